@@ -3,10 +3,11 @@ package arch
 import (
 	_ "embed"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 	"sync"
+
+	"github.com/archscan/archscan/internal/text/lazy"
 )
 
 // GPU is a product in the catalogue.
@@ -134,7 +135,7 @@ func LookupGPUPrefix(prefix string) (GPU, error) {
 	return GPU{}, &NameError{prefix + "...", true, preferDecided(matches)}
 }
 
-var wordPattern = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`[a-z0-9]+`) })
+var wordPattern = lazy.Regexp(`[a-z0-9]+`)
 
 // nameWords splits a name into lower-case words, without the brands that people leave out.
 func nameWords(name string) []string {

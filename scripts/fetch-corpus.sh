@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
-# Fetches the real packages that `go test -tags corpus ./corpus` reads: about 45 GB.
+# Fetches the real packages that `go test -tags corpus ./tools/corpus` reads: about 45 GB.
 #   scripts/fetch-corpus.sh DIR [benchmark]
-# With "benchmark" it fetches only what cmd/benchmark reads: about 20 GB.
+# With "benchmark" it fetches only what tools/benchmark reads: about 20 GB.
 # Needs micromamba, pip, python3 and unzip. What is already in DIR is kept.
 set -euo pipefail
 repo=$(cd "$(dirname "$0")/.." && pwd)

@@ -6,11 +6,10 @@ import (
 	"bufio"
 	"errors"
 	"io"
-	"regexp"
 	"strings"
-	"sync"
 
 	"github.com/archscan/archscan/archive"
+	"github.com/archscan/archscan/internal/text/lazy"
 )
 
 // Metadata describes a distribution.
@@ -61,9 +60,7 @@ func ReadMetadata(r io.Reader) (Metadata, error) {
 
 const maxExtras = 64
 
-var extraInMarker = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`extra\s*==\s*["']([^"']+)["']|["']([^"']+)["']\s*==\s*extra`)
-})
+var extraInMarker = lazy.Regexp(`extra\s*==\s*["']([^"']+)["']|["']([^"']+)["']\s*==\s*extra`)
 
 func appendTo(lists map[string][]string, key string, items ...string) map[string][]string {
 	if lists == nil {

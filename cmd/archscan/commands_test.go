@@ -16,7 +16,7 @@ import (
 	"github.com/rogpeppe/go-internal/testscript"
 	"github.com/santhosh-tekuri/jsonschema/v6"
 
-	"github.com/archscan/archscan/internal/scan/scantest"
+	"github.com/archscan/archscan/internal/source/local/scantest"
 )
 
 func init() {

@@ -22,7 +22,7 @@ import (
 	"github.com/google/go-containerregistry/pkg/v1/tarball"
 	"github.com/rogpeppe/go-internal/testscript"
 
-	"github.com/archscan/archscan/internal/fetch/fetchtest"
+	"github.com/archscan/archscan/internal/source/fetch/fetchtest"
 )
 
 func init() {

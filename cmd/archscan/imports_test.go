@@ -15,15 +15,15 @@ func TestImportDirection(t *testing.T) {
 		t.Fatal(err)
 	}
 	mustNotReach := map[string][]string{
-		"internal/inventory": {"internal/"},
-		"internal/scan":      {"internal/compat", "internal/gpu", "internal/finding", "internal/report"},
-		"internal/compat":    {"internal/scan", "internal/gpu", "internal/finding", "internal/report", "fatbin", "archive"},
-		"internal/finding":   {"internal/scan", "internal/gpu", "internal/report"},
-		"internal/gate":      {"internal/scan", "internal/gpu", "internal/report"},
-		"internal/diff":      {"internal/scan", "internal/gpu", "internal/report"},
-		"internal/report":    {"internal/scan", "internal/gpu", "internal/fetch"},
+		"inventory":             {"internal/source/"},
+		"internal/source/local": {"internal/compat", "internal/host/gpu", "internal/finding", "internal/report"},
+		"internal/compat":       {"internal/source/local", "internal/host/gpu", "internal/finding", "internal/report", "fatbin", "archive"},
+		"internal/finding":      {"internal/source/local", "internal/host/gpu", "internal/report"},
+		"internal/gate":         {"internal/source/local", "internal/host/gpu", "internal/report"},
+		"internal/command/diff": {"internal/source/local", "internal/host/gpu", "internal/report"},
+		"internal/report":       {"internal/source/local", "internal/host/gpu", "internal/source/fetch"},
 	}
-	doNoIO := []string{"internal/inventory", "internal/compat", "internal/finding", "internal/gate", "internal/diff"}
+	doNoIO := []string{"inventory", "internal/compat", "internal/finding", "internal/gate", "internal/command/diff"}
 	seen := 0
 	for line := range strings.Lines(strings.ReplaceAll(string(listing), module, "./")) {
 		fields := strings.Split(strings.TrimSpace(line), "|")
@@ -35,9 +35,9 @@ func TestImportDirection(t *testing.T) {
 		switch top, _, _ := strings.Cut(name, "/"); top {
 		case "internal":
 			forbidden = append(forbidden, "internal/cli")
-		case "cmd", "corpus":
+		case "cmd", "tools":
 		default:
-			forbidden = []string{"internal/"}
+			forbidden = []string{"internal/source/", "internal/host/", "internal/report", "internal/cli"}
 		}
 		for _, dependency := range reached {
 			if slices.ContainsFunc(forbidden, func(f string) bool {

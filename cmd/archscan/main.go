@@ -9,9 +9,13 @@ import (
 	"time"
 
 	"github.com/archscan/archscan/internal/cli"
+	"github.com/archscan/archscan/internal/host/gpu"
 )
 
 func main() {
+	if gpu.ServeProbe() {
+		return
+	}
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	// Ctrl-C stops cleanly. A read from a terminal or a dead mount cannot be cancelled, so that is not waited for long.
 	context.AfterFunc(ctx, func() {

@@ -9,6 +9,8 @@ import (
 	"testing"
 
 	"github.com/rogpeppe/go-internal/testscript"
+
+	"github.com/archscan/archscan/internal/host/gpu"
 )
 
 var update = flag.Bool("update", false, "rewrite the expected output in the scripts")
@@ -19,7 +21,11 @@ var programs = map[string]func(){"archscan": main}
 // scriptCommands are the extra commands of every script. A test file may add to them in its init.
 var scriptCommands = map[string]func(ts *testscript.TestScript, negated bool, args []string){"exits": exits}
 
-func TestMain(m *testing.M) { testscript.Main(m, programs) }
+func TestMain(m *testing.M) {
+	if !gpu.ServeProbe() {
+		testscript.Main(m, programs)
+	}
+}
 
 func TestScripts(t *testing.T) { testscript.Run(t, scriptParams(t, "../../testdata/script")) }
 

@@ -9,8 +9,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/archscan/archscan/internal/inventory"
 	"github.com/archscan/archscan/internal/policy"
+	"github.com/archscan/archscan/inventory"
 )
 
 // manual returns the pages of the manual by their path from the top of the repository.

@@ -14,8 +14,8 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
-	"github.com/archscan/archscan/internal/fetch/fetchtest"
-	"github.com/archscan/archscan/internal/preinstall/packagetest"
+	"github.com/archscan/archscan/internal/source/fetch/fetchtest"
+	"github.com/archscan/archscan/internal/source/remote/packagetest"
 )
 
 func init() {

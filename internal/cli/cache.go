@@ -6,9 +6,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/archscan/archscan/internal/cache"
-	"github.com/archscan/archscan/internal/usertext"
-	"github.com/archscan/archscan/internal/words"
+	"github.com/archscan/archscan/internal/source/cache"
+	"github.com/archscan/archscan/internal/text/hinted"
+	"github.com/archscan/archscan/internal/text/usertext"
+	"github.com/archscan/archscan/internal/text/words"
 )
 
 func init() { commands = append(commands, newCache) }
@@ -18,7 +19,7 @@ func newCache(process *Process) *cobra.Command {
 		return func(*cobra.Command, []string) error {
 			dir := cache.Dir(process.Getenv)
 			if dir == "" {
-				return withHint(errors.New("there is no cache folder"), "set ARCHSCAN_CACHE_DIR or HOME")
+				return hinted.Wrap(errors.New("there is no cache folder"), "set ARCHSCAN_CACHE_DIR or HOME")
 			}
 			usage, err := action(dir)
 			if err != nil {

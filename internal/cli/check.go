@@ -9,10 +9,11 @@ import (
 	"github.com/archscan/archscan/internal/compat"
 	"github.com/archscan/archscan/internal/finding"
 	"github.com/archscan/archscan/internal/gate"
-	"github.com/archscan/archscan/internal/gpu"
-	"github.com/archscan/archscan/internal/inventory"
+	"github.com/archscan/archscan/internal/host"
+	"github.com/archscan/archscan/internal/host/gpu"
 	"github.com/archscan/archscan/internal/report"
-	"github.com/archscan/archscan/internal/scan"
+	"github.com/archscan/archscan/internal/source/local"
+	"github.com/archscan/archscan/inventory"
 )
 
 func init() { commands = append(commands, newCheck) }
@@ -71,7 +72,7 @@ func (c *checkCommand) run(command *cobra.Command, process *Process, args []stri
 	if err != nil {
 		return err
 	}
-	s, err := c.inputs.open(process, scan.Groups, machine.Targets)
+	s, err := c.inputs.open(process, local.Groups, machine.Targets)
 	if err != nil {
 		return err
 	}
@@ -118,7 +119,7 @@ func (c *checkCommand) judge(inv *inventory.Inventory, machine gpu.Machine, requ
 	for _, problem := range machine.Problems {
 		check.Problems = append(check.Problems, report.Problem{Problem: inventory.Problem{Message: problem}})
 	}
-	check.Notes = slices.Concat(machine.Notes, finding.Notes(result, gpu.CPU()), c.policy.waivers.Unused())
+	check.Notes = slices.Concat(machine.Notes, finding.Notes(result, host.CPU()), c.policy.waivers.Unused())
 	return check
 }
 

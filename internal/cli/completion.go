@@ -9,7 +9,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/archscan/archscan/internal/words"
+	"github.com/archscan/archscan/internal/text/hinted"
+	"github.com/archscan/archscan/internal/text/words"
 )
 
 func init() { commands = append(commands, newCompletion) }
@@ -29,7 +30,7 @@ in its start-up file. bash needs the bash-completion package, and zsh compinit.`
 		ValidArgs: shells,
 		RunE: func(command *cobra.Command, args []string) error {
 			if len(args) != 1 || !slices.Contains(shells, args[0]) {
-				return withHint(errors.New("completion needs one shell: "+words.List(shells, "or")), "see `archscan completion --help`")
+				return hinted.Wrap(errors.New("completion needs one shell: "+words.List(shells, "or")), "see `archscan completion --help`")
 			}
 			if err := writeCompletion(process.Stdout, command.Root(), args[0]); err != nil {
 				return fmt.Errorf("writing the script: %w", err)

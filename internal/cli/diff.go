@@ -7,13 +7,14 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/archscan/archscan/internal/compat"
-	"github.com/archscan/archscan/internal/diff"
-	"github.com/archscan/archscan/internal/fetch"
-	"github.com/archscan/archscan/internal/gpu"
-	"github.com/archscan/archscan/internal/inventory"
+	"github.com/archscan/archscan/arch"
+	"github.com/archscan/archscan/internal/command/diff"
+	"github.com/archscan/archscan/internal/host/gpu"
 	"github.com/archscan/archscan/internal/report"
-	"github.com/archscan/archscan/internal/scan"
+	"github.com/archscan/archscan/internal/source/fetch"
+	"github.com/archscan/archscan/internal/source/local"
+	"github.com/archscan/archscan/internal/text/hinted"
+	"github.com/archscan/archscan/inventory"
 )
 
 func init() { commands = append(commands, newDiff) }
@@ -43,7 +44,7 @@ Exit codes: 0 no regression, 1 a regression, 2 no answer.`,
   archscan diff last-release.json dist/ --format markdown`,
 		Args: func(_ *cobra.Command, args []string) error {
 			if len(args) != 2 {
-				return withHint(fmt.Errorf("diff takes two inputs, OLD and NEW, not %d", len(args)),
+				return hinted.Wrap(fmt.Errorf("diff takes two inputs, OLD and NEW, not %d", len(args)),
 					"to compare several files on a side, give their folder, or put the pattern in quotes")
 			}
 			return nil
@@ -65,7 +66,7 @@ Exit codes: 0 no regression, 1 a regression, 2 no answer.`,
 
 func (d *diffCommand) run(command *cobra.Command, process *Process, args []string) error {
 	if d.inputs.namesInputs() {
-		return withHint(errors.New("diff takes its two inputs as arguments"), "save each side with `archscan list ... --format json -o FILE`, and compare the files")
+		return hinted.Wrap(errors.New("diff takes its two inputs as arguments"), "save each side with `archscan list ... --format json -o FILE`, and compare the files")
 	}
 	if err := d.policy.load(); err != nil {
 		return err
@@ -103,10 +104,10 @@ func (d *diffCommand) chooseTargets(command *cobra.Command, process *Process) (g
 	return d.targets.resolve(command.Context(), process)
 }
 
-func (d *diffCommand) scanSides(command *cobra.Command, process *Process, args []string, targets []compat.Target) (sides [2]*inventory.Inventory, err error) {
-	detail := scan.Groups
+func (d *diffCommand) scanSides(command *cobra.Command, process *Process, args []string, targets []arch.Target) (sides [2]*inventory.Inventory, err error) {
+	detail := local.Groups
 	if d.kernels {
-		detail = scan.Kernels
+		detail = local.Kernels
 	}
 	s, err := d.inputs.open(process, detail, targets)
 	if err != nil {
@@ -118,7 +119,7 @@ func (d *diffCommand) scanSides(command *cobra.Command, process *Process, args [
 			return sides, err
 		}
 		if d.kernels && !diff.ListsKernels(sides[i]) {
-			return sides, withHint(fmt.Errorf("%s was saved without kernel names", args[i]), "save it with `archscan list --kernels --format json`")
+			return sides, hinted.Wrap(fmt.Errorf("%s was saved without kernel names", args[i]), "save it with `archscan list --kernels --format json`")
 		}
 	}
 	return sides, nil

@@ -10,11 +10,12 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/archscan/archscan/internal/doctor"
-	"github.com/archscan/archscan/internal/gpu"
-	"github.com/archscan/archscan/internal/loader"
+	"github.com/archscan/archscan/internal/command/doctor"
+	"github.com/archscan/archscan/internal/host"
+	"github.com/archscan/archscan/internal/host/loader"
 	"github.com/archscan/archscan/internal/report"
-	"github.com/archscan/archscan/internal/scan"
+	"github.com/archscan/archscan/internal/source/local"
+	"github.com/archscan/archscan/internal/text/hinted"
 )
 
 func init() { commands = append(commands, newDoctor) }
@@ -54,14 +55,14 @@ func (c *doctorCommand) run(ctx context.Context, process *Process, args []string
 	if err != nil {
 		return err
 	}
-	exam := doctor.Examination{System: gpu.System{Getenv: process.Getenv}, Detected: !c.targets.named(), Verbose: c.verbose}
+	exam := doctor.Examination{System: host.System{Getenv: process.Getenv}, Detected: !c.targets.named(), Verbose: c.verbose}
 	if exam.Machine, err = c.targets.resolve(ctx, process); err != nil {
 		return err
 	}
 	if root == "" {
 		exam.Resolved = loader.Resolve(exam.System, "")
 	} else {
-		s, err := new(scanFlags).open(process, scan.Groups, exam.Machine.Targets)
+		s, err := new(scanFlags).open(process, local.Groups, exam.Machine.Targets)
 		if err != nil {
 			return err
 		}
@@ -95,10 +96,10 @@ func (c *doctorCommand) environment(process *Process, args []string) (string, er
 	}
 	info, err := os.Stat(root)
 	if err != nil {
-		return "", withHint(errors.New(strings.TrimPrefix(err.Error(), "stat ")), "give an environment's folder, or a conda environment with -n NAME")
+		return "", hinted.Wrap(errors.New(strings.TrimPrefix(err.Error(), "stat ")), "give an environment's folder, or a conda environment with -n NAME")
 	}
 	if !info.IsDir() {
-		return "", withHint(fmt.Errorf("%s is not an environment's folder", root), "to judge a file or a package, use `archscan check`")
+		return "", hinted.Wrap(fmt.Errorf("%s is not an environment's folder", root), "to judge a file or a package, use `archscan check`")
 	}
 	return root, nil
 }

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -8,9 +9,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/archscan/archscan/internal/fetch"
-	"github.com/archscan/archscan/internal/usertext"
-	"github.com/archscan/archscan/internal/words"
+	"github.com/archscan/archscan/internal/source/fetch"
+	"github.com/archscan/archscan/internal/text/hinted"
+	"github.com/archscan/archscan/internal/text/usertext"
+	"github.com/archscan/archscan/internal/text/words"
 )
 
 // exitError ends a command whose report has already said why.
@@ -34,16 +36,6 @@ func outcome(failed, incomplete bool) error {
 	return nil
 }
 
-// hintedError says what is wrong, and on a line of its own what to do.
-type hintedError struct {
-	error
-	hint string
-}
-
-func (e hintedError) Unwrap() error { return e.error }
-
-func withHint(err error, hint string) error { return hintedError{err, hint} }
-
 var errInterrupted = errors.New("interrupted")
 
 // exitCode reports an error on standard error. Messages are lower case, with no closing full stop.
@@ -52,10 +44,7 @@ func (p *Process) exitCode(command *cobra.Command, err error) int {
 		return int(code)
 	}
 	message, suggestions, _ := strings.Cut(err.Error(), "\n\nDid you mean this?")
-	hint := usageHint(command, message, strings.Fields(suggestions))
-	if hinted, ok := errors.AsType[hintedError](err); ok {
-		hint = hinted.hint
-	}
+	hint := cmp.Or(hinted.Hint(err), usageHint(command, message, strings.Fields(suggestions)))
 	for line := range strings.Lines(fetch.RedactText(message)) {
 		fmt.Fprintln(p.Stderr, "archscan:", usertext.Printable(strings.TrimSuffix(line, "\n")))
 	}

@@ -12,12 +12,13 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
-	"github.com/archscan/archscan/internal/doctor"
-	"github.com/archscan/archscan/internal/explain"
-	"github.com/archscan/archscan/internal/inventory"
+	"github.com/archscan/archscan/internal/command/doctor"
+	"github.com/archscan/archscan/internal/command/explain"
 	"github.com/archscan/archscan/internal/report"
-	"github.com/archscan/archscan/internal/scan"
-	"github.com/archscan/archscan/internal/usertext"
+	"github.com/archscan/archscan/internal/source/local"
+	"github.com/archscan/archscan/internal/text/hinted"
+	"github.com/archscan/archscan/internal/text/usertext"
+	"github.com/archscan/archscan/inventory"
 )
 
 func init() { commands = append(commands, newExplain) }
@@ -85,7 +86,7 @@ func readLogs(ctx context.Context, process *Process, args []string) (string, err
 		if typed := strings.Join(args, " "); err != nil && len(explain.Parse(typed).Errors) > 0 {
 			return typed, nil // the message itself was given, not a file
 		} else if err != nil {
-			return "", withHint(errors.New(strings.TrimPrefix(err.Error(), "open ")), "give a file with the error in it, or paste the error into `archscan explain`")
+			return "", hinted.Wrap(errors.New(strings.TrimPrefix(err.Error(), "open ")), "give a file with the error in it, or paste the error into `archscan explain`")
 		}
 		texts = append(texts, text)
 	}
@@ -94,7 +95,7 @@ func readLogs(ctx context.Context, process *Process, args []string) (string, err
 
 func readLog(ctx context.Context, process *Process, name string) (string, error) {
 	if name != "-" {
-		file, err := scan.Open(name)
+		file, err := local.Open(name)
 		if err != nil {
 			return "", err
 		}
@@ -123,14 +124,14 @@ func readLog(ctx context.Context, process *Process, name string) (string, error)
 func unrecognised(text string, log explain.Log) error {
 	switch {
 	case strings.TrimSpace(text) == "":
-		return withHint(errors.New("the log is empty"), "most programs write errors to standard error: use `program 2>&1 | archscan explain`")
+		return hinted.Wrap(errors.New("the log is empty"), "most programs write errors to standard error: use `program 2>&1 | archscan explain`")
 	case log.Segfault:
-		return withHint(errors.New("no known error was recognised: there is a segmentation fault, but no stack frame in a CUDA library"),
+		return hinted.Wrap(errors.New("no known error was recognised: there is a segmentation fault, but no stack frame in a CUDA library"),
 			"get the native stack with `gdb -ex run -ex bt --args PROGRAM`, and explain that")
 	case len(log.Machine.Targets) > 0:
-		return withHint(errors.New("no known error was recognised in this text"), "it lists a GPU, which `archscan check --machine FILE` can judge for")
+		return hinted.Wrap(errors.New("no known error was recognised in this text"), "it lists a GPU, which `archscan check --machine FILE` can judge for")
 	}
-	return withHint(errors.New("no known error was recognised in this text"), "`archscan doctor` examines the machine and the environment")
+	return hinted.Wrap(errors.New("no known error was recognised in this text"), "`archscan doctor` examines the machine and the environment")
 }
 
 // chooseGPUs prefers the flags, then the log. This machine's GPU counts only if the files are here too.
@@ -164,7 +165,7 @@ func scanLocal(ctx context.Context, process *Process, found *explain.Case) error
 	if len(found.Local.Environments)+len(found.Local.Loose) == 0 {
 		return nil
 	}
-	s, err := new(scanFlags).open(process, scan.Groups, found.Machine.Targets)
+	s, err := new(scanFlags).open(process, local.Groups, found.Machine.Targets)
 	if err != nil {
 		return err
 	}

@@ -11,14 +11,15 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/archscan/archscan/internal/command/find"
 	"github.com/archscan/archscan/internal/compat"
-	"github.com/archscan/archscan/internal/fetch"
-	"github.com/archscan/archscan/internal/find"
-	"github.com/archscan/archscan/internal/inventory"
 	"github.com/archscan/archscan/internal/policy"
 	"github.com/archscan/archscan/internal/report"
-	"github.com/archscan/archscan/internal/scan"
-	"github.com/archscan/archscan/internal/words"
+	"github.com/archscan/archscan/internal/source/fetch"
+	"github.com/archscan/archscan/internal/source/local"
+	"github.com/archscan/archscan/internal/text/hinted"
+	"github.com/archscan/archscan/internal/text/words"
+	"github.com/archscan/archscan/inventory"
 )
 
 func init() { commands = append(commands, newFind) }
@@ -84,7 +85,7 @@ func (c *findCommand) query(args []string) (find.Query, error) {
 	query := find.Query{Kind: inventory.Pip, Ignore: c.ignore, MaxVersions: c.limit, MaxBytes: int64(c.maxDownload)}
 	switch {
 	case len(args) > 0 || len(c.solving.pip)+len(c.solving.conda) != 1:
-		return query, withHint(errors.New("find needs one package"), "name it with --pip SPEC or --conda SPEC")
+		return query, hinted.Wrap(errors.New("find needs one package"), "name it with --pip SPEC or --conda SPEC")
 	case c.limit < 1:
 		return query, errors.New("--limit must be at least 1")
 	case len(c.solving.conda) > 0:
@@ -112,14 +113,14 @@ func (c *findCommand) run(ctx context.Context, process *Process, args []string) 
 		return err
 	}
 	if len(machine.Problems) > 0 {
-		return withHint(errors.New(strings.Join(machine.Problems, "\n")), "name the GPU with --gpu")
+		return hinted.Wrap(errors.New(strings.Join(machine.Problems, "\n")), "name the GPU with --gpu")
 	}
 	if query.Targets = machine.Targets; len(query.Targets) == 0 {
-		return withHint(errors.New("no GPU was found, and none was named"), "name one with --gpu, such as --gpu gtx1050")
+		return hinted.Wrap(errors.New("no GPU was found, and none was named"), "name one with --gpu, such as --gpu gtx1050")
 	}
 	result, err := c.search(ctx, process, query)
 	if err != nil {
-		return withHint(errors.New(fetch.RedactText(err.Error())), hintOf(err))
+		return hinted.Wrap(errors.New(fetch.RedactText(err.Error())), hinted.Hint(err))
 	}
 	err = c.output.write(process, func(w io.Writer, style report.Style) error {
 		if c.output.format == report.JSON {
@@ -134,7 +135,7 @@ func (c *findCommand) run(ctx context.Context, process *Process, args []string) 
 }
 
 func (c *findCommand) search(ctx context.Context, process *Process, query find.Query) (*find.Result, error) {
-	s, err := c.scanning.open(process, scan.Groups, query.Targets)
+	s, err := c.scanning.open(process, local.Groups, query.Targets)
 	if err != nil {
 		return nil, err
 	}

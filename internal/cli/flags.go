@@ -7,7 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/archscan/archscan/internal/words"
+	"github.com/archscan/archscan/internal/text/words"
 )
 
 // nonEmpty is a text flag that refuses "", so that an unset shell variable cannot turn a check off.

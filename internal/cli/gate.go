@@ -11,10 +11,10 @@ import (
 	"github.com/archscan/archscan/arch"
 	"github.com/archscan/archscan/internal/finding"
 	"github.com/archscan/archscan/internal/gate"
-	"github.com/archscan/archscan/internal/gpu"
-	"github.com/archscan/archscan/internal/inventory"
 	"github.com/archscan/archscan/internal/policy"
 	"github.com/archscan/archscan/internal/report"
+	"github.com/archscan/archscan/internal/text/hinted"
+	"github.com/archscan/archscan/inventory"
 )
 
 // policyFlags are --policy, --no-policy and --ignore, and what they lead to once loaded.
@@ -43,7 +43,7 @@ func (f *policyFlags) load() (err error) {
 		f.policy, err = policy.Find(".")
 	}
 	if err != nil {
-		return withHint(err, "correct the policy file, or run with --no-policy")
+		return hinted.Wrap(err, "correct the policy file, or run with --no-policy")
 	}
 	if f.policy != nil {
 		f.waivers = f.policy.Waivers
@@ -108,7 +108,7 @@ func (f *policyFlags) apply(command *cobra.Command) error {
 		{"min-arch", whole(p.MinArch), validator(parseMinArch)},
 		{"exact", ifSet(fmt.Sprint(p.Exact)), nil},
 		{"allow-empty", ifSet(fmt.Sprint(p.AllowEmpty)), nil},
-		{"gpu", whole(p.GPU), validator(gpu.Named)},
+		{"gpu", whole(p.GPU), validator(func(list string) ([]arch.Target, error) { return arch.ParseTargets(list, "") })},
 		{"machine", p.Machine, nil},
 		{"driver", whole(p.Driver), validator(arch.ParseDriver)},
 		{"fail-on", ifSet(p.FailOn), nil},
@@ -165,14 +165,14 @@ func (f *requirementFlags) parse() (requirements gate.Requirements, err error) {
 		}
 	}
 	if f.exact && requirements.IsZero() {
-		return requirements, withHint(errors.New("--exact has nothing to compare with"), "add --require or --min-arch")
+		return requirements, hinted.Wrap(errors.New("--exact has nothing to compare with"), "add --require or --min-arch")
 	}
 	return requirements, nil
 }
 
 // parseMinArch takes a capability or a GPU's name.
 func parseMinArch(text string) (arch.Capability, error) {
-	targets, err := gpu.Named(text)
+	targets, err := arch.ParseTargets(text, "")
 	if err != nil || len(targets) != 1 {
 		return arch.ParseCapability(text)
 	}

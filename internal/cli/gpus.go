@@ -11,9 +11,10 @@ import (
 	"github.com/archscan/archscan/arch"
 	"github.com/archscan/archscan/internal/compat"
 	"github.com/archscan/archscan/internal/finding"
-	"github.com/archscan/archscan/internal/gpu"
+	"github.com/archscan/archscan/internal/host/gpu"
 	"github.com/archscan/archscan/internal/report"
-	"github.com/archscan/archscan/internal/words"
+	"github.com/archscan/archscan/internal/text/hinted"
+	"github.com/archscan/archscan/internal/text/words"
 )
 
 func init() { commands = append(commands, newGPUs) }
@@ -52,7 +53,7 @@ func (c *gpusCommand) run(command *cobra.Command, process *Process, args []strin
 	}
 	if len(machine.Targets) == 0 {
 		reasons := strings.Join(append(machine.Problems, machine.Notes...), "\n")
-		return withHint(errors.New("no GPU found: "+reasons), "to look one up, give its name: `archscan gpus \"RTX 4090\"`")
+		return hinted.Wrap(errors.New("no GPU found: "+reasons), "to look one up, give its name: `archscan gpus \"RTX 4090\"`")
 	}
 	err = c.output.write(process, func(w io.Writer, style report.Style) error {
 		if c.output.format == report.JSON {
@@ -69,7 +70,7 @@ func (c *gpusCommand) run(command *cobra.Command, process *Process, args []strin
 // joinName puts a name that was typed without quotes, such as RTX 4090, together again.
 func joinName(args []string) []string {
 	for _, arg := range args {
-		if _, err := gpu.Named(arg); err != nil {
+		if _, err := arch.ParseTargets(arg, ""); err != nil {
 			if whole := strings.Join(args, " "); isCatalogueName(whole) {
 				return []string{whole}
 			}
@@ -115,14 +116,14 @@ func printGPUs(p *report.Printer, machine gpu.Machine) error {
 	return p.Flush()
 }
 
-func inMachines(target compat.Target) string {
+func inMachines(target arch.Target) string {
 	if len(target.Machines) == 0 {
 		return ""
 	}
 	return ", in " + words.Some(target.Machines, 3)
 }
 
-func describeGPU(target compat.Target) []finding.Detail {
+func describeGPU(target arch.Target) []finding.Detail {
 	var lines finding.Finding
 	withoutDriver := target
 	withoutDriver.Driver = arch.Driver{}
@@ -148,7 +149,7 @@ func describeGPU(target compat.Target) []finding.Detail {
 }
 
 // runnableImages lists the plain architectures whose machine code the GPU takes.
-func runnableImages(target compat.Target) string {
+func runnableImages(target arch.Target) string {
 	own := arch.Image{Kind: arch.SASS, Arch: target.Capability}
 	cuda, _, _ := target.Limits()
 	var images []string

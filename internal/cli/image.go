@@ -5,9 +5,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/archscan/archscan/internal/clientconf"
-	"github.com/archscan/archscan/internal/image"
-	"github.com/archscan/archscan/internal/inventory"
+	"github.com/archscan/archscan/internal/source/clientconf"
+	"github.com/archscan/archscan/internal/source/image"
+	"github.com/archscan/archscan/inventory"
 )
 
 func init() { inputKinds = append(inputKinds, func() inputKind { return new(imageKind) }) }

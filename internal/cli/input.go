@@ -11,10 +11,10 @@ import (
 	"strings"
 	"time"
 
-	"github.com/archscan/archscan/internal/fetch"
-	"github.com/archscan/archscan/internal/inventory"
-	"github.com/archscan/archscan/internal/scan"
-	"github.com/archscan/archscan/internal/usertext"
+	"github.com/archscan/archscan/internal/source/fetch"
+	"github.com/archscan/archscan/internal/source/local"
+	"github.com/archscan/archscan/internal/text/usertext"
+	"github.com/archscan/archscan/inventory"
 )
 
 // input is one argument, opened far enough to tell its kind by its content.
@@ -25,7 +25,7 @@ type input struct {
 	// path is set for a regular file or a folder, and stream for whatever can be read only once.
 	path   string
 	stream io.Reader
-	// head is the first scan.InputHeadSize bytes of a file or a stream.
+	// head is the first local.InputHeadSize bytes of a file or a stream.
 	head []byte
 
 	file    *os.File
@@ -52,9 +52,9 @@ func openInput(process *Process, argument string) (*input, error) {
 	}
 	var err error
 	if in.stream != nil {
-		in.head, in.stream, err = scan.Peek(in.stream, scan.InputHeadSize)
+		in.head, in.stream, err = local.Peek(in.stream, local.InputHeadSize)
 	} else {
-		in.head, _, err = scan.Peek(in.file, scan.InputHeadSize)
+		in.head, _, err = local.Peek(in.file, local.InputHeadSize)
 	}
 	if err != nil {
 		in.close()
@@ -71,7 +71,7 @@ func (in *input) openPath() error {
 		in.path = in.argument
 		return nil
 	}
-	if in.file, err = scan.Open(in.argument); info.Mode().IsRegular() {
+	if in.file, err = local.Open(in.argument); info.Mode().IsRegular() {
 		in.path = in.argument
 	} else {
 		in.stream = in.file
@@ -104,7 +104,7 @@ func (in *input) close() {
 
 // isText reports whether the input is a file or a stream of text that the scanner does not read itself.
 func (in *input) isText() bool {
-	return len(in.head) > 0 && !scan.Recognises(in.head) && usertext.IsText(in.head)
+	return len(in.head) > 0 && !local.Recognises(in.head) && usertext.IsText(in.head)
 }
 
 // text returns the whole of an input that isText, decoded. A stream can still be read afterwards.
@@ -154,7 +154,7 @@ func missingInput(name string, err error) *inventory.Inventory {
 		return inventory.Failed(name, "no such file or directory",
 			"for a conda environment use -n NAME; for a package that is not installed, --pip SPEC or --conda SPEC")
 	}
-	return scan.Failed(fetch.RedactText(name), err)
+	return local.Failed(fetch.RedactText(name), err)
 }
 
 // expandPatterns does what the shell did not, on Windows or inside quotes, and drops repeats. A

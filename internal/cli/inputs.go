@@ -12,12 +12,13 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/sync/errgroup"
 
+	"github.com/archscan/archscan/arch"
 	"github.com/archscan/archscan/conda"
-	"github.com/archscan/archscan/internal/cache"
-	"github.com/archscan/archscan/internal/compat"
-	"github.com/archscan/archscan/internal/inventory"
-	"github.com/archscan/archscan/internal/scan"
-	"github.com/archscan/archscan/internal/words"
+	"github.com/archscan/archscan/internal/source/cache"
+	"github.com/archscan/archscan/internal/source/local"
+	"github.com/archscan/archscan/internal/text/hinted"
+	"github.com/archscan/archscan/internal/text/words"
+	"github.com/archscan/archscan/inventory"
 )
 
 // inputKind is a kind of input beyond local files and saved inventories.
@@ -61,18 +62,18 @@ const mostDefaultJobs = 16
 type session struct {
 	*Process
 	scanFlags
-	scanner *scan.Scanner
+	scanner *local.Scanner
 	// cache is nil with --no-cache.
 	cache    *cache.Store
 	progress *progress
 	// targets are the GPUs that the result will be judged for, if any.
-	targets []compat.Target
+	targets []arch.Target
 	// ballast is never touched, so it takes no memory. It keeps a small heap from being collected every megabyte.
 	ballast []byte
 }
 
 // open starts a session. Close it before writing a report.
-func (f *scanFlags) open(process *Process, detail scan.Detail, targets []compat.Target) (*session, error) {
+func (f *scanFlags) open(process *Process, detail local.Detail, targets []arch.Target) (*session, error) {
 	if f.jobs < 0 {
 		return nil, errors.New("--jobs must be at least 1")
 	}
@@ -84,9 +85,9 @@ func (f *scanFlags) open(process *Process, detail scan.Detail, targets []compat.
 		debug.SetGCPercent(40)
 		s.ballast = make([]byte, 32<<20)
 	}
-	s.scanner = scan.New(scan.Options{Workers: s.jobs, Detail: detail})
+	s.scanner = local.New(local.Options{Workers: s.jobs, Detail: detail})
 	if !f.noCache {
-		s.cache = cache.Open(process.Getenv, fmt.Sprint(scan.Revision, "/", detail))
+		s.cache = cache.Open(process.Getenv, fmt.Sprint(local.Revision, "/", detail))
 	}
 	s.progress = startProgress(process)
 	s.progress.show(func() string {
@@ -132,7 +133,7 @@ func (f *inputFlags) scan(ctx context.Context, s *session, args []string) (*inve
 	if len(args) == 0 && !f.namesInputs() {
 		active := s.activeEnvironment()
 		if active == "" {
-			return nil, withHint(errors.New("nothing to scan: no input was given, and no venv or conda environment is active"),
+			return nil, hinted.Wrap(errors.New("nothing to scan: no input was given, and no venv or conda environment is active"),
 				"name a file, a folder or a package, or a conda environment with -n NAME")
 		}
 		args = []string{active}
@@ -155,7 +156,7 @@ func (p *Process) activeEnvironment() string {
 func (p *Process) namedEnvironment(name string) (string, error) {
 	folder, err := conda.FindEnvironment(name, p.Getenv)
 	if err != nil {
-		return "", withHint(err, "or give the environment's path")
+		return "", hinted.Wrap(err, "or give the environment's path")
 	}
 	return folder, nil
 }

@@ -7,10 +7,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/archscan/archscan/internal/inventory"
 	"github.com/archscan/archscan/internal/report"
-	"github.com/archscan/archscan/internal/scan"
-	"github.com/archscan/archscan/internal/words"
+	"github.com/archscan/archscan/internal/source/local"
+	"github.com/archscan/archscan/internal/text/words"
+	"github.com/archscan/archscan/inventory"
 )
 
 func init() { commands = append(commands, newList) }
@@ -45,12 +45,12 @@ Its JSON is an inventory, which check and diff accept in place of the input.
 }
 
 func (l *listCommand) run(command *cobra.Command, process *Process, args []string) error {
-	detail := scan.Groups
+	detail := local.Groups
 	switch {
 	case l.kernels || l.filter != "":
-		detail = scan.Kernels
+		detail = local.Kernels
 	case l.modules:
-		detail = scan.Modules
+		detail = local.Modules
 	}
 	s, err := l.inputs.open(process, detail, nil)
 	if err != nil {

@@ -15,6 +15,7 @@ import (
 	"golang.org/x/term"
 
 	"github.com/archscan/archscan/internal/report"
+	"github.com/archscan/archscan/internal/text/hinted"
 )
 
 // outputFlags are --format and --output.
@@ -40,7 +41,7 @@ func (f *outputFlags) write(process *Process, write func(io.Writer, report.Style
 		if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
 			err = pathErr.Err // it names the temporary file
 		}
-		return withHint(fmt.Errorf("writing %s: %w", f.file, err), "check that its folder exists, can be written and has room")
+		return hinted.Wrap(fmt.Errorf("writing %s: %w", f.file, err), "check that its folder exists, can be written and has room")
 	}
 	return nil
 }

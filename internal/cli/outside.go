@@ -6,9 +6,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/archscan/archscan/internal/gpu"
-	"github.com/archscan/archscan/internal/inventory"
-	"github.com/archscan/archscan/internal/loader"
+	"github.com/archscan/archscan/internal/host"
+	"github.com/archscan/archscan/internal/host/loader"
+	"github.com/archscan/archscan/internal/nvlib"
+	"github.com/archscan/archscan/inventory"
 )
 
 func init() {
@@ -24,10 +25,10 @@ func init() {
 // addOutside adds to the unfinished inventory of an environment the CUDA libraries that it loads
 // from elsewhere on this machine. It returns all that the environment loads.
 func addOutside(ctx context.Context, s *session, root string, inv *inventory.Inventory) loader.Result {
-	resolved := loader.Resolve(gpu.System{Getenv: s.Getenv}, root, sharedPaths(root, inv)...)
+	resolved := loader.Resolve(host.System{Getenv: s.Getenv}, root, sharedPaths(root, inv)...)
 	for _, library := range resolved.Libraries {
 		// The driver suits its own GPUs, and the scan has already followed the environment's links.
-		if !library.Outside || library.Origin == loader.Driver || library.Stub || library.Link != "" {
+		if !library.Outside || library.Origin == nvlib.Driver || library.Stub || library.Link != "" {
 			continue
 		}
 		outside := s.scanner.Path(ctx, library.Path)

@@ -16,14 +16,15 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/archscan/archscan/arch"
-	"github.com/archscan/archscan/internal/clientconf"
-	"github.com/archscan/archscan/internal/fetch"
-	"github.com/archscan/archscan/internal/inventory"
-	"github.com/archscan/archscan/internal/plan"
-	"github.com/archscan/archscan/internal/preinstall"
-	"github.com/archscan/archscan/internal/scan"
-	"github.com/archscan/archscan/internal/solver"
-	"github.com/archscan/archscan/internal/usertext"
+	"github.com/archscan/archscan/internal/source/clientconf"
+	"github.com/archscan/archscan/internal/source/fetch"
+	"github.com/archscan/archscan/internal/source/local"
+	"github.com/archscan/archscan/internal/source/plan"
+	"github.com/archscan/archscan/internal/source/remote"
+	"github.com/archscan/archscan/internal/source/solver"
+	"github.com/archscan/archscan/internal/text/hinted"
+	"github.com/archscan/archscan/internal/text/usertext"
+	"github.com/archscan/archscan/inventory"
 )
 
 func init() { inputKinds = append(inputKinds, func() inputKind { return new(preinstallKind) }) }
@@ -73,24 +74,24 @@ func (p *pythonFlag) Set(text string) (err error) {
 func (f *solveFlags) checkSpecs() error {
 	for _, spec := range slices.Concat(f.pip, f.conda) {
 		if spec = strings.TrimSpace(spec); spec == "" || strings.HasPrefix(spec, "-") || strings.Contains(spec, " -") || strings.ContainsAny(spec, "\r\n") {
-			return withHint(fmt.Errorf("%q is not a package spec", fetch.RedactText(spec)),
+			return hinted.Wrap(fmt.Errorf("%q is not a package spec", fetch.RedactText(spec)),
 				"give one spec for each --pip or --conda; to look elsewhere, use --index-url or --channel")
 		}
 		if info, err := os.Stat(spec); err == nil && !info.IsDir() && strings.Contains(spec, ".") && !strings.HasSuffix(spec, ".whl") {
-			return withHint(fmt.Errorf("%s is a file, not a package spec", spec), "give a file as an argument, without --pip or --conda")
+			return hinted.Wrap(fmt.Errorf("%s is a file, not a package spec", spec), "give a file as an argument, without --pip or --conda")
 		}
 	}
 	return nil
 }
 
-// remote is the means to solve for packages and read them.
-type remote struct {
+// online is the means to solve for packages and read them.
+type online struct {
 	solver    *solver.Solver
-	reader    *preinstall.Reader
+	reader    *remote.Reader
 	selection plan.Selection
 }
 
-func (f *solveFlags) connect(s *session) (r remote, err error) {
+func (f *solveFlags) connect(s *session) (r online, err error) {
 	if s.platform != "" {
 		if r.selection.Platform, err = plan.ParsePlatform(s.platform); err != nil {
 			return r, err
@@ -99,7 +100,7 @@ func (f *solveFlags) connect(s *session) (r remote, err error) {
 	if f.timeout <= 0 {
 		return r, errors.New("--timeout must be more than 0")
 	}
-	if s.Getenv("GOMEMLIMIT") == "" && s.scanner.Options().Detail == scan.Groups {
+	if s.Getenv("GOMEMLIMIT") == "" && s.scanner.Options().Detail == local.Groups {
 		// Streams of conda packages leave large windows behind. This has them collected before they add up.
 		debug.SetMemoryLimit(400 << 20)
 	}
@@ -119,7 +120,7 @@ func (f *solveFlags) connect(s *session) (r remote, err error) {
 		return r, err
 	}
 	client := fetch.New(fetch.Options{Config: config, Offline: s.offline, Timeout: f.timeout})
-	r.reader = &preinstall.Reader{Scanner: s.scanner, Client: client, Config: config, Store: s.cache, Images: s.images()}
+	r.reader = &remote.Reader{Scanner: s.scanner, Client: client, Config: config, Store: s.cache, Images: s.images()}
 	r.selection.Python, r.selection.LocalPython = f.python.Version, r.solver.LocalPython
 	s.progress.show(func() string {
 		tool, _ := asking.Load().(string)
@@ -135,7 +136,7 @@ type preinstallKind struct {
 	extras      []string
 
 	once   sync.Once
-	remote remote
+	remote online
 	err    error
 }
 
@@ -145,7 +146,7 @@ func (k *preinstallKind) addFlags(command *cobra.Command) {
 	command.Flags().StringSliceVar(&k.extras, "extra", nil, "include the extra, group or category `NAME` of a lock file")
 }
 
-func (k *preinstallKind) open(s *session) (remote, error) {
+func (k *preinstallKind) open(s *session) (online, error) {
 	k.once.Do(func() {
 		k.remote, k.err = k.connect(s)
 		k.remote.selection.Environment, k.remote.selection.Extras = k.environment, k.extras
@@ -164,7 +165,7 @@ func (k *preinstallKind) scanFlags(ctx context.Context, s *session) *inventory.I
 	}
 	p, err := plan.FromSpecs(k.pip, k.conda, r.selection)
 	if err != nil {
-		return planFailed(label, withHint(err, "give one spec for each --pip, in quotes"))
+		return planFailed(label, hinted.Wrap(err, "give one spec for each --pip, in quotes"))
 	}
 	return r.scanPlan(ctx, label, p)
 }
@@ -194,7 +195,7 @@ func (k *preinstallKind) scan(ctx context.Context, s *session, in *input) *inven
 }
 
 func readIncluded(path string) (string, error) {
-	file, err := scan.Open(path)
+	file, err := local.Open(path)
 	if err != nil {
 		return "", err
 	}
@@ -202,7 +203,7 @@ func readIncluded(path string) (string, error) {
 	return usertext.Read(file)
 }
 
-func (r remote) scanPlan(ctx context.Context, label string, p *plan.Plan) *inventory.Inventory {
+func (r online) scanPlan(ctx context.Context, label string, p *plan.Plan) *inventory.Inventory {
 	p, err := r.solver.Resolve(ctx, p)
 	if err != nil {
 		return planFailed(label, err)
@@ -211,15 +212,5 @@ func (r remote) scanPlan(ctx context.Context, label string, p *plan.Plan) *inven
 }
 
 func planFailed(label string, err error) *inventory.Inventory {
-	return inventory.Failed(label, preinstall.OneLine(err.Error()), hintOf(err))
-}
-
-func hintOf(err error) string {
-	if hinted, ok := errors.AsType[hintedError](err); ok {
-		return hinted.hint
-	}
-	if failure, ok := errors.AsType[*solver.Error](err); ok {
-		return failure.Hint
-	}
-	return ""
+	return inventory.Failed(label, remote.OneLine(err.Error()), hinted.Hint(err))
 }

@@ -6,7 +6,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/archscan/archscan/internal/usertext"
+	"github.com/archscan/archscan/internal/text/usertext"
 )
 
 // progress keeps one line of status on standard error, if that is a terminal and the work is long.

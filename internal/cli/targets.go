@@ -10,8 +10,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/archscan/archscan/arch"
-	"github.com/archscan/archscan/internal/gpu"
-	"github.com/archscan/archscan/internal/scan"
+	"github.com/archscan/archscan/internal/host"
+	"github.com/archscan/archscan/internal/host/gpu"
+	"github.com/archscan/archscan/internal/source/local"
+	"github.com/archscan/archscan/internal/text/hinted"
 )
 
 // targetFlags are --gpu, --driver and --machine.
@@ -38,10 +40,10 @@ func (f *targetFlags) resolve(ctx context.Context, process *Process) (machine gp
 		return machine, err
 	}
 	if !f.named() {
-		machine = gpu.Detect(ctx, gpu.System{Getenv: process.Getenv})
+		machine = gpu.Detect(ctx, host.System{Getenv: process.Getenv})
 	}
 	for _, list := range f.gpus {
-		targets, err := gpu.Named(list)
+		targets, err := arch.ParseTargets(list, "")
 		if err != nil {
 			return machine, err
 		}
@@ -71,7 +73,7 @@ func (f *targetFlags) parseDriver() (arch.Driver, error) {
 	}
 	driver, err := arch.ParseDriver(f.driver)
 	if err != nil {
-		return driver, withHint(fmt.Errorf("--driver: %w", err), "nvidia-smi shows both in its first line")
+		return driver, hinted.Wrap(fmt.Errorf("--driver: %w", err), "nvidia-smi shows both in its first line")
 	}
 	return driver, nil
 }
@@ -80,9 +82,9 @@ func readMachine(process *Process, name string) (gpu.Machine, error) {
 	if name == "-" {
 		return gpu.ReadMachine("standard input", process.Stdin)
 	}
-	file, err := scan.Open(name)
+	file, err := local.Open(name)
 	if err != nil {
-		return gpu.Machine{}, withHint(errors.New("--machine: "+strings.TrimPrefix(err.Error(), "open ")),
+		return gpu.Machine{}, hinted.Wrap(errors.New("--machine: "+strings.TrimPrefix(err.Error(), "open ")),
 			"it takes a file with the output of nvidia-smi; to name a GPU, use --gpu")
 	}
 	defer file.Close()

@@ -1,12 +1,11 @@
 package compat
 
 import (
-	"regexp"
 	"strings"
-	"sync"
 
 	"github.com/archscan/archscan/arch"
-	"github.com/archscan/archscan/internal/inventory"
+	"github.com/archscan/archscan/internal/text/lazy"
+	"github.com/archscan/archscan/inventory"
 )
 
 // alternative is one of several builds of the same file, of which a package loads one.
@@ -17,10 +16,10 @@ type alternative struct {
 }
 
 var (
-	cudaToken = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?:cuda|(?:^|[^a-z])cu)[_-]?v?(\d+(?:\.\d+)?)`) })
-	archToken = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(^|[^a-z])(?:sm|compute)[_-]?\d{2,3}[af]?`) })
+	cudaToken = lazy.Regexp(`(?:cuda|(?:^|[^a-z])cu)[_-]?v?(\d+(?:\.\d+)?)`)
+	archToken = lazy.Regexp(`(^|[^a-z])(?:sm|compute)[_-]?\d{2,3}[af]?`)
 	// Libraries for different CUDA versions also differ in their own version.
-	libraryVersion = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?:\.so)[.\d]+$|64_[_\d]+\.dll$`) })
+	libraryVersion = lazy.Regexp(`(?:\.so)[.\d]+$|64_[_\d]+\.dll$`)
 )
 
 // AlternativeKey is the same for the files of which a package uses the one that fits: those whose

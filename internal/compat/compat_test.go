@@ -3,13 +3,11 @@ package compat
 import (
 	"encoding/json"
 	"math/rand/v2"
-	"os"
 	"slices"
-	"strings"
 	"testing"
 
 	"github.com/archscan/archscan/arch"
-	"github.com/archscan/archscan/internal/inventory"
+	"github.com/archscan/archscan/inventory"
 )
 
 func pick[T any](random *rand.Rand, items ...T) T { return items[random.IntN(len(items))] }
@@ -41,8 +39,8 @@ func randomVariant(random *rand.Rand) inventory.Variant {
 	return variant
 }
 
-func randomTarget(random *rand.Rand) Target {
-	target := Target{Capability: pick(random, arch.Capabilities()...).Capability}
+func randomTarget(random *rand.Rand) arch.Target {
+	target := arch.Target{Capability: pick(random, arch.Capabilities()...).Capability}
 	if random.IntN(2) == 0 {
 		target.CUDA = pick(random, arch.Releases()...).CUDA
 	}
@@ -87,7 +85,7 @@ func TestASavedInventoryGivesTheSameVerdicts(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		targets := []Target{randomTarget(random), randomTarget(random), randomTarget(random)}
+		targets := []arch.Target{randomTarget(random), randomTarget(random), randomTarget(random)}
 		if want, got := marshal(t, Judge(inv, targets).Packages), marshal(t, Judge(saved, targets).Packages); got != want {
 			t.Fatalf("before saving: %s\nafter: %s", want, got)
 		}
@@ -101,20 +99,6 @@ func marshal(t *testing.T, value any) string {
 		t.Fatal(err)
 	}
 	return string(data)
-}
-
-func TestTheManualListsEveryVendorLibrary(t *testing.T) {
-	manual, err := os.ReadFile("../../docs/verdicts.md")
-	if err != nil {
-		t.Fatal(err)
-	}
-	for _, row := range vendorLibraries {
-		for _, name := range row.names {
-			if !strings.Contains(string(manual), "`"+name+"`") || !strings.Contains(string(manual), row.feature) {
-				t.Errorf("docs/verdicts.md lacks %s", name)
-			}
-		}
-	}
 }
 
 func TestVendorNames(t *testing.T) {

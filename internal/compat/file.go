@@ -4,7 +4,7 @@ import (
 	"slices"
 
 	"github.com/archscan/archscan/arch"
-	"github.com/archscan/archscan/internal/inventory"
+	"github.com/archscan/archscan/inventory"
 )
 
 // judgeFile gives the verdict on a file by itself. Its package may exempt it.

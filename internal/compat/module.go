@@ -2,12 +2,12 @@ package compat
 
 import (
 	"github.com/archscan/archscan/arch"
-	"github.com/archscan/archscan/internal/inventory"
+	"github.com/archscan/archscan/inventory"
 )
 
 // device is a target with its driver's limits worked out.
 type device struct {
-	Target
+	arch.Target
 	// cuda and ptx are zero if no driver was given. If exact is false the driver supports at least that much.
 	cuda, ptx arch.Version
 	exact     bool
@@ -15,7 +15,7 @@ type device struct {
 	anyPTX bool
 }
 
-func newDevice(target Target) device {
+func newDevice(target arch.Target) device {
 	d := device{Target: target}
 	d.cuda, d.ptx, d.exact = target.Limits()
 	return d

@@ -5,11 +5,11 @@ import (
 	"strings"
 
 	"github.com/archscan/archscan/arch"
-	"github.com/archscan/archscan/internal/inventory"
+	"github.com/archscan/archscan/inventory"
 )
 
 // Judge gives a verdict on every package and file of a finished inventory, for each target.
-func Judge(inv *inventory.Inventory, targets []Target) *Result {
+func Judge(inv *inventory.Inventory, targets []arch.Target) *Result {
 	result := &Result{Inventory: inv, Targets: targets, Packages: make([]PackageResult, len(inv.Packages))}
 	// Metadata does not always tell who needs a library, but a source with other GPU code has callers for it.
 	hasCallers := map[string]bool{}
@@ -40,7 +40,7 @@ func Judge(inv *inventory.Inventory, targets []Target) *Result {
 }
 
 // deviceIn applies a container's cuda-compat package, which stands in for an older driver's CUDA part.
-func deviceIn(source inventory.Source, target Target) device {
+func deviceIn(source inventory.Source, target arch.Target) device {
 	d := newDevice(target)
 	if !target.IsZero() && d.cuda.Less(source.CompatCUDA) && target.Knows(target.Capability) && takesCompat(target) {
 		target.CUDA = source.CompatCUDA
@@ -51,7 +51,7 @@ func deviceIn(source inventory.Source, target Target) device {
 
 // takesCompat reports whether forward compatibility is offered for a GPU: data-centre cards and
 // Jetson boards. Given only a capability, it is true if no other kind of GPU has that capability.
-func takesCompat(target Target) bool {
+func takesCompat(target arch.Target) bool {
 	name := strings.ToUpper(target.Name)
 	if info, _ := target.Capability.Info(); !strings.ContainsAny(name, "ABCDEFGHIJKLMNOPQRSTUVWXYZ") || strings.HasPrefix(name, "SM") {
 		return info.Tegra || slices.Contains([]int{60, 70, 80, 90}, target.Capability.Number()) || target.Capability.Major == 10
@@ -150,9 +150,9 @@ func (p *PackageResult) HasCUDA() bool {
 // OldestDriver returns the CUDA version of the oldest driver on which a package does as well on a
 // GPU as it does with no driver limits, or zero if it cannot run there or needs nothing of the driver.
 func OldestDriver(inv *inventory.Inventory, pkg *inventory.Package, gpu arch.Capability) arch.Version {
-	targets := []Target{{Capability: gpu}}
+	targets := []arch.Target{{Capability: gpu}}
 	for _, release := range arch.Releases() {
-		targets = append(targets, Target{Capability: gpu, Driver: arch.Driver{CUDA: release.CUDA}})
+		targets = append(targets, arch.Target{Capability: gpu, Driver: arch.Driver{CUDA: release.CUDA}})
 	}
 	verdicts := Judge(&inventory.Inventory{Sources: inv.Sources, Packages: []inventory.Package{*pkg}}, targets).Packages[0].Verdicts
 	for i, verdict := range verdicts[1:] {

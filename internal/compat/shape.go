@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"github.com/archscan/archscan/arch"
-	"github.com/archscan/archscan/internal/inventory"
+	"github.com/archscan/archscan/inventory"
 )
 
 // Shape is what the rule makes of a file before it looks at any GPU.
@@ -133,7 +133,7 @@ func (s *Shape) servesSomeGPUWhole() bool {
 		candidates = append(candidates, entry.Image.Arch) // which may be newer than the table
 	}
 	return slices.ContainsFunc(candidates, func(capability arch.Capability) bool {
-		judge := s.loader(newDevice(Target{Capability: capability}))
+		judge := s.loader(newDevice(arch.Target{Capability: capability}))
 		return !slices.ContainsFunc(s.Variants, func(v *inventory.Variant) bool {
 			// An entry of an unknown kind may serve anything.
 			result := judge(v)
@@ -185,5 +185,5 @@ func (s *Shape) WithInputs(variants []*inventory.Variant) []*inventory.Variant {
 
 // Status is what happens to one of the file's modules on a GPU, with no driver limits.
 func (s *Shape) Status(variant *inventory.Variant, gpu arch.Capability) Status {
-	return s.loader(newDevice(Target{Capability: gpu}))(variant).Status
+	return s.loader(newDevice(arch.Target{Capability: gpu}))(variant).Status
 }

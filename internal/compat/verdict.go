@@ -7,7 +7,7 @@ import (
 	"slices"
 
 	"github.com/archscan/archscan/arch"
-	"github.com/archscan/archscan/internal/inventory"
+	"github.com/archscan/archscan/inventory"
 )
 
 // Status is the answer for a module, a file or a package. A greater one is worse.
@@ -145,7 +145,7 @@ func (v *FileVerdict) Effect() Status {
 // Result is an inventory with its verdicts. Each list of verdicts follows Targets.
 type Result struct {
 	Inventory *inventory.Inventory
-	Targets   []Target
+	Targets   []arch.Target
 	Packages  []PackageResult
 }
 

@@ -5,9 +5,10 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/archscan/archscan/arch"
 	"github.com/archscan/archscan/internal/compat"
-	"github.com/archscan/archscan/internal/inventory"
-	"github.com/archscan/archscan/internal/words"
+	"github.com/archscan/archscan/internal/text/words"
+	"github.com/archscan/archscan/inventory"
 )
 
 // The texts that the CUDA runtime prints.
@@ -24,7 +25,7 @@ type explanation struct {
 	*issue
 	occurrence
 	Finding
-	gpus []compat.Target
+	gpus []arch.Target
 }
 
 func (i *issue) explain() Finding {
@@ -103,7 +104,7 @@ func (e *explanation) summary() string {
 	return "runs on " + gpu + " after the driver compiles its PTX"
 }
 
-func (e *explanation) device() compat.Target { return e.result.Targets[e.target] }
+func (e *explanation) device() arch.Target { return e.result.Targets[e.target] }
 
 func (e *explanation) contains() string {
 	if compiler := e.file.Compiler; compiler != nil {
@@ -123,7 +124,7 @@ func (e *explanation) onTarget() string {
 	if len(e.gpus) == 1 {
 		return ""
 	}
-	return " on " + NameTargets([]compat.Target{e.device()}, e.result.Targets)
+	return " on " + NameTargets([]arch.Target{e.device()}, e.result.Targets)
 }
 
 func (e *explanation) losesSome() bool {

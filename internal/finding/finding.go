@@ -6,8 +6,9 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/archscan/archscan/arch"
 	"github.com/archscan/archscan/internal/compat"
-	"github.com/archscan/archscan/internal/inventory"
+	"github.com/archscan/archscan/inventory"
 )
 
 // Finding is one block of a report.
@@ -56,7 +57,7 @@ func (f *Finding) Add(label, text string) {
 
 // Waive returns the reason for which a file of a package is excused on a target, or "". target is
 // nil for a finding that concerns no GPU.
-type Waive func(pkg *inventory.Package, file string, target *compat.Target) string
+type Waive func(pkg *inventory.Package, file string, target *arch.Target) string
 
 // A JIT of less PTX than this takes about a second.
 const minorPTX = 1_000_000

@@ -15,7 +15,7 @@ func (e *explanation) needs() string {
 	_, readable, _ := driver.Limits()
 	switch e.issue.Reason {
 	case compat.NoImage:
-		oldest := slices.MinFunc(e.gpus, func(a, b compat.Target) int { return a.Capability.Compare(b.Capability) })
+		oldest := slices.MinFunc(e.gpus, func(a, b arch.Target) int { return a.Capability.Compare(b.Capability) })
 		return fmt.Sprintf("%s, or PTX for compute_%d or older", e.wantedSASS(), oldest.Capability.Number())
 	case compat.PTXTooNew:
 		return fmt.Sprintf("a driver that reads PTX ISA %s; driver %s reads up to %s", e.newestISA(), driver, readable)

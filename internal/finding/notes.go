@@ -5,8 +5,9 @@ import (
 	"path"
 	"slices"
 
+	"github.com/archscan/archscan/arch"
 	"github.com/archscan/archscan/internal/compat"
-	"github.com/archscan/archscan/internal/words"
+	"github.com/archscan/archscan/internal/text/words"
 )
 
 // Notes lists what a reader should know although it changes no verdict. hostCPU is this machine's.
@@ -28,7 +29,7 @@ func Notes(result *compat.Result, hostCPU string) (notes []string) {
 			notLoaded = append(notLoaded, pkg.Label())
 		}
 		if at := slices.IndexFunc(pkg.Files, func(f compat.FileResult) bool { return f.CPU != "" && f.CPU != hostCPU }); at >= 0 &&
-			!slices.ContainsFunc(result.Targets, func(t compat.Target) bool { return t.CPU == pkg.Files[at].CPU }) {
+			!slices.ContainsFunc(result.Targets, func(t arch.Target) bool { return t.CPU == pkg.Files[at].CPU }) {
 			otherCPU = append(otherCPU, fmt.Sprintf("%s (%s)", pkg.Label(), pkg.Files[at].CPU))
 		}
 		notes = append(notes, optionalNotes(pkg, result.Targets)...)
@@ -55,10 +56,10 @@ func Notes(result *compat.Result, hostCPU string) (notes []string) {
 }
 
 // optionalNotes names the features that a package cannot offer, although nothing else is harmed.
-func optionalNotes(pkg *compat.PackageResult, targets []compat.Target) (notes []string) {
+func optionalNotes(pkg *compat.PackageResult, targets []arch.Target) (notes []string) {
 	var seen []string
 	for _, file := range pkg.Files {
-		var affected []compat.Target
+		var affected []arch.Target
 		for t, verdict := range file.Verdicts {
 			if verdict.Exemption == compat.Optional && verdict.Status != compat.Unknown {
 				affected = append(affected, targets[t])
@@ -74,9 +75,9 @@ func optionalNotes(pkg *compat.PackageResult, targets []compat.Target) (notes []
 }
 
 // uncountedNote reports the modules that were taken to be for other GPUs, since one may be an accident.
-func uncountedNote(file compat.FileResult, targets []compat.Target) string {
+func uncountedNote(file compat.FileResult, targets []arch.Target) string {
 	least, most := 0, 0
-	var affected []compat.Target
+	var affected []arch.Target
 	for t, verdict := range file.Verdicts {
 		if verdict.Rule == compat.RuntimeSelection && verdict.Uncounted > 0 && verdict.Exemption == "" {
 			if affected = append(affected, targets[t]); least == 0 {

@@ -7,13 +7,12 @@ import (
 	"strings"
 
 	"github.com/archscan/archscan/arch"
-	"github.com/archscan/archscan/internal/compat"
-	"github.com/archscan/archscan/internal/inventory"
-	"github.com/archscan/archscan/internal/words"
+	"github.com/archscan/archscan/internal/text/words"
+	"github.com/archscan/archscan/inventory"
 )
 
 // NameTargets names some of a report's targets in a phrase.
-func NameTargets(some, all []compat.Target) string {
+func NameTargets(some, all []arch.Target) string {
 	const mostByName = 3
 	if len(all) == 1 {
 		return "this GPU"
@@ -24,7 +23,7 @@ func NameTargets(some, all []compat.Target) string {
 		if len(some) > mostByName {
 			name = target.Capability.String()
 		}
-		if slices.ContainsFunc(all, func(t compat.Target) bool { return t.Capability == target.Capability && t.Driver != target.Driver }) {
+		if slices.ContainsFunc(all, func(t arch.Target) bool { return t.Capability == target.Capability && t.Driver != target.Driver }) {
 			name += " with driver " + cmp.Or(target.Version, target.Driver.String())
 		}
 		if !slices.Contains(names, name) {

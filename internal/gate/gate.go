@@ -9,7 +9,7 @@ import (
 	"github.com/archscan/archscan/arch"
 	"github.com/archscan/archscan/internal/compat"
 	"github.com/archscan/archscan/internal/finding"
-	"github.com/archscan/archscan/internal/inventory"
+	"github.com/archscan/archscan/inventory"
 )
 
 // Requirements is what a release promises.
@@ -96,12 +96,12 @@ func emptyInputs(inv *inventory.Inventory, withCode map[string]bool) (findings [
 
 // Targets returns the GPUs that the requirements promise to serve and that a driver supports. They
 // are the targets on which that driver is gated when none are named.
-func (r Requirements) Targets(driver arch.Driver) (targets []compat.Target) {
+func (r Requirements) Targets(driver arch.Driver) (targets []arch.Target) {
 	cuda, _, _ := driver.Limits()
-	var asked []compat.Target
+	var asked []arch.Target
 	for _, info := range arch.Capabilities() {
 		gpu := info.Capability
-		target := compat.Target{Name: gpu.String(), Capability: gpu, Driver: driver}
+		target := arch.Target{Name: gpu.String(), Capability: gpu, Driver: driver}
 		named := gpu == r.MinArch || slices.ContainsFunc(r.Images, func(image arch.Image) bool { return image.Arch == gpu })
 		implied := !info.Tegra && info.Example != "" &&
 			slices.ContainsFunc(r.Images, func(image arch.Image) bool { return image.Fits(gpu, cuda) == arch.Yes })

@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/archscan/archscan/arch"
-	"github.com/archscan/archscan/internal/inventory"
+	"github.com/archscan/archscan/inventory"
 )
 
 // generations gives the names of TORCH_CUDA_ARCH_LIST the meaning that they have there.

@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/archscan/archscan/internal/words"
+	"github.com/archscan/archscan/internal/text/words"
 )
 
 var spellings = map[string]string{

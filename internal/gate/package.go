@@ -8,8 +8,8 @@ import (
 	"github.com/archscan/archscan/arch"
 	"github.com/archscan/archscan/internal/compat"
 	"github.com/archscan/archscan/internal/finding"
-	"github.com/archscan/archscan/internal/inventory"
-	"github.com/archscan/archscan/internal/words"
+	"github.com/archscan/archscan/internal/text/words"
+	"github.com/archscan/archscan/inventory"
 )
 
 // subject is a file that requirements apply to, with its builds for other architectures: any of them may meet one.
@@ -99,7 +99,7 @@ func (c packageCheck) report(reason compat.Reason, breaches []breach, describe f
 	for _, b := range breaches {
 		waiver := ""
 		if c.waive != nil {
-			waiver = c.waive(c.pkg.Package, b.file.Path, &compat.Target{Capability: b.image.Arch})
+			waiver = c.waive(c.pkg.Package, b.file.Path, &arch.Target{Capability: b.image.Arch})
 		}
 		if byWaiver[waiver] == nil {
 			waivers = append(waivers, waiver)

@@ -12,7 +12,7 @@ import (
 
 	"github.com/pelletier/go-toml/v2"
 
-	"github.com/archscan/archscan/internal/usertext"
+	"github.com/archscan/archscan/internal/text/usertext"
 )
 
 // Policy has a key for each flag of the gate, under the flag's name.

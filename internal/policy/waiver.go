@@ -10,9 +10,7 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 
 	"github.com/archscan/archscan/arch"
-	"github.com/archscan/archscan/internal/compat"
-	"github.com/archscan/archscan/internal/gpu"
-	"github.com/archscan/archscan/internal/inventory"
+	"github.com/archscan/archscan/inventory"
 )
 
 // Waiver accepts the findings that match all of its fields.
@@ -47,7 +45,7 @@ func (w *Waiver) prepare() error {
 		}
 	}
 	for _, list := range w.GPU {
-		targets, err := gpu.Named(list)
+		targets, err := arch.ParseTargets(list, "")
 		if err != nil {
 			return err
 		}
@@ -58,7 +56,7 @@ func (w *Waiver) prepare() error {
 	return nil
 }
 
-func (w *Waiver) matches(pkg, file string, target *compat.Target) bool {
+func (w *Waiver) matches(pkg, file string, target *arch.Target) bool {
 	if len(w.capabilities) > 0 && (target == nil || !slices.Contains(w.capabilities, target.Capability)) {
 		return false
 	}
@@ -89,7 +87,7 @@ func (w *Waiver) String() string {
 // Waivers remembers which of its items were used.
 type Waivers []Waiver
 
-func (ws Waivers) reason(pkg, file string, target *compat.Target) (reason string) {
+func (ws Waivers) reason(pkg, file string, target *arch.Target) (reason string) {
 	for i := len(ws) - 1; i >= 0; i-- {
 		if ws[i].matches(pkg, file, target) {
 			ws[i].used, reason = true, ws[i].Reason
@@ -99,7 +97,7 @@ func (ws Waivers) reason(pkg, file string, target *compat.Target) (reason string
 }
 
 // Finding is a finding.Waive.
-func (ws Waivers) Finding(pkg *inventory.Package, file string, target *compat.Target) string {
+func (ws Waivers) Finding(pkg *inventory.Package, file string, target *arch.Target) string {
 	return ws.reason(pkg.Name, file, target)
 }
 

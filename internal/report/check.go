@@ -5,10 +5,11 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/archscan/archscan/arch"
 	"github.com/archscan/archscan/internal/compat"
 	"github.com/archscan/archscan/internal/finding"
-	"github.com/archscan/archscan/internal/inventory"
-	"github.com/archscan/archscan/internal/words"
+	"github.com/archscan/archscan/internal/text/words"
+	"github.com/archscan/archscan/inventory"
 )
 
 // Check is what goes into the report of a check.
@@ -29,7 +30,7 @@ type Check struct {
 
 type checkDocument struct {
 	Schema   int                    `json:"schema"`
-	Targets  []compat.Target        `json:"targets"`
+	Targets  []arch.Target          `json:"targets"`
 	Sources  []inventory.Source     `json:"sources"`
 	Packages []compat.PackageResult `json:"packages"`
 	Problems []Problem              `json:"problems"`
@@ -87,7 +88,7 @@ func rules(result *compat.Result) (blocks []finding.Finding) {
 		block.Label, block.Summary = "RULE", pkg.Label()
 		for _, file := range pkg.Files {
 			var lines []finding.Detail
-			targets := map[finding.Detail][]compat.Target{}
+			targets := map[finding.Detail][]arch.Target{}
 			for t := range file.Verdicts {
 				line := finding.Detail{Label: file.Verdicts[t].Status.String(), Text: finding.Rule(file, &file.Verdicts[t])}
 				if targets[line] == nil {

@@ -6,11 +6,12 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/archscan/archscan/arch"
+	"github.com/archscan/archscan/internal/command/diff"
 	"github.com/archscan/archscan/internal/compat"
-	"github.com/archscan/archscan/internal/diff"
 	"github.com/archscan/archscan/internal/finding"
-	"github.com/archscan/archscan/internal/inventory"
-	"github.com/archscan/archscan/internal/words"
+	"github.com/archscan/archscan/internal/text/words"
+	"github.com/archscan/archscan/inventory"
 )
 
 // Diff is what goes into the report of a comparison.
@@ -28,7 +29,7 @@ type diffDocument struct {
 	Schema   int               `json:"schema"`
 	Old      string            `json:"old"`
 	New      string            `json:"new"`
-	Targets  []compat.Target   `json:"targets"`
+	Targets  []arch.Target     `json:"targets"`
 	Pairs    []diff.Pair       `json:"pairs"`
 	Problems []Problem         `json:"problems"`
 	Findings []finding.Finding `json:"findings"`

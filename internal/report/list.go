@@ -8,8 +8,8 @@ import (
 
 	"github.com/archscan/archscan/internal/compat"
 	"github.com/archscan/archscan/internal/finding"
-	"github.com/archscan/archscan/internal/inventory"
-	"github.com/archscan/archscan/internal/words"
+	"github.com/archscan/archscan/internal/text/words"
+	"github.com/archscan/archscan/inventory"
 )
 
 // WriteList writes an inventory as text. It shows modules and kernels where the inventory has them.

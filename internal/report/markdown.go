@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/archscan/archscan/internal/compat"
-	"github.com/archscan/archscan/internal/usertext"
+	"github.com/archscan/archscan/internal/text/usertext"
 )
 
 // markdownText keeps text from becoming markup, a link, a mention or an emoji.

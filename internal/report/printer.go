@@ -8,7 +8,7 @@ import (
 
 	"github.com/archscan/archscan/internal/compat"
 	"github.com/archscan/archscan/internal/finding"
-	"github.com/archscan/archscan/internal/usertext"
+	"github.com/archscan/archscan/internal/text/usertext"
 )
 
 // Style describes where text is going. The zero value suits a pipe or a file.

@@ -8,10 +8,11 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/archscan/archscan/arch"
 	"github.com/archscan/archscan/internal/compat"
 	"github.com/archscan/archscan/internal/finding"
-	"github.com/archscan/archscan/internal/inventory"
-	"github.com/archscan/archscan/internal/words"
+	"github.com/archscan/archscan/internal/text/words"
+	"github.com/archscan/archscan/inventory"
 )
 
 // Report is the outcome of a check or a comparison, ready for any format.
@@ -47,7 +48,7 @@ type Problem struct {
 
 // Table has a row for each package and a column for each target.
 type Table struct {
-	Targets []compat.Target
+	Targets []arch.Target
 	Rows    []Row
 }
 

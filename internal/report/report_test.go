@@ -8,19 +8,19 @@ import (
 	"testing"
 
 	"github.com/archscan/archscan/arch"
+	"github.com/archscan/archscan/internal/command/diff"
 	"github.com/archscan/archscan/internal/compat"
-	"github.com/archscan/archscan/internal/diff"
 	"github.com/archscan/archscan/internal/finding"
 	"github.com/archscan/archscan/internal/gate"
-	"github.com/archscan/archscan/internal/inventory"
-	"github.com/archscan/archscan/internal/scan"
-	"github.com/archscan/archscan/internal/usertext"
+	"github.com/archscan/archscan/internal/source/local"
+	"github.com/archscan/archscan/internal/text/usertext"
+	"github.com/archscan/archscan/inventory"
 )
 
 // A saved inventory comes from anywhere, so whatever parses must be safe to judge and to show.
 func FuzzSavedInventory(f *testing.F) {
 	for _, name := range []string{"demo", "shapes/selecting_ptx.so", "shapes/relink_mixed.so"} {
-		inv := scan.New(scan.Options{Detail: scan.Kernels}).Path(f.Context(), "../../testdata/"+name)
+		inv := local.New(local.Options{Detail: local.Kernels}).Path(f.Context(), "../../testdata/"+name)
 		inv.Finish()
 		data, err := json.Marshal(inventory.Document{Schema: inventory.Schema, Inventory: inv})
 		if err != nil {
@@ -28,7 +28,7 @@ func FuzzSavedInventory(f *testing.F) {
 		}
 		f.Add(string(data))
 	}
-	targets := []compat.Target{
+	targets := []arch.Target{
 		{Capability: arch.FromNumber(60)}, {Capability: arch.FromNumber(87)},
 		{Capability: arch.FromNumber(90), Driver: arch.Driver{CUDA: arch.Version{Major: 12, Minor: 2}}, CPU: "x86_64"},
 	}

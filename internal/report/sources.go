@@ -5,10 +5,11 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/archscan/archscan/arch"
 	"github.com/archscan/archscan/internal/compat"
 	"github.com/archscan/archscan/internal/finding"
-	"github.com/archscan/archscan/internal/inventory"
-	"github.com/archscan/archscan/internal/words"
+	"github.com/archscan/archscan/internal/text/words"
+	"github.com/archscan/archscan/inventory"
 )
 
 // sourceLines describes the inputs, for the top of a report.
@@ -49,15 +50,15 @@ func sourceLines(result *compat.Result) (lines []finding.Detail) {
 }
 
 // targetLines describes the GPUs, for the top of a report. A table names several by itself.
-func targetLines(targets []compat.Target) (lines []finding.Detail) {
+func targetLines(targets []arch.Target) (lines []finding.Detail) {
 	const mostDescribed = 4
 	if len(targets) == 0 {
 		return nil
 	}
-	onMachines := slices.ContainsFunc(targets, func(t compat.Target) bool { return len(t.Machines) > 0 })
+	onMachines := slices.ContainsFunc(targets, func(t arch.Target) bool { return len(t.Machines) > 0 })
 	if len(targets) > mostDescribed && !onMachines {
 		text := words.Count(len(targets), "GPU")
-		if driver := targets[0].Driver; !driver.IsZero() && !slices.ContainsFunc(targets, func(t compat.Target) bool { return t.Driver != driver }) {
+		if driver := targets[0].Driver; !driver.IsZero() && !slices.ContainsFunc(targets, func(t arch.Target) bool { return t.Driver != driver }) {
 			text += ", driver " + driver.String()
 		}
 		lines = append(lines, finding.Detail{Label: "GPU", Text: text})
@@ -70,7 +71,7 @@ func targetLines(targets []compat.Target) (lines []finding.Detail) {
 			lines = append(lines, finding.Detail{Label: "GPU", Text: text})
 		}
 	}
-	if slices.ContainsFunc(targets, func(t compat.Target) bool { return t.IsZero() }) {
+	if slices.ContainsFunc(targets, func(t arch.Target) bool { return t.IsZero() }) {
 		lines = append(lines, finding.Detail{Label: "Driver", Text: "not given, so driver limits were not checked (see --driver)"})
 	}
 	return lines

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/archscan/archscan/arch"
 	"github.com/archscan/archscan/internal/compat"
 	"github.com/archscan/archscan/internal/finding"
 )
@@ -92,7 +93,7 @@ func (t Table) headings() [][]string {
 	return headings
 }
 
-func driverName(target compat.Target) string {
+func driverName(target arch.Target) string {
 	switch {
 	case target.Version != "":
 		return target.Version

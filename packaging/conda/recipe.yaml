@@ -43,7 +43,7 @@ tests:
     files:
       source:
         - testdata/demo/
-        - internal/gpu/testdata/fake_nvml.c
+        - internal/host/gpu/testdata/fake_nvml.c
 
 about:
   summary: Predict whether the CUDA code in libraries, packages and environments will run on a GPU

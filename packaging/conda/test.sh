@@ -5,7 +5,7 @@ set -euo pipefail
 test "$(archscan --version)" = "archscan $PKG_VERSION"
 
 # It finds a GPU through NVML, here a stand-in, and names the package that cannot run on it.
-"$CC" -shared -fPIC -o libnvidia-ml.so.1 internal/gpu/testdata/fake_nvml.c
+"$CC" -shared -fPIC -o libnvidia-ml.so.1 internal/host/gpu/testdata/fake_nvml.c
 unset CUDA_VISIBLE_DEVICES
 status=0
 FAKE_GPUS="Tesla P100-PCIE-16GB=6.0" FAKE_DRIVER=418.126.02 FAKE_CUDA=10010 LD_LIBRARY_PATH=$PWD \

@@ -1,0 +1,53 @@
+package arch
+
+import (
+	"fmt"
+	"strings"
+)
+
+// Target is a GPU together with its driver.
+type Target struct {
+	Name       string     `json:"name"`
+	Capability Capability `json:"compute_capability"`
+	// Driver is zero when driver limits are not to be checked.
+	Driver
+	// Count is the number of identical GPUs that this target stands for; 0 means 1.
+	Count int `json:"count,omitempty"`
+	// Machines names the machine files that have this GPU and driver.
+	Machines []string `json:"machines,omitempty"`
+	// CPU is the machine's processor, such as "x86_64" or "aarch64", or empty if it is not known.
+	CPU string `json:"cpu,omitempty"`
+	// ForcePTX and DisablePTX mirror CUDA_FORCE_PTX_JIT and CUDA_DISABLE_PTX_JIT.
+	ForcePTX   bool `json:"force_ptx_jit,omitempty"`
+	DisablePTX bool `json:"disable_ptx_jit,omitempty"`
+}
+
+// HasDriver reports whether anything is known about the target's driver.
+func (t Target) HasDriver() bool { return t.Driver != Driver{} }
+
+// String describes the target in one line.
+func (t Target) String() string {
+	text := t.Name + ", compute capability " + t.Capability.String()
+	if t.Name == "" || t.Name == t.Capability.String() {
+		text = "compute capability " + t.Capability.String()
+	}
+	if t.Count > 1 {
+		text = fmt.Sprintf("%d x %s", t.Count, text)
+	}
+	if t.HasDriver() {
+		text += ", driver " + t.Driver.String()
+	}
+	return text
+}
+
+// ShortName is the GPU's name without its brands, or its capability if it has no name.
+func (t Target) ShortName() string {
+	name := t.Name
+	for _, brand := range []string{"NVIDIA ", "GeForce ", "Tesla ", "Jetson "} {
+		name = strings.TrimPrefix(name, brand)
+	}
+	if name == "" {
+		return t.Capability.String()
+	}
+	return name
+}

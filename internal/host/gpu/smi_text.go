@@ -1,0 +1,298 @@
+package gpu
+
+import (
+	"cmp"
+	"html"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+
+	"github.com/archscan/archscan/arch"
+)
+
+// output is what some nvidia-smi text says. The text may hold several runs, in several layouts.
+type output struct {
+	gpus    []sighting
+	drivers []driverSighting
+	// failure is nvidia-smi's own complaint about the driver.
+	failure string
+}
+
+// sighting is one mention of a GPU, at an offset in the text.
+type sighting struct {
+	device
+	at int
+	// driver is set where the GPU's own row has one.
+	driver arch.Driver
+}
+
+type driverSighting struct {
+	arch.Driver
+	at int
+}
+
+const busIDPattern = `[0-9A-Fa-f]{4,8}:[0-9A-Fa-f]{2}:[0-9A-Fa-f]{2}\.[0-9A-Fa-f]`
+
+// No pattern relies on a column or on the start of a line: the table's width has changed between
+// releases, and pastes gain prefixes and lose spaces.
+var smiPatterns = sync.OnceValue(func() (p struct {
+	colour, driver, row, listed, instance, section, product, uuid, lost, failure, xml *regexp.Regexp
+}) {
+	const mode = `(?:On|Off|WDDM|TCC|MCDM)\*?`
+	p.colour = regexp.MustCompile(`\x1b\[[0-9;?]*[A-Za-z]`)
+	p.driver = regexp.MustCompile(`(?i)(?:(?:Driver|KMD)\s+Version\s*:\s*(\d{3,4}(?:\.\d+)+|N/A|ERR!)(?:\s*\[[^\]\n]*\])?)` +
+		`(?:[^\n]{0,8}?\s*(?:\S+ +)?CUDA\s+(?:UMD\s+)?Version\s*:\s*(\d+\.\d+))?`)
+	p.row = regexp.MustCompile(`(?m)(?:^|[| \t])(\d{1,3})\.?[ \t]+([A-Za-z][^|\n]{1,70}?)(?:` +
+		`(?:\s+(?:` + mode + `|N/A|ERR!))?[\s|]+(` + busIDPattern + `)|` +
+		`[ \t]+(?:` + mode + `[ \t]*\||N/A[ \t]*\|[ \t]*N/A[ \t]+(?:N/A|Off|On)[ \t]*\|))`)
+	p.listed = regexp.MustCompile(`(?m)\bGPU[ \t]+(\d+):[ \t]+([^\n]+?)[ \t]*(?:\((UUID|S/N):\s*([^)\s]*)\)?|$)`)
+	p.instance = regexp.MustCompile(`\(UUID:\s*(MIG-[^)\s]+)`)
+	p.section = regexp.MustCompile(`(?m)\bGPU[ \t]+(` + busIDPattern + `)[ \t]*$`)
+	p.product = regexp.MustCompile(`(?m)(?:^|[^ \t\n][ \t]+|^[ \t]+)Product Name[ \t]*:[ \t]*([^\n]*)`)
+	p.uuid = regexp.MustCompile(`GPU UUID\s*:\s*(GPU-[0-9a-f-]+)`)
+	p.lost = regexp.MustCompile(`(?i)Unable to determine the device handle for GPU ?(?:(\d+): )?(` + busIDPattern + `)?:? *([^\n.]*)`)
+	p.failure = regexp.MustCompile(`Failed to initialize NVML: [^\n]*|NVIDIA-SMI has failed because[^\n.]*|No devices were found`)
+	p.xml = regexp.MustCompile(`<(driver_version|kmd_version|cuda_version|cuda_umd_version|product_name)>([^<]*)</\w+>|<gpu id="([^"]*)">`)
+	return p
+})
+
+// Tidy undoes what terminals, mail and web pages do to pasted text.
+func Tidy(text string) string {
+	if strings.Contains(text, "&gt;") || strings.Contains(text, "&nbsp;") || strings.Contains(text, "&#") {
+		text = html.UnescapeString(text)
+	}
+	text = strings.NewReplacer("\u00a0", " ", "\u202f", " ", "\u200b", "", "\ufeff", "", "…", cutMark, "│", "|", `\|`, "|").Replace(text)
+	var clean strings.Builder
+	for line := range strings.Lines(text) {
+		if strings.Contains(line, "\x1b") {
+			line = smiPatterns().colour.ReplaceAllString(line, "")
+		}
+		if strings.HasPrefix(strings.TrimLeft(line, " \t"), ">") {
+			line = strings.TrimLeft(line, "> \t")
+		}
+		clean.WriteString(line)
+	}
+	return clean.String()
+}
+
+// parseOutput reads text that is known to come from nvidia-smi, so CSV needs no header.
+func parseOutput(text string) output {
+	out := parseLayouts(text)
+	if len(out.gpus) == 0 {
+		out.gpus = bareCSVRows(text)
+	}
+	return out
+}
+
+// parseLayouts reads the layouts that cannot be mistaken for other text.
+func parseLayouts(text string) output {
+	p := smiPatterns()
+	// A notebook or a JSON log holds the line ends as two characters.
+	text = strings.ReplaceAll(text, `\n`, "\n")
+	if strings.Contains(text, "<nvidia_smi_log>") {
+		text = xmlAsQuery(text)
+	}
+	out := output{failure: strings.TrimSpace(p.failure.FindString(text))}
+	for at, groups := range matches(p.driver, text) {
+		found := driverSighting{at: at}
+		if _, err := arch.ParseDriver(groups[1]); err == nil {
+			found.Version = groups[1]
+		}
+		found.CUDA, _ = arch.ParseVersion(groups[2])
+		if !found.IsZero() {
+			out.drivers = append(out.drivers, found)
+		}
+	}
+	out.gpus = slices.Concat(tableRows(text), listedGPUs(text), querySections(text), csvRows(text))
+	slices.SortStableFunc(out.gpus, func(a, b sighting) int { return a.at - b.at })
+	out.gpus = append(out.gpus, lostGPUs(text)...)
+	return out
+}
+
+// matches yields the offset and the groups of each match.
+func matches(pattern *regexp.Regexp, text string) func(func(int, []string) bool) {
+	return func(yield func(int, []string) bool) {
+		for _, index := range pattern.FindAllStringSubmatchIndex(text, -1) {
+			groups := make([]string, len(index)/2)
+			for i := range groups {
+				if index[2*i] >= 0 {
+					groups[i] = text[index[2*i]:index[2*i+1]]
+				}
+			}
+			if !yield(index[0], groups) {
+				return
+			}
+		}
+	}
+}
+
+// cleanName drops extra spaces, and nvidia-smi's words for "not known".
+func cleanName(name string) string {
+	name = strings.Join(strings.Fields(name), " ")
+	switch strings.Trim(name, "[]") {
+	case "N/A", "ERR!", "Unknown", "Unknown Error", "Not Supported", "GPU is lost", "GPU requires reset", "Insufficient Permissions":
+		return ""
+	}
+	return name
+}
+
+func inCatalogue(name string) bool {
+	_, _, err := device{Name: name}.identify()
+	return err == nil
+}
+
+// tableRows reads "|   0  Tesla T4      Off  | 00000000:00:04.0 Off |".
+func tableRows(text string) (gpus []sighting) {
+	for at, groups := range matches(smiPatterns().row, text) {
+		index, _ := strconv.Atoi(groups[1])
+		name := cleanName(groups[2])
+		// Without the table's frame, only a GPU's name tells a row from a log line with a bus id.
+		framed := strings.HasSuffix(strings.TrimRight(text[:at+1], " \t"), "|") && strings.Contains(groups[0][1:], "|")
+		hasMode := slices.ContainsFunc(strings.Fields(groups[0]), func(word string) bool { return slices.Contains([]string{"On", "Off", "WDDM", "TCC"}, word) })
+		if !strings.HasPrefix(name, "N/A") && (framed || strings.HasSuffix(name, cutMark) || inCatalogue(name) || hasMode && looksLikeGPU(name)) {
+			gpus = append(gpus, sighting{device: device{Index: index, Name: name, BusID: groups[3]}, at: at})
+		}
+	}
+	return gpus
+}
+
+// listedGPUs reads `nvidia-smi -L`, also as PyTorch's collect_env prints it, without UUIDs.
+func listedGPUs(text string) (gpus []sighting) {
+	p := smiPatterns()
+	for at, groups := range matches(p.listed, text) {
+		index, _ := strconv.Atoi(groups[1])
+		found := device{Index: index, Name: cleanName(groups[2])}
+		if groups[3] == "" && !looksLikeGPU(found.Name) {
+			continue
+		}
+		if groups[3] == "UUID" && strings.HasPrefix(groups[4], "GPU-") {
+			found.UUID = groups[4]
+		}
+		gpus = append(gpus, sighting{device: found, at: at})
+	}
+	for at, groups := range matches(p.instance, text) {
+		if i := lastBefore(gpus, at); i >= 0 {
+			gpus[i].Instances = append(gpus[i].Instances, groups[1])
+		}
+	}
+	return gpus
+}
+
+func lastBefore(gpus []sighting, at int) int {
+	i, _ := slices.BinarySearchFunc(gpus, at, func(s sighting, at int) int { return s.at - at })
+	return i - 1
+}
+
+// querySections reads `nvidia-smi -q`, whole or filtered through grep.
+func querySections(text string) (gpus []sighting) {
+	p := smiPatterns()
+	var sections []sighting
+	for at, groups := range matches(p.section, text) {
+		sections = append(sections, sighting{device: device{BusID: groups[1]}, at: at})
+	}
+	for at, groups := range matches(p.product, text) {
+		found := sighting{device: device{Index: len(gpus), Name: cleanName(groups[1])}, at: at}
+		i := lastBefore(sections, at+1)
+		switch {
+		case i >= 0 && len(gpus) > 0 && gpus[len(gpus)-1].at > sections[i].at:
+			continue // the name of a vGPU licence
+		case i >= 0:
+			found.BusID = sections[i].BusID
+		case !looksLikeGPU(found.Name):
+			continue
+		}
+		gpus = append(gpus, found)
+	}
+	for at, groups := range matches(p.uuid, text) {
+		if i := lastBefore(gpus, at); i >= 0 {
+			gpus[i].UUID = groups[1]
+		}
+	}
+	return gpus
+}
+
+// xmlAsQuery rewrites the fields that we need from `nvidia-smi -q -x` as `nvidia-smi -q` has them.
+func xmlAsQuery(text string) string {
+	labels := map[string]string{
+		"driver_version": "Driver Version", "kmd_version": "KMD Version", "product_name": "Product Name",
+		"cuda_version": "CUDA Version", "cuda_umd_version": "CUDA UMD Version",
+	}
+	var query strings.Builder
+	for _, groups := range matches(smiPatterns().xml, text) {
+		if groups[1] == "" {
+			query.WriteString("GPU " + groups[3] + "\n")
+		} else {
+			query.WriteString(labels[groups[1]] + " : " + groups[2] + "\n")
+		}
+	}
+	return query.String()
+}
+
+// lostGPUs reads the line that takes the place of a GPU that does not answer.
+func lostGPUs(text string) (gpus []sighting) {
+	for at, groups := range matches(smiPatterns().lost, text) {
+		index, err := strconv.Atoi(groups[1])
+		if err != nil {
+			index = unknownIndex
+		}
+		fault := "nvidia-smi cannot reach it (" + cmp.Or(strings.TrimSpace(groups[3]), "no reason given") + ")"
+		gpus = append(gpus, sighting{device: device{Index: index, BusID: groups[2], Fault: fault}, at: at})
+	}
+	return gpus
+}
+
+// driverAt returns the driver of the run that an offset is in.
+func (o output) driverAt(at int) (driver arch.Driver) {
+	for i, found := range o.drivers {
+		if i == 0 || found.at <= at {
+			driver = found.Driver
+		}
+	}
+	return driver
+}
+
+// distinct gives each GPU once, with its driver, however many runs and layouts mention it.
+func (o output) distinct() (gpus []sighting) {
+	for _, found := range o.gpus {
+		if near := o.driverAt(found.at); found.driver.IsZero() || found.driver.Version == near.Version {
+			found.driver = near
+		}
+		i := slices.IndexFunc(gpus, func(seen sighting) bool {
+			return seen.sameAs(found.device) && namesAgree(seen.Name, found.Name) &&
+				(seen.driver.IsZero() || found.driver.IsZero() || seen.driver.Version == found.driver.Version)
+		})
+		if i < 0 {
+			gpus = append(gpus, found)
+			continue
+		}
+		gpus[i].merge(found.device)
+		gpus[i].Fault = cmp.Or(gpus[i].Fault, found.Fault)
+		gpus[i].driver = mergeDrivers(gpus[i].driver, found.driver)
+	}
+	return gpus
+}
+
+func mergeDrivers(a, b arch.Driver) arch.Driver {
+	return arch.Driver{Version: cmp.Or(a.Version, b.Version), CUDA: cmp.Or(a.CUDA, b.CUDA)}
+}
+
+func namesAgree(a, b string) bool {
+	aStart, aCut := strings.CutSuffix(a, cutMark)
+	bStart, bCut := strings.CutSuffix(b, cutMark)
+	return a == b || a == "" || b == "" || aCut && strings.HasPrefix(bStart, aStart) || bCut && strings.HasPrefix(aStart, bStart)
+}
+
+func (o output) machine() Machine {
+	machine := Machine{Driver: withCUDA(o.driverAt(0))}
+	for _, found := range o.distinct() {
+		machine.add(found.device, arch.Target{Driver: found.driver})
+	}
+	if len(machine.Targets) > 0 {
+		machine.Driver = machine.Targets[0].Driver
+	} else if o.failure != "" {
+		machine.Problems = append(machine.Problems, "nvidia-smi failed there: "+o.failure)
+	}
+	return machine
+}

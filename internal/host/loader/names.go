@@ -1,0 +1,24 @@
+package loader
+
+import (
+	"strings"
+
+	"github.com/archscan/archscan/internal/nvlib"
+)
+
+// ParseName recognises the shared libraries of NVIDIA's that a program can need.
+func ParseName(file string) nvlib.Library {
+	if !IsSharedObject(file) {
+		return nvlib.Library{}
+	}
+	if library := nvlib.Lookup(file); !library.HasCommonName() {
+		return library
+	}
+	return nvlib.Library{}
+}
+
+// IsSharedObject reports whether a file is named like a library or a Python extension.
+func IsSharedObject(file string) bool {
+	_, version, found := strings.Cut(file, ".so.")
+	return strings.HasSuffix(file, ".so") || found && strings.Trim(version, "0123456789.") == ""
+}

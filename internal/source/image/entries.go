@@ -1,0 +1,134 @@
+package image
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/archscan/archscan/internal/source/local"
+)
+
+// collector turns a tree into the entries that local.Assemble takes.
+type collector struct {
+	*tree
+	entries []local.Entry
+	caches  []string
+	// taken has what links have brought into each home, and linked all that they have brought anywhere.
+	taken  map[[2]*node]bool
+	linked map[*node]bool
+}
+
+// entries returns the files that a container would use, and the package caches that held others.
+func (t *tree) entries() (entries []local.Entry, caches []string) {
+	c := collector{tree: t, taken: map[[2]*node]bool{}, linked: map[*node]bool{}}
+	var files []*node
+	t.root.walk(func(n *node) bool {
+		switch {
+		case n.isCache():
+			c.noteCache(n)
+			return false
+		case n.isLink():
+			c.follow(n, n.path(), n.home())
+		case n.content != nil && n.content.Entry != nil:
+			files = append(files, n)
+		}
+		return !isWhiteout(n.name) && n.name != ".git" // aufs keeps its own files in folders named like whiteouts
+	})
+	for _, n := range files {
+		// A loose file that an environment links to is reported as the environment's.
+		if !c.linked[n] || n.home() != nil {
+			c.add(n, n.path())
+		}
+	}
+	return c.entries, c.caches
+}
+
+func (c *collector) add(n *node, name string) {
+	entry := *n.content.Entry
+	entry.Path = name
+	if entry.Metadata == nil || local.IsMetadata(name) {
+		c.entries = append(c.entries, entry)
+	}
+}
+
+func (c *collector) noteCache(dir *node) {
+	hasGPUCode := false
+	dir.walk(func(n *node) bool {
+		if n.content != nil && n.content.Entry != nil && n.content.Entry.Binary != nil && n.content.Entry.Binary.File != nil {
+			hasGPUCode = true
+		}
+		return !hasGPUCode
+	})
+	if hasGPUCode {
+		c.caches = append(c.caches, dir.path())
+	}
+}
+
+// follow adds the target of a link under the link's name, if the target would otherwise not count
+// as part of the link's home. Every file is such a link in uv's symlink mode.
+func (c *collector) follow(link *node, name string, home *node) {
+	target := c.resolve(link.parent, link.name, false)
+	if target == nil || link.isWithin(target) {
+		return
+	}
+	if inCache := target.closest((*node).isCache) != nil; !inCache && (home == nil || target.home() == home || home.isWithin(target)) {
+		return
+	}
+	prefix := len(target.path())
+	target.walk(func(n *node) bool {
+		if c.taken[[2]*node{home, n}] || n.isEnvironment() {
+			return false
+		}
+		c.taken[[2]*node{home, n}] = true
+		if n.isLink() {
+			c.follow(n, name+n.path()[prefix:], home)
+		} else if n.content != nil && n.content.Entry != nil {
+			c.linked[n] = true
+			c.add(n, name+n.path()[prefix:])
+		}
+		return true
+	})
+}
+
+// home returns the environment that holds n or, outside any, the folder of Python packages. It may be nil.
+func (n *node) home() *node {
+	if environment := n.closest((*node).isEnvironment); environment != nil {
+		return environment
+	}
+	return n.closest(func(dir *node) bool { return dir.name == "site-packages" || dir.name == "dist-packages" })
+}
+
+func (n *node) closest(is func(*node) bool) *node {
+	for n != nil && !is(n) {
+		n = n.parent
+	}
+	return n
+}
+
+func (n *node) isEnvironment() bool {
+	return n.children["conda-meta"] != nil || n.children["pyvenv.cfg"] != nil
+}
+
+// holdsCondaPackage looks for an unpacked one, which mamba 2 keeps under folders that mirror its address.
+func (n *node) holdsCondaPackage() (found bool) {
+	n.walk(func(below *node) bool {
+		found = found || below.name == "info" && below.children["index.json"] != nil
+		return !found
+	})
+	return found
+}
+
+// isCache recognises the folders in which installers keep unpacked packages, installed or not.
+func (n *node) isCache() bool {
+	if n.parent == nil || n.children == nil {
+		return false
+	}
+	beside := n.parent.children
+	switch {
+	case n.name == "pkgs": // conda, mamba and pixi
+		return beside["conda-meta"] != nil || n.children["urls.txt"] != nil || slices.Contains([]string{".conda", ".mamba"}, n.parent.name) ||
+			(beside["envs"] != nil || beside["repodata"] != nil) && n.holdsCondaPackage()
+	case strings.HasPrefix(n.name, "archive-v"), strings.HasPrefix(n.name, "sdists-v"): // uv
+		return beside["CACHEDIR.TAG"] != nil
+	}
+	return false
+}

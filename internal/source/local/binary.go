@@ -1,0 +1,170 @@
+package local
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+
+	"github.com/archscan/archscan/archive"
+	"github.com/archscan/archscan/elf"
+	"github.com/archscan/archscan/fatbin"
+	"github.com/archscan/archscan/internal/text/hinted"
+	"github.com/archscan/archscan/inventory"
+	"github.com/archscan/archscan/pe"
+)
+
+// binary scans one file. content is an *io.SectionReader if it can seek.
+func (s *Scanner) binary(ctx context.Context, name string, kind contentKind, content io.Reader) Entry {
+	s.binaries <- struct{}{}
+	defer func() { <-s.binaries }()
+	meter := &meter{ctx: ctx, total: &s.bytes}
+	content = meter.wrap(content)
+	b := binaryScan{options: fatbin.Options{AllKernels: s.options.Detail >= Kernels}}
+	b.options.Batch = func(modules []fatbin.Module) error { return b.groups.add(b.object, modules) }
+	b.groups.detail = s.options.Detail
+	compiler := watchCompiler(name, &b.options)
+	err := b.scan(kind, content)
+	if file, seekable := content.(*io.SectionReader); seekable {
+		b.file.Size = file.Size()
+	} else {
+		if err == nil {
+			_, err = io.Copy(io.Discard, content) // an archive checks a member at its end
+		}
+		b.file.Size = meter.count
+	}
+	// A parser may word a failure to read as damage; the first cause is the one to report.
+	if meter.err != nil {
+		err = meter.err
+	}
+	if err != nil {
+		return problemEntry(name, err)
+	}
+	b.file.Groups, b.file.Modules = b.groups.finish()
+	b.file.Runtime = linkedRuntime(b.needed)
+	if b.file.Type == inventory.Library || b.file.Type == inventory.Executable {
+		b.file.Compiler = compiler
+	}
+	entry := Entry{Path: name, Size: b.file.Size, Binary: &Binary{Needed: b.needed}}
+	if len(b.file.Groups) > 0 || b.file.AMD || b.file.Compiler != nil {
+		entry.Binary.File = &b.file
+	}
+	return entry
+}
+
+// binaryScan gathers the facts about one file, which may be a static archive of many objects.
+type binaryScan struct {
+	options fatbin.Options
+	file    inventory.File
+	needed  []string
+	groups  grouper
+	// object is the member of a static archive that is being read.
+	object string
+}
+
+func (b *binaryScan) scan(kind contentKind, content io.Reader) error {
+	if file, ok := content.(*io.SectionReader); ok && file.Size() > archive.MaxMemberSize {
+		return fmt.Errorf("larger than the limit of %d GiB for one file", archive.MaxMemberSize>>30)
+	}
+	switch kind {
+	case elfContent:
+		return b.scanELF(content)
+	case peContent:
+		return b.scanPE(content)
+	case staticContent:
+		return b.scanStatic(content)
+	case ptxContent:
+		b.file.Type = inventory.DeviceCode
+		module, err := fatbin.ReadPTX(content, b.options)
+		if err != nil {
+			return err
+		}
+		return b.groups.add(b.object, []fatbin.Module{module})
+	default:
+		b.file.Type = inventory.DeviceCode
+		modules, err := fileOrStream(content, b.options, fatbin.ReadAt, fatbin.Read)
+		if err != nil {
+			return err
+		}
+		return b.groups.add(b.object, modules)
+	}
+}
+
+// fileOrStream calls the reader that suits content.
+func fileOrStream[T any](content io.Reader, options fatbin.Options,
+	readFile func(io.ReaderAt, int64, fatbin.Options) (T, error), readStream func(io.Reader, fatbin.Options) (T, error),
+) (T, error) {
+	if file, ok := content.(*io.SectionReader); ok {
+		return readFile(file, file.Size(), options)
+	}
+	return readStream(content, options)
+}
+
+func (b *binaryScan) scanELF(content io.Reader) error {
+	binary, err := fileOrStream(content, b.options, elf.Scan, elf.ScanStream)
+	if err != nil {
+		return err
+	}
+	b.file.OS, b.file.CPU, b.file.Soname, b.needed = "linux", binary.CPU, binary.Soname, binary.Needed
+	b.file.AMD = b.file.AMD || binary.AMD
+	switch {
+	case binary.CPU == "amdgpu":
+		b.file.OS, b.file.CPU, b.file.Type = "", "", inventory.DeviceCode
+	case binary.Stub:
+		b.file.Type = inventory.LinkStub
+	case binary.Type == elf.Object:
+		b.file.Type = inventory.Object
+	case binary.Type == elf.Executable:
+		b.file.Type = inventory.Executable
+	default:
+		b.file.Type = inventory.Library
+	}
+	return b.groups.add(b.object, binary.Modules)
+}
+
+func (b *binaryScan) scanPE(content io.Reader) error {
+	binary, err := fileOrStream(content, b.options, pe.Scan, pe.ScanStream)
+	if err != nil {
+		return err
+	}
+	b.file.OS, b.file.CPU, b.needed = "windows", binary.CPU, binary.Needed
+	b.file.AMD = b.file.AMD || binary.AMD
+	b.file.Type = [...]inventory.FileType{
+		pe.Library: inventory.Library, pe.Executable: inventory.Executable, pe.Object: inventory.Object,
+	}[binary.Type]
+	return b.groups.add(b.object, binary.Modules)
+}
+
+func (b *binaryScan) scanStatic(content io.Reader) error {
+	err := elf.WalkArchive(content, func(name string, body io.Reader) (err error) {
+		var head []byte
+		if file, ok := body.(*io.SectionReader); ok {
+			head, err = readHead(file, make([]byte, HeadSize))
+		} else {
+			head, body, err = Peek(body, HeadSize)
+		}
+		// An archive also holds import records and compiler IR.
+		if kind := identify("", head); err == nil && (kind == elfContent || kind == peContent || kind == deviceContent) {
+			b.object = name
+			err = b.scan(kind, body)
+		}
+		if err != nil {
+			return fmt.Errorf("%s: %w", name, err)
+		}
+		return nil
+	})
+	if errors.Is(err, elf.ErrThinArchive) {
+		return hinted.New(err.Error(), "check the objects, or the library that is linked from them")
+	}
+	b.file.Type, b.file.Soname, b.needed = inventory.StaticArchive, "", nil
+	return err
+}
+
+// readHead fills head from the start of a file, or as far as the file goes.
+func readHead(file io.ReaderAt, head []byte) ([]byte, error) {
+	n, err := file.ReadAt(head, 0)
+	if errors.Is(err, io.EOF) {
+		err = nil
+	}
+	return head[:n], err
+}

@@ -1,0 +1,136 @@
+package local
+
+import (
+	"fmt"
+	"io"
+	"path"
+	"strings"
+
+	"github.com/archscan/archscan/conda"
+	"github.com/archscan/archscan/internal/text/usertext"
+	"github.com/archscan/archscan/wheel"
+)
+
+// Metadata is what a file of package metadata says. Which fields are set depends on the file.
+type Metadata struct {
+	Name    string   `json:"name,omitempty"`
+	Version string   `json:"version,omitempty"`
+	Build   string   `json:"build,omitempty"`
+	Depends []string `json:"depends,omitempty"`
+	// Extras and Wants are those of wheel.Metadata.
+	Extras map[string][]string `json:"extras,omitempty"`
+	Wants  map[string][]string `json:"wants,omitempty"`
+	// Files maps the paths that the package owns, as it recorded them, to their sizes or -1.
+	Files map[string]int64 `json:"files,omitempty"`
+	// EditableDir is the source folder of an editable install.
+	EditableDir string `json:"editable_dir,omitempty"`
+}
+
+type metadataKind int
+
+const (
+	noMetadata   metadataKind = iota
+	condaRecord               // conda-meta/*.json of an environment
+	condaIndex                // info/index.json of a package
+	distMetadata              // the next three are in a .dist-info
+	distRecord
+	distOrigin
+	eggLink // NAME.egg-link of `setup.py develop`
+	venvMarker
+	condaMarker // so that an environment with no packages is still one
+)
+
+// IsMetadata reports whether a member of this name is needed to tell which package owns a file.
+func IsMetadata(name string) bool { return metadataKindOf(name) != noMetadata }
+
+func metadataKindOf(name string) metadataKind {
+	dir, base := path.Split(name)
+	switch dir = path.Base(dir); {
+	case dir == "conda-meta" && strings.HasSuffix(base, ".json") && !strings.HasPrefix(base, "."):
+		return condaRecord
+	case dir == "conda-meta" && base == "history":
+		return condaMarker
+	case dir == "info" && base == "index.json":
+		return condaIndex
+	case strings.HasSuffix(base, ".egg-link"):
+		return eggLink
+	case base == "pyvenv.cfg":
+		return venvMarker
+	case !strings.HasSuffix(dir, ".dist-info"):
+		return noMetadata
+	case base == "METADATA":
+		return distMetadata
+	case base == "RECORD":
+		return distRecord
+	case base == "direct_url.json":
+		return distOrigin
+	}
+	return noMetadata
+}
+
+// mayBeBinary keeps the sources and headers, which are most of a package, out of its list of files.
+func mayBeBinary(name string) bool {
+	switch path.Ext(name) {
+	case ".py", ".pyc", ".pyi", ".h", ".hpp", ".cuh", ".c", ".cpp", ".txt", ".json", ".html", ".js", ".md", ".rst", ".cmake", ".png":
+		return false
+	}
+	return true
+}
+
+func readMetadata(name string, kind metadataKind, body io.Reader) (Entry, bool) {
+	metadata, err := parseMetadata(kind, body)
+	switch {
+	case kind == condaIndex && name != "info/index.json" && (err != nil || metadata.Name == "" || metadata.Build == ""):
+		return Entry{}, false // a common name, and not always conda's
+	case err != nil:
+		return problemEntry(name, fmt.Errorf("unreadable package metadata: %w", err)), true
+	}
+	return Entry{Path: name, Metadata: metadata}, true
+}
+
+// MaxRecordedFiles bounds the files that one package's record may list, leaving out sources and headers.
+const MaxRecordedFiles = 500_000
+
+func parseMetadata(kind metadataKind, body io.Reader) (metadata *Metadata, err error) {
+	listed := 0
+	keep := func(name string) bool {
+		if mayBeBinary(name) {
+			listed++
+			return listed <= MaxRecordedFiles
+		}
+		return false
+	}
+	defer func() {
+		if listed > MaxRecordedFiles {
+			err = fmt.Errorf("more than the limit of %d files", MaxRecordedFiles)
+		}
+	}()
+	switch kind {
+	case eggLink:
+		const longestPath = 4096
+		text, err := usertext.Read(io.LimitReader(body, longestPath))
+		dir, _, _ := strings.Cut(text, "\n")
+		return &Metadata{EditableDir: strings.TrimSpace(dir)}, err
+	case condaRecord, condaIndex:
+		record, err := conda.ReadRecord(body, keep)
+		files := make(map[string]int64, len(record.Files))
+		for _, file := range record.Files {
+			files[file.Path] = file.Size
+		}
+		return &Metadata{Name: record.Name, Version: record.Version, Build: record.Build, Depends: record.Depends, Files: files}, err
+	case distMetadata:
+		metadata, err := wheel.ReadMetadata(body)
+		return &Metadata{Name: metadata.Name, Version: metadata.Version, Depends: metadata.Requires, Extras: metadata.Extras, Wants: metadata.Wants}, err
+	case distRecord:
+		record, err := wheel.ReadRecord(body, keep)
+		files := make(map[string]int64, len(record))
+		for _, file := range record {
+			files[file.Path] = file.Size
+		}
+		return &Metadata{Files: files}, err
+	case distOrigin:
+		dir, err := wheel.ReadEditableDir(body)
+		return &Metadata{EditableDir: dir}, err
+	}
+	return &Metadata{}, nil
+}

@@ -1,0 +1,168 @@
+// Package local turns an input into an inventory. Every input, be it a folder, an archive or an
+// image, becomes a list of entries, and Assemble gives the entries to their packages.
+package local
+
+import (
+	"bufio"
+	"cmp"
+	"context"
+	"errors"
+	"io"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"runtime"
+	"sync/atomic"
+
+	"github.com/archscan/archscan/archive"
+	"github.com/archscan/archscan/internal/text/hinted"
+	"github.com/archscan/archscan/inventory"
+)
+
+// Revision must change whenever the same bytes would give a different Entry or inventory. It outdates the cache.
+const Revision = "3"
+
+// Detail is how much a scan records.
+type Detail int
+
+// The levels of detail.
+const (
+	Groups  Detail = iota // all that a verdict needs
+	Modules               // and each module
+	Kernels               // and each module's kernels, which is much slower
+)
+
+// Options adjusts a Scanner. The zero value is the fast path on every core.
+type Options struct {
+	Workers int
+	Detail  Detail
+}
+
+// Scanner scans inputs. It is safe for concurrent use, and bounds the work and memory of all its scans together.
+type Scanner struct {
+	options Options
+	// A scan of one binary holds a slot of binaries, and a walk of an archive on disk one of archives.
+	binaries, archives chan struct{}
+	windows            *archive.Budget
+	files, bytes       atomic.Int64
+}
+
+// windowBudget is the memory for decompression windows. It fits the largest real one twice.
+const windowBudget = 320 << 20
+
+// New returns a Scanner.
+func New(options Options) *Scanner {
+	if options.Workers <= 0 {
+		options.Workers = runtime.GOMAXPROCS(0)
+	}
+	return &Scanner{
+		options: options, windows: archive.NewBudget(windowBudget),
+		binaries: make(chan struct{}, options.Workers), archives: make(chan struct{}, options.Workers),
+	}
+}
+
+// Options returns the options in force.
+func (s *Scanner) Options() Options { return s.options }
+
+// ArchiveOptions returns the options for a walk that shares the scanner's memory.
+func (s *Scanner) ArchiveOptions() archive.Options {
+	return archive.Options{Workers: s.options.Workers, Memory: s.windows}
+}
+
+// Progress returns the number of files looked at so far, and the bytes of binaries among them.
+func (s *Scanner) Progress() (files, bytes int64) { return s.files.Load(), s.bytes.Load() }
+
+// Path scans a folder, an environment, an archive or a binary. What cannot be read becomes a
+// problem. The inventory is not finished: it still has the packages without GPU code.
+func (s *Scanner) Path(ctx context.Context, name string) *inventory.Inventory {
+	info, err := os.Stat(name)
+	if err != nil {
+		return Failed(name, err)
+	}
+	if info.IsDir() {
+		return s.folder(ctx, name)
+	}
+	file, err := Open(name)
+	if err != nil {
+		return Failed(name, err)
+	}
+	defer file.Close()
+	if !info.Mode().IsRegular() {
+		return s.Stream(ctx, name, file)
+	}
+	content := io.NewSectionReader(file, 0, info.Size())
+	head, err := bufio.NewReaderSize(io.NewSectionReader(file, 0, info.Size()), InputHeadSize).Peek(InputHeadSize)
+	if err != nil && !errors.Is(err, io.EOF) {
+		return Failed(name, err)
+	}
+	if identify(name, head) == archiveContent {
+		s.archives <- struct{}{}
+		defer func() { <-s.archives }()
+	}
+	return s.input(ctx, name, head, content)
+}
+
+// Stream is Path for an archive or a binary that can be read only once. name labels it in the inventory.
+func (s *Scanner) Stream(ctx context.Context, name string, r io.Reader) *inventory.Inventory {
+	head, content, err := Peek(r, InputHeadSize)
+	if err != nil {
+		return Failed(name, err)
+	}
+	return s.input(ctx, name, head, content)
+}
+
+// InputHeadSize is how much of an input Recognises should see. PTX can start with long comments.
+const InputHeadSize = 16 << 10
+
+// Recognises reports whether an input that starts with head is an archive or a binary.
+func Recognises(head []byte) bool { return identify("", head) != otherContent }
+
+// input scans a file that the user named. content is an *io.SectionReader if it can seek.
+func (s *Scanner) input(ctx context.Context, name string, head []byte, content io.Reader) *inventory.Inventory {
+	switch kind := identify(name, head); kind {
+	case archiveContent:
+		inv, err := s.archive(ctx, name, content, 0)
+		if err != nil {
+			return Failed(name, err)
+		}
+		return inv
+	case otherContent:
+		return Failed(name, unrecognised(head))
+	default:
+		entry := s.binary(ctx, filepath.ToSlash(name), kind, content)
+		if entry.Binary != nil && entry.Binary.File != nil {
+			entry.Binary.File.Named = true
+		}
+		return Assemble(inventory.Source{Name: name, Kind: inventory.SingleFile}, []Entry{entry})
+	}
+}
+
+// Failed returns the inventory of an input that could not be read, with the next step for that cause.
+func Failed(name string, err error) *inventory.Inventory {
+	message, hint := describe(err)
+	return inventory.Failed(name, message, hint)
+}
+
+func describe(err error) (message, hint string) {
+	if pathErr, ok := err.(*fs.PathError); ok { //nolint:errorlint // the problem names the path itself
+		err = pathErr.Err
+	}
+	_, isLimit := errors.AsType[*archive.LimitError](err)
+	switch {
+	case hinted.Hint(err) != "":
+		hint = hinted.Hint(err)
+	case errors.Is(err, fs.ErrNotExist):
+		hint = "check the path"
+	case errors.Is(err, fs.ErrPermission):
+		hint = "run archscan as a user who can read it"
+	case errors.Is(err, context.Canceled):
+		return "interrupted", ""
+	case isLimit:
+		hint = "if the package is genuine, unpack it and check the folder"
+	}
+	return err.Error(), cmp.Or(hint, "download, build or install it again")
+}
+
+// baseName is the last element of a path or an address, without a query.
+func baseName(name string) string { return path.Base(filepath.ToSlash(name)) }

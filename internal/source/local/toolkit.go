@@ -1,0 +1,75 @@
+package local
+
+import (
+	"strings"
+
+	"github.com/archscan/archscan/arch"
+	"github.com/archscan/archscan/fatbin"
+	"github.com/archscan/archscan/internal/nvlib"
+	"github.com/archscan/archscan/internal/text/lazy"
+	"github.com/archscan/archscan/inventory"
+)
+
+var ptxasName = lazy.Regexp(`^ptxas(?:[-_][\w.]+)?(?:\.exe)?$`)
+
+// linkedRuntime returns the version of the CUDA runtime among the needed libraries.
+func linkedRuntime(needed []string) (version arch.Version) {
+	for _, name := range needed {
+		version = version.Max(versionOf("cudart", name))
+	}
+	return version
+}
+
+// versionOf returns the version in the name of a file, if the file is the library.
+func versionOf(library, file string) arch.Version {
+	found := nvlib.Lookup(file)
+	if found.Name != library {
+		return arch.Version{}
+	}
+	version, _ := arch.ParseShortVersion(found.Version)
+	return version
+}
+
+// watchCompiler returns nil unless name is that of a run-time compiler. If it is, it arranges
+// for the scan to fill in the version from the compiler's banner.
+func watchCompiler(name string, options *fatbin.Options) *inventory.Compiler {
+	compiler := new(inventory.Compiler)
+	switch name = strings.ToLower(baseName(name)); {
+	case nvlib.Lookup(name).Name == "nvrtc":
+		compiler.Name = "nvrtc"
+	case strings.HasPrefix(name, "ptxas") && ptxasName().MatchString(name):
+		compiler.Name = "ptxas"
+	default:
+		return nil
+	}
+	const seamSize = 64 // longer than the banner
+	var seam []byte
+	options.Between = func(_ int64, data []byte) {
+		if !compiler.CUDA.IsZero() {
+			return
+		}
+		seam = append(seam, data[:min(len(data), seamSize)]...)
+		if compiler.CUDA = fatbin.ToolkitIn(seam); compiler.CUDA.IsZero() {
+			compiler.CUDA = fatbin.ToolkitIn(data)
+		}
+		if len(data) <= seamSize {
+			data = seam
+		}
+		seam = append(seam[:0], data[max(0, len(data)-seamSize):]...)
+	}
+	return compiler
+}
+
+// nvrtcVersionByName is for an NVRTC without a banner. Its own name may have only the major
+// version, but the library of built-in functions beside it always has the minor one too.
+func nvrtcVersionByName(name string, siblings []string) arch.Version {
+	for _, sibling := range siblings {
+		if version := versionOf("nvrtc-builtins", sibling); !version.IsZero() {
+			return version
+		}
+	}
+	if hasMinor := strings.Contains(nvlib.Lookup(name).Version, "."); hasMinor {
+		return versionOf("nvrtc", name)
+	}
+	return arch.Version{}
+}

@@ -1,0 +1,181 @@
+package plan
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/archscan/archscan/arch"
+	"github.com/archscan/archscan/internal/text/lazy"
+	"github.com/archscan/archscan/inventory"
+)
+
+// interpreter is a CPython on a platform, with the extras and groups that are asked for.
+type interpreter struct {
+	platform Platform
+	python   arch.Version
+	extras   []string
+}
+
+// LatestPatch stands for the patch number, which no flag gives: an install gets a recent one.
+const LatestPatch = ".99"
+
+// variable returns the value of an environment marker.
+func (in interpreter) variable(name string) (string, bool) {
+	switch name {
+	case "python_version":
+		return in.python.String(), true
+	case "python_full_version", "implementation_version":
+		return in.python.String() + LatestPatch, true
+	case "implementation_name":
+		return "cpython", true
+	case "platform_python_implementation":
+		return "CPython", true
+	case "platform_release", "platform_version", "extra", "extras", "dependency_groups":
+		return "", true
+	}
+	value, ok := in.platform.Markers()[name]
+	return value, ok
+}
+
+var (
+	markerToken = lazy.Regexp(`'[^']*'|"[^"]*"|[<>=!~]+|not\s+in\b|[\w.]+|\S`)
+	specifier   = lazy.Regexp(`([<>=!~]+)\s*([^\s,]+)`)
+)
+
+// holds evaluates a PEP 508 marker. The empty marker holds.
+func (in interpreter) holds(marker string) (bool, error) {
+	const maxTokens = 100_000 // This bounds the recursion.
+	p := markerParser{in: in, tokens: markerToken().FindAllString(marker, maxTokens)}
+	if len(p.tokens) == 0 {
+		return true, nil
+	}
+	result := p.or()
+	if p.failed || len(p.tokens) > 0 {
+		return false, fmt.Errorf("cannot read the marker %q", marker)
+	}
+	return result, nil
+}
+
+// accepts reports whether the Python meets a requires-python such as ">=3.9, <3.13".
+func (in interpreter) accepts(requires string) bool {
+	for _, clause := range specifier().FindAllStringSubmatch(requires, -1) {
+		version := in.python.String() + LatestPatch
+		if clause[1] == "==" && strings.HasPrefix(clause[2]+".", in.python.String()+".") {
+			continue
+		}
+		if !versionMatches(version, clause[1], clause[2]) {
+			return false
+		}
+	}
+	return true
+}
+
+type markerParser struct {
+	in     interpreter
+	tokens []string
+	failed bool
+}
+
+func (p *markerParser) next() (token string) {
+	if len(p.tokens) == 0 {
+		p.failed = true
+		return ""
+	}
+	token, p.tokens = p.tokens[0], p.tokens[1:]
+	return token
+}
+
+func (p *markerParser) take(token string) bool {
+	return len(p.tokens) > 0 && p.tokens[0] == token && p.next() == token
+}
+
+func (p *markerParser) or() bool {
+	result := p.and()
+	for p.take("or") {
+		result = p.and() || result
+	}
+	return result
+}
+
+func (p *markerParser) and() bool {
+	result := p.comparison()
+	for p.take("and") {
+		result = p.comparison() && result
+	}
+	return result
+}
+
+func (p *markerParser) comparison() bool {
+	if p.take("(") {
+		result := p.or()
+		p.failed = !p.take(")") || p.failed
+		return result
+	}
+	leftToken, operator, rightToken := p.next(), strings.Join(strings.Fields(p.next()), " "), p.next()
+	left, right := p.value(leftToken), p.value(rightToken)
+	if isSet(leftToken) || isSet(rightToken) {
+		has := slices.ContainsFunc(p.in.extras, func(extra string) bool { return inventory.NormalName(extra) == inventory.NormalName(left+right) })
+		return has == (operator == "==" || operator == "in")
+	}
+	switch operator {
+	case "in", "not in":
+		return strings.Contains(right, left) == (operator == "in")
+	case "==", "!=", "<", "<=", ">", ">=", "~=", "===":
+		if strings.HasSuffix(leftToken, "_version") || strings.HasSuffix(rightToken, "_version") {
+			return versionMatches(left, operator, right)
+		}
+		return orderMatches(cmp.Compare(left, right), operator)
+	}
+	p.failed = true
+	return false
+}
+
+func isSet(name string) bool {
+	return name == "extra" || name == "extras" || name == "dependency_groups"
+}
+
+func (p *markerParser) value(token string) string {
+	if len(token) >= 2 && (token[0] == '\'' || token[0] == '"') {
+		return token[1 : len(token)-1]
+	}
+	value, known := p.in.variable(strings.ReplaceAll(token, ".", "_"))
+	p.failed = p.failed || !known
+	return value
+}
+
+// versionMatches compares Python's own versions, which are plain numbers.
+func versionMatches(version, operator, bound string) bool {
+	if prefix, wild := strings.CutSuffix(bound, "*"); wild && (operator == "==" || operator == "!=") {
+		return strings.HasPrefix(version+".", prefix) == (operator == "==")
+	}
+	if operator == "~=" && !strings.HasPrefix(version, bound[:strings.LastIndex(bound, ".")+1]) {
+		return false
+	}
+	numbers := func(text string) []int {
+		parts := make([]int, 3)
+		for i, part := range strings.SplitN(text, ".", len(parts)) {
+			parts[i], _ = strconv.Atoi(part)
+		}
+		return parts
+	}
+	return orderMatches(slices.Compare(numbers(version), numbers(bound)), operator)
+}
+
+func orderMatches(order int, operator string) bool {
+	switch operator {
+	case "!=":
+		return order != 0
+	case "<":
+		return order < 0
+	case "<=":
+		return order <= 0
+	case ">":
+		return order > 0
+	case ">=", "~=":
+		return order >= 0
+	}
+	return order == 0
+}

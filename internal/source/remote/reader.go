@@ -1,0 +1,243 @@
+// Package remote scans packages that are not installed: from the cache, from conda's package cache, or over HTTP.
+package remote
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+	"strings"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/archscan/archscan/internal/source/cache"
+	"github.com/archscan/archscan/internal/source/clientconf"
+	"github.com/archscan/archscan/internal/source/fetch"
+	"github.com/archscan/archscan/internal/source/image"
+	"github.com/archscan/archscan/internal/source/local"
+	"github.com/archscan/archscan/internal/source/plan"
+	"github.com/archscan/archscan/inventory"
+)
+
+// packagesAtOnce is how many packages are fetched together. The scanner bounds their memory.
+const packagesAtOnce = 6
+
+// Reader turns artifacts into inventories. It is safe for concurrent use.
+type Reader struct {
+	Scanner *local.Scanner
+	Client  *fetch.Client
+	Config  *clientconf.Config
+	// Store may be nil.
+	Store *cache.Store
+	// Images takes the files that are container images. It may be nil.
+	Images *image.Scanner
+
+	progress progress
+}
+
+// Result is what one artifact holds.
+type Result struct {
+	Packages []inventory.Package `json:"packages"`
+	Problems []inventory.Problem `json:"problems,omitempty"`
+	Notes    []string            `json:"notes,omitempty"`
+	// Kind says whether it was an archive or a single file.
+	Kind inventory.SourceKind `json:"kind"`
+	// image stands for all the rest if the file is a container image, which has sources of its own.
+	image *inventory.Inventory
+}
+
+// URL scans the file at an address, whatever it is.
+func (r *Reader) URL(ctx context.Context, address string) *inventory.Inventory {
+	result := r.Artifacts(ctx, []plan.Artifact{plan.FromURL(address)})[0]
+	if result.image != nil {
+		return result.image
+	}
+	inv := &inventory.Inventory{Packages: result.Packages, Problems: result.Problems}
+	if len(result.Packages) > 0 {
+		inv.AsSource(inventory.Source{Name: fetch.Redact(address), Kind: result.Kind, Notes: result.Notes})
+	}
+	return inv
+}
+
+// Plan scans every package of a plan that has been solved.
+func (r *Reader) Plan(ctx context.Context, name string, p *plan.Plan) *inventory.Inventory {
+	inv := Combine(name, p, r.Artifacts(ctx, p.Artifacts))
+	hasCode := slices.ContainsFunc(inv.Packages, func(pkg inventory.Package) bool { return len(pkg.Files) > 0 })
+	if !hasCode && len(inv.Problems) == 0 && len(p.Artifacts) > 0 {
+		inv.Sources[0].Notes = append(inv.Sources[0].Notes, "This plan has no GPU code. If you expected some, it holds CPU builds: a conda solver "+
+			"picks those when it sees no GPU, unless CONDA_OVERRIDE_CUDA is set, and pip does on most platforms but Linux.")
+	}
+	return inv
+}
+
+// Combine makes one inventory of a plan. results has an item for each artifact, which is empty if that was not scanned.
+func Combine(name string, p *plan.Plan, results []Result) *inventory.Inventory {
+	inv, notes := &inventory.Inventory{}, slices.Clone(p.Notes)
+	for i, a := range p.Artifacts {
+		result := results[i]
+		if len(result.Packages) == 0 {
+			// It still counts, and may tell the CUDA version or who needs whom.
+			result.Packages = []inventory.Package{{Name: a.Name, Version: a.Version, Kind: a.Kind}}
+		}
+		inv.Add(&inventory.Inventory{Packages: result.Packages, Problems: result.Problems})
+		notes = append(notes, result.Notes...)
+	}
+	for _, skipped := range p.Skipped {
+		inv.Problems = append(inv.Problems, inventory.Problem{
+			Path: strings.TrimSpace(skipped.Name + " " + skipped.Version), Package: skipped.Name,
+			Message: "not assessed: " + OneLine(skipped.Reason),
+			Hint:    "check it once it is installed, or pass --ignore " + skipped.Name + " if it has no GPU code",
+		})
+	}
+	inv.AsSource(inventory.Source{Name: name, Kind: inventory.Plan, Notes: notes})
+	// Packages do not tell who needs them through an extra, nor do those that were not scanned. A verdict can depend on it.
+	for i := range inv.Packages {
+		if pkg := &inv.Packages[i]; len(pkg.Files) > 0 && len(pkg.NeededBy) == 0 {
+			pkg.NeededBy = p.Dependents(pkg.Name)
+		}
+	}
+	return inv
+}
+
+// OneLine makes a solver's message fit a report: one line, without credentials or the branches of its tree.
+func OneLine(message string) string {
+	return strings.Join(strings.Fields(strings.NewReplacer("└─", "", "├─", "", "│", "").Replace(fetch.RedactText(message))), " ")
+}
+
+// Artifacts scans several artifacts at once, and returns their results in the same order.
+func (r *Reader) Artifacts(ctx context.Context, artifacts []plan.Artifact) []Result {
+	results, tasks := make([]Result, len(artifacts)), make([]*task, len(artifacts))
+	var order []int
+	for i, a := range artifacts {
+		a = r.complete(a)
+		if result, ok := r.cached(a); ok {
+			results[i] = result
+			continue
+		}
+		tasks[i], order = r.progress.add(a), append(order, i)
+	}
+	// The largest go first, so that the run does not end on one of them alone.
+	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(artifacts[b].Size, artifacts[a].Size) })
+	var group errgroup.Group
+	group.SetLimit(packagesAtOnce)
+	for _, i := range order {
+		group.Go(func() error {
+			defer tasks[i].finish()
+			results[i] = r.artifact(ctx, tasks[i])
+			return nil
+		})
+	}
+	_ = group.Wait() // Failures are in the results.
+	return results
+}
+
+// Cost estimates the bytes that scanning an artifact would download. It may ask the server.
+func (r *Reader) Cost(ctx context.Context, a plan.Artifact) int64 {
+	a = r.complete(a)
+	if _, ok := r.cached(a); ok || r.condaArchive(a) != "" || localPath(a.URL) != "" {
+		return 0
+	}
+	if a.Size > 0 {
+		return a.Size
+	}
+	file, err := r.Client.Open(ctx, r.Config.FillCredentials(a.URL), 1)
+	if err != nil {
+		return 0 // The scan will report it.
+	}
+	defer file.Close()
+	return max(file.Size, 0)
+}
+
+func (r *Reader) artifact(ctx context.Context, t *task) Result {
+	a := t.artifact
+	result, err := r.read(ctx, t)
+	if err != nil {
+		hint := fetch.Hint(err)
+		if _, ok := errors.AsType[*mismatchError](err); ok {
+			hint = "the file or the plan is not what it was; solve or lock again, and do not install this file"
+		} else if errors.Is(err, errGzipped) {
+			hint = "download it with `curl --compressed -O`, and check that file"
+		}
+		if ctx.Err() != nil {
+			err, hint = errors.New("interrupted"), ""
+		}
+		result = Result{Problems: []inventory.Problem{{Path: fetch.Redact(a.URL), Message: fetch.RedactText(err.Error()), Hint: hint}}}
+	}
+	for i := range result.Problems {
+		result.Problems[i].Package = cmp.Or(a.Name, result.Problems[i].Package)
+	}
+	return result
+}
+
+func (r *Reader) read(ctx context.Context, t *task) (Result, error) {
+	a := t.artifact
+	if err := ctx.Err(); err != nil {
+		return Result{}, err
+	}
+	if path := localPath(a.URL); path != "" {
+		return r.local(ctx, a, path)
+	}
+	if path := r.condaArchive(a); path != "" {
+		// A copy that is damaged, or is another file of the same name, is no reason to fail.
+		if result, err := r.local(ctx, a, path); err == nil && len(result.Problems) == 0 {
+			return result, nil
+		}
+	}
+	result, err := r.remote(ctx, t, a)
+	for _, a.URL = range t.artifact.Fallbacks {
+		if !fetch.IsAbsent(err) && !errors.Is(err, fetch.ErrOffline) {
+			break
+		}
+		result, err = r.remote(ctx, t, a)
+	}
+	return result, err
+}
+
+// remote starts again once if the file changes under it.
+func (r *Reader) remote(ctx context.Context, t *task, a plan.Artifact) (Result, error) {
+	result, err := r.download(ctx, t, a)
+	if errors.Is(err, fetch.ErrChanged) {
+		return r.download(ctx, t, a)
+	}
+	return result, err
+}
+
+func (r *Reader) download(ctx context.Context, t *task, a plan.Artifact) (Result, error) {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	var earlier entry
+	hasEarlier := !hasHash(a) && r.Store.Get(r.addressKey(a), &earlier)
+	head := int64(local.HeadSize)
+	if !hasEarlier && (a.Kind == inventory.Conda || a.Size > 0 && a.Size <= smallFile) {
+		head = 0
+	}
+	file, err := r.Client.Open(ctx, r.Config.FillCredentials(a.URL), head)
+	if hasEarlier && errors.Is(err, fetch.ErrOffline) {
+		earlier.Notes = append(earlier.Notes, "Offline: files without a hash are taken to be as they were when last read.")
+		return earlier.Result, nil
+	} else if err != nil {
+		return Result{}, err
+	}
+	defer file.Close()
+	if hasEarlier && file.Version != "" && earlier.Version == file.Version && earlier.Size == file.Size {
+		return earlier.Result, nil
+	}
+	t.start(file)
+	result, digest, err := r.scanRemote(ctx, t, a, file)
+	if err = cmp.Or(err, ctx.Err()); err != nil {
+		return Result{}, err
+	}
+	r.keep(a, digest, entry{Result: result, Version: file.Version, Size: file.Size})
+	return result, nil
+}
+
+func resultOf(inv *inventory.Inventory) Result {
+	result := Result{Packages: inv.Packages, Problems: inv.Problems}
+	if len(inv.Packages) > 1 {
+		result.Packages = slices.DeleteFunc(inv.Packages, func(pkg inventory.Package) bool { return pkg.Kind == inventory.Unowned && len(pkg.Files) == 0 })
+	}
+	if len(inv.Sources) > 0 {
+		result.Kind, result.Notes = inv.Sources[0].Kind, inv.Sources[0].Notes
+	}
+	return result
+}

@@ -1,0 +1,195 @@
+package remote
+
+import (
+	"archive/zip"
+	"bufio"
+	"cmp"
+	"context"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"hash"
+	"hash/crc32"
+	"io"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/klauspost/compress/flate"
+	"golang.org/x/sync/errgroup"
+
+	"github.com/archscan/archscan/archive"
+	"github.com/archscan/archscan/internal/source/fetch"
+)
+
+const (
+	// maxDirectory is twenty times the directory of the largest real wheel.
+	maxDirectory = 64 << 20
+	// maxGap is the unwanted bytes worth reading to save a request.
+	maxGap         = 1 << 10
+	requestsAtOnce = 4
+	localHeader    = 30
+)
+
+// errIrregular marks a zip that is left to the scanner, which reads it whole and says what is wrong with it.
+var errIrregular = errors.New("not a plain wheel")
+
+// member is a file in a remote zip. It lies between start and end, with its local header.
+type member struct {
+	*zip.FileHeader
+	name       string
+	start, end int64
+}
+
+// directoryReader serves archive/zip, which reads the end of a file 4 KB at a time. The directory runs
+// to the end of the file, so one request gets all of it.
+type directoryReader struct {
+	ctx  context.Context
+	file *fetch.File
+	// tail is the file from start on.
+	tail  []byte
+	start int64
+	err   error
+	// Once the directory is read, a read only records its offset in asked.
+	closed bool
+	asked  int64
+}
+
+func (d *directoryReader) ReadAt(p []byte, offset int64) (int, error) {
+	if d.asked = offset; d.closed || offset < 0 || offset > d.file.Size || d.file.Size-offset > maxDirectory {
+		return 0, errIrregular
+	}
+	if offset < d.start {
+		section := d.file.Section(d.ctx, offset, d.start)
+		defer section.Close()
+		var more []byte
+		if more, d.err = io.ReadAll(section); d.err != nil {
+			return 0, d.err
+		}
+		d.tail, d.start = append(more, d.tail...), offset
+	}
+	n := copy(p, d.tail[offset-d.start:])
+	if n < len(p) {
+		return n, io.EOF
+	}
+	return n, nil
+}
+
+// readDirectory returns the regular files of a remote zip, in file order.
+func readDirectory(ctx context.Context, file *fetch.File) ([]member, error) {
+	source := &directoryReader{ctx: ctx, file: file, start: file.Size}
+	directory, err := zip.NewReader(source, file.Size)
+	if err != nil {
+		return nil, cmp.Or(source.err, errIrregular)
+	}
+	source.closed = true
+	var members []member
+	var total uint64
+	for _, f := range directory.File {
+		// archive/zip gives a header's offset away only by reading there.
+		_, _ = f.DataOffset()
+		total += f.UncompressedSize64
+		if source.asked < 0 || f.CompressedSize64 > uint64(file.Size) || f.UncompressedSize64 > archive.MaxMemberSize || total > archive.ExpansionFloor ||
+			f.Method != zip.Store && f.Method != zip.Deflate {
+			return nil, errIrregular
+		}
+		name := strings.TrimPrefix(path.Clean(strings.ReplaceAll(f.Name, `\`, "/")), "/")
+		members = append(members, member{FileHeader: &f.FileHeader, name: name, start: source.asked})
+	}
+	slices.SortFunc(members, func(a, b member) int { return cmp.Compare(a.start, b.start) })
+	end := file.Size
+	if directory.Comment == "" {
+		// archive/zip has read from the start of the directory, or the last kilobyte if that is more.
+		end = min(end, source.start+1<<10)
+	}
+	for i := len(members) - 1; i >= 0; i-- {
+		m := &members[i]
+		if m.start > end-localHeader-int64(m.CompressedSize64) {
+			return nil, errIrregular
+		}
+		const longestExtra = 1 << 16
+		m.end, end = min(end, m.start+localHeader+int64(len(m.Name))+longestExtra+int64(m.CompressedSize64)), m.start
+	}
+	return slices.DeleteFunc(members, func(m member) bool { return !m.Mode().IsRegular() }), nil
+}
+
+// visitMembers streams members, which are in file order, with one request for each run of neighbours.
+// visit may be called from several goroutines.
+func visitMembers(ctx context.Context, file *fetch.File, members []member, visit func(m member, content io.Reader) error) error {
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(requestsAtOnce)
+	for len(members) > 0 {
+		n := 1
+		for n < len(members) && members[n].start-members[n-1].end <= maxGap {
+			n++
+		}
+		run := members[:n]
+		members = members[n:]
+		group.Go(func() error { return visitRun(ctx, file, run, visit) })
+	}
+	return group.Wait()
+}
+
+func visitRun(ctx context.Context, file *fetch.File, run []member, visit func(member, io.Reader) error) error {
+	position := run[0].start
+	section := file.Section(ctx, position, run[len(run)-1].end)
+	defer section.Close()
+	source := &watched{reader: section}
+	buffer := bufio.NewReaderSize(nil, 32<<10)
+	var inflater io.ReadCloser
+	for i, m := range run {
+		_, _ = io.CopyN(io.Discard, source, m.start-position) // source remembers a failure.
+		stored := io.LimitReader(source, m.end-m.start)
+		buffer.Reset(stored)
+		content := &checkedMember{member: m, sum: crc32.NewIEEE(), err: skipLocalHeader(buffer)}
+		if content.reader = io.LimitReader(buffer, int64(m.CompressedSize64)); m.Method == zip.Deflate {
+			if inflater == nil {
+				inflater = flate.NewReader(buffer)
+			}
+			_ = inflater.(flate.Resetter).Reset(buffer, nil) // It cannot fail.
+			content.reader = inflater
+		}
+		if err := visit(m, content); err != nil {
+			return cmp.Or(source.failure(), fmt.Errorf("%s: %w", m.name, err))
+		}
+		if i+1 < len(run) || m.end-m.start < 1<<20 {
+			_, _ = io.Copy(io.Discard, stored) // At the end of a run, this keeps the connection for the next.
+		}
+		position = m.end
+	}
+	return source.failure()
+}
+
+// skipLocalHeader passes a signature, 22 bytes that the directory repeats, two lengths, and the name and extra field.
+func skipLocalHeader(r *bufio.Reader) error {
+	header, err := r.Peek(localHeader)
+	if err != nil || string(header[:4]) != "PK\x03\x04" {
+		return errors.New("the zip's directory does not match its content")
+	}
+	if _, err := r.Discard(localHeader + int(binary.LittleEndian.Uint16(header[26:])) + int(binary.LittleEndian.Uint16(header[28:]))); err != nil {
+		return archive.ErrTruncated
+	}
+	return nil
+}
+
+// checkedMember holds content to the size and checksum in the directory.
+type checkedMember struct {
+	member
+	reader io.Reader
+	sum    hash.Hash32
+	count  uint64
+	err    error
+}
+
+func (c *checkedMember) Read(p []byte) (n int, err error) {
+	if c.err != nil {
+		return 0, c.err
+	}
+	n, c.err = c.reader.Read(p)
+	c.sum.Write(p[:n])
+	c.count += uint64(n)
+	if c.count > c.UncompressedSize64 || errors.Is(c.err, io.EOF) && (c.count != c.UncompressedSize64 || c.sum.Sum32() != c.CRC32) {
+		c.err = archive.ErrChecksum
+	}
+	return n, c.err
+}

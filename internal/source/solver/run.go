@@ -1,0 +1,101 @@
+package solver
+
+import (
+	"bytes"
+	"context"
+	"os"
+	"os/exec"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/archscan/archscan/arch"
+	"github.com/archscan/archscan/internal/source/fetch"
+	"github.com/archscan/archscan/internal/text/usertext"
+)
+
+// tool is a program, with the arguments that always come first.
+type tool struct {
+	name    string
+	command []string
+}
+
+// output is what a run printed. err is set if it failed.
+type output struct {
+	stdout, stderr string
+	err            error
+}
+
+// candidates returns the tools among names that the user chose, or all of names.
+func (s *Solver) candidates(names ...string) []string {
+	if chosen := slices.DeleteFunc(slices.Clone(s.options.Tools), func(name string) bool { return !slices.Contains(names, name) }); len(chosen) > 0 {
+		return chosen
+	}
+	return names
+}
+
+func onPath(name string, programs ...string) (tool, bool) {
+	for _, program := range programs {
+		if path, err := exec.LookPath(program); err == nil {
+			return tool{name, []string{path}}, true
+		}
+	}
+	return tool{}, false
+}
+
+func (s *Solver) run(ctx context.Context, t tool, env []string, args ...string) output {
+	if s.options.Status != nil {
+		s.options.Status("Asking " + t.name)
+		defer s.options.Status("")
+	}
+	cmd := exec.CommandContext(ctx, t.command[0], slices.Concat(t.command[1:], args)...)
+	cmd.Env = slices.Concat(cmd.Environ(), []string{"NO_COLOR=1"}, env)
+	// An interrupt lets the tool release its locks. WaitDelay then kills one that does not stop.
+	cmd.Cancel, cmd.WaitDelay = func() error { return cmd.Process.Signal(os.Interrupt) }, 2*time.Second
+	var stdout, stderr bytes.Buffer
+	cmd.Stdout, cmd.Stderr = &stdout, &stderr
+	err := cmd.Run()
+	return output{usertext.Decode(stdout.Bytes()), usertext.Decode(stderr.Bytes()), err}
+}
+
+// failure quotes the end of a tool's message, where the cause is.
+func (s *Solver) failure(t tool, message string) *Error {
+	const maxLines = 40
+	var lines []string
+	for line := range strings.Lines(s.options.Config.Hide(fetch.RedactText(message))) {
+		if strings.TrimSpace(line) != "" && !strings.Contains(line, "fast-deps") && !strings.Contains(line, "lazily downloaded") && !strings.HasPrefix(line, "[notice]") {
+			lines = append(lines, strings.TrimRight(line, " \n"))
+		}
+	}
+	return &Error{Message: t.name + " says: " + strings.Join(lines[max(len(lines)-maxLines, 0):], "\n")}
+}
+
+// message is the best account that a failed run gave.
+func (o output) message() string {
+	for _, text := range []string{o.stderr, o.stdout} {
+		if strings.TrimSpace(text) != "" {
+			return text
+		}
+	}
+	if o.err != nil {
+		return o.err.Error()
+	}
+	return "nothing"
+}
+
+func containsAny(text string, phrases ...string) bool {
+	return slices.ContainsFunc(phrases, func(phrase string) bool { return strings.Contains(text, phrase) })
+}
+
+func localPython() arch.Version {
+	python, found := onPath("python", "python3", "python")
+	if !found {
+		return arch.Version{}
+	}
+	ctx, cancel := context.WithTimeout(context.Background(), 10*time.Second)
+	defer cancel()
+	out, _ := exec.CommandContext(ctx, python.command[0], "-V").Output()
+	version, _ := arch.ParseVersion(regexp.MustCompile(`\b3\.\d+`).FindString(string(out)))
+	return version
+}

@@ -1,0 +1,168 @@
+// Package solver has the user's own pip, uv, micromamba, mamba or conda turn requests into files, by a dry run.
+// Their mirrors, channels and credentials apply. Nothing is installed or built.
+package solver
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/archscan/archscan/arch"
+	"github.com/archscan/archscan/internal/source/cache"
+	"github.com/archscan/archscan/internal/source/clientconf"
+	"github.com/archscan/archscan/internal/source/fetch"
+	"github.com/archscan/archscan/internal/source/plan"
+)
+
+// Options configures a Solver.
+type Options struct {
+	Getenv func(string) string
+	Config *clientconf.Config
+	// Store remembers answers for Offline runs. An online run always asks again.
+	Store   *cache.Store
+	Offline bool
+	// Platform and Python are zero for this machine's.
+	Platform plan.Platform
+	Python   arch.Version
+	// CUDA is the newest version that the targets' drivers support, or zero if none is known.
+	CUDA arch.Version
+	// Channels come before a request's own.
+	Channels []string
+	// Index and ExtraIndexes are Python indexes. They override a request's own.
+	Index        string
+	ExtraIndexes []string
+	// Tools names the programs to use, in place of the first that is found.
+	Tools []string
+	// Status, if set, is told what is being waited for, and "" once that is over.
+	Status func(text string)
+}
+
+// Solver runs the tools.
+type Solver struct {
+	options Options
+	// LocalPython returns the version of the Python on PATH, or zero.
+	LocalPython func() arch.Version
+}
+
+// Tools lists the programs that can solve.
+func Tools() []string { return []string{"pip", "uv", "micromamba", "mamba", "conda"} }
+
+// New returns a Solver. It looks for tools only when it needs them.
+func New(options Options) (*Solver, error) {
+	for _, name := range options.Tools {
+		if !slices.Contains(Tools(), name) {
+			return nil, fmt.Errorf("unknown solver %q; use pip, uv, micromamba, mamba or conda", name)
+		}
+	}
+	for _, address := range append([]string{options.Index}, options.ExtraIndexes...) {
+		if strings.ContainsAny(address, " \t\r\n") || strings.HasPrefix(address, "-") {
+			return nil, fmt.Errorf("%q is not the address of an index", fetch.RedactText(address))
+		}
+	}
+	return &Solver{options: options, LocalPython: sync.OnceValue(localPython)}, nil
+}
+
+// Error is a request that has no answer.
+type Error struct {
+	// Message holds the tool's own words, without credentials.
+	Message string
+	// Unsatisfiable means that the tool worked, and found that no packages fit.
+	Unsatisfiable bool
+}
+
+func (e *Error) Error() string { return e.Message }
+
+// IsUnsatisfiable reports whether err says that no packages fit, rather than that a tool or the network failed.
+func IsUnsatisfiable(err error) bool {
+	failure, ok := errors.AsType[*Error](err)
+	return ok && failure.Unsatisfiable
+}
+
+// Resolve returns the plan with its requests replaced by their answers.
+func (s *Solver) Resolve(ctx context.Context, p *plan.Plan) (*plan.Plan, error) {
+	result := &plan.Plan{}
+	result.Add(p)
+	if p.Conda == nil && p.Pip == nil {
+		return result, nil
+	}
+	answer, err := s.remembered([]any{p.Conda, p.Pip}, func() (*plan.Plan, error) { return s.solve(ctx, p) })
+	if err != nil {
+		return nil, err
+	}
+	result.Add(answer)
+	if p.Conda != nil {
+		for _, spec := range p.Conda.Specs {
+			result.Requested = append(result.Requested, CondaName(spec))
+		}
+	}
+	if p.Pip != nil && !p.Pip.NoDeps {
+		for _, req := range p.Pip.Requirements {
+			result.Requested = append(result.Requested, req.Name)
+		}
+	}
+	return result, nil
+}
+
+func (s *Solver) solve(ctx context.Context, p *plan.Plan) (answer *plan.Plan, err error) {
+	answer = &plan.Plan{}
+	if p.Conda != nil {
+		if answer, err = s.conda(ctx, p.Conda); err != nil {
+			return nil, err
+		}
+	}
+	if p.Pip == nil {
+		return answer, nil
+	}
+	request, python := *p.Pip, s.options.Python
+	if p.Conda != nil {
+		request.Without = slices.Concat(request.Without, providedByConda(answer, p.Pip))
+		python = cmp.Or(python, pythonOf(answer, p.Conda))
+	}
+	wheels, err := s.pip(ctx, request, python)
+	if failure, ok := errors.AsType[*Error](err); ok && p.Conda != nil {
+		// The conda half can still be judged.
+		wheels, err = &plan.Plan{}, nil
+		for _, req := range request.Requirements {
+			wheels.Skipped = append(wheels.Skipped, plan.Skipped{Name: req.Name, Reason: failure.Message})
+		}
+	}
+	if err != nil {
+		return nil, err
+	}
+	answer.Add(wheels)
+	return answer, nil
+}
+
+// remembered asks, and keeps the answer without its credentials. Offline, an earlier answer comes first.
+func (s *Solver) remembered(question any, ask func() (*plan.Plan, error)) (*plan.Plan, error) {
+	o := s.options
+	key, err := json.Marshal([]any{"solve", question, o.Platform.OrLocal(), o.Python, s.CUDA(), o.Channels, o.Index, o.ExtraIndexes, o.Tools,
+		o.Getenv("VIRTUAL_ENV"), o.Getenv("CONDA_PREFIX")})
+	if err != nil {
+		return nil, err
+	}
+	var kept plan.Plan
+	if o.Offline && o.Store.Get(string(key), &kept) {
+		kept.Notes = append(kept.Notes, "Offline: this is the solver's answer from an earlier run.")
+		return &kept, nil
+	}
+	answer, err := ask()
+	if err != nil {
+		return nil, err
+	}
+	kept = plan.Plan{Skipped: answer.Skipped, Notes: answer.Notes}
+	for _, a := range answer.Artifacts {
+		a.URL, a.Fallbacks = fetch.Redact(a.URL), slices.Clone(a.Fallbacks)
+		for i := range a.Fallbacks {
+			a.Fallbacks[i] = fetch.Redact(a.Fallbacks[i])
+		}
+		kept.Artifacts = append(kept.Artifacts, a)
+	}
+	o.Store.Put(string(key), kept)
+	return answer, nil
+}

@@ -1,0 +1,159 @@
+package inventory
+
+import (
+	"cmp"
+	"reflect"
+	"slices"
+	"strings"
+
+	"github.com/archscan/archscan/arch"
+	"github.com/archscan/archscan/internal/text/lazy"
+)
+
+// Failed returns the inventory of an input that could not be read at all.
+func Failed(name, message, hint string) *Inventory {
+	return &Inventory{Problems: []Problem{{Path: name, Message: message, Hint: hint, Input: true}}}
+}
+
+// Add appends another inventory. Finish puts the whole in order.
+func (inv *Inventory) Add(other *Inventory) {
+	inv.Sources = append(inv.Sources, other.Sources...)
+	inv.Packages = append(inv.Packages, other.Packages...)
+	inv.Problems = append(inv.Problems, other.Problems...)
+}
+
+// AsSource makes everything in the inventory part of one source, as when packages that were scanned
+// one by one will be installed together. It works out the source's package count and CUDA version,
+// and who needs whom, so call it while the packages without GPU code are still present.
+func (inv *Inventory) AsSource(source Source) {
+	source.Packages = 0
+	neededBy, wanted := map[string][]int{}, map[[2]string]bool{}
+	for _, pkg := range inv.Packages {
+		for name, extras := range pkg.Wants {
+			for _, extra := range extras {
+				wanted[[2]string{NormalName(name), NormalName(extra)}] = true
+			}
+		}
+	}
+	for i := range inv.Packages {
+		pkg := &inv.Packages[i]
+		pkg.Source = source.Name
+		if pkg.Kind != Unowned {
+			source.Packages++
+		}
+		depends := slices.Clone(pkg.Depends)
+		for extra, names := range pkg.Extras {
+			if wanted[[2]string{NormalName(pkg.Name), NormalName(extra)}] {
+				depends = append(depends, names...)
+			}
+		}
+		for _, name := range depends {
+			neededBy[NormalName(name)] = append(neededBy[NormalName(name)], i)
+		}
+	}
+	for i := range inv.Packages {
+		if len(inv.Packages[i].Files) > 0 {
+			inv.Packages[i].NeededBy = inv.dependents(inv.Packages[i].Name, neededBy)
+		}
+	}
+	if source.CUDA.IsZero() {
+		source.CUDA = installedCUDA(inv.Packages)
+	}
+	inv.Sources = []Source{source}
+}
+
+// dependents lists the packages that need name, directly or not, nearest first.
+func (inv *Inventory) dependents(name string, neededBy map[string][]int) (all []string) {
+	seen := map[string]bool{NormalName(name): true}
+	for level := []string{name}; len(level) > 0; {
+		var next []string
+		for _, needed := range level {
+			for _, i := range neededBy[NormalName(needed)] {
+				if name := inv.Packages[i].Name; !seen[NormalName(name)] {
+					seen[NormalName(name)] = true
+					next = append(next, name)
+				}
+			}
+		}
+		slices.Sort(next)
+		all, level = append(all, next...), next
+	}
+	return all
+}
+
+// NormalName folds the spellings that pip treats as one name.
+func NormalName(name string) string {
+	return strings.Join(strings.FieldsFunc(strings.ToLower(name), func(r rune) bool {
+		return r == '-' || r == '_' || r == '.'
+	}), "-")
+}
+
+// The packages whose version is the version of the CUDA runtime.
+var cudaPackage = lazy.Regexp(`^(cuda-version|cudatoolkit|cuda-cudart|nvidia-cuda-runtime(-cu\d+)?)$`)
+
+// installedCUDA returns the CUDA version that the packages agree on, or zero.
+func installedCUDA(packages []Package) (cuda arch.Version) {
+	for _, pkg := range packages {
+		version, err := arch.ParseVersion(pkg.Version)
+		if err != nil || !cudaPackage().MatchString(NormalName(pkg.Name)) {
+			continue
+		}
+		if !cuda.IsZero() && cuda.Major != version.Major {
+			return arch.Version{}
+		}
+		cuda = cuda.Max(version)
+	}
+	return cuda
+}
+
+// Finish drops the packages that have nothing to report and whatever was given twice, and sorts the rest.
+func (inv *Inventory) Finish() {
+	inv.Packages = slices.DeleteFunc(inv.Packages, func(pkg Package) bool { return len(pkg.Files) == 0 })
+	for i := range inv.Packages {
+		inv.Packages[i].Extras, inv.Packages[i].Wants = nil, nil
+		slices.SortStableFunc(inv.Packages[i].Files, func(a, b File) int { return cmp.Compare(a.Path, b.Path) })
+	}
+	slices.SortStableFunc(inv.Packages, func(a, b Package) int {
+		return cmp.Or(cmp.Compare(a.Name, b.Name), cmp.Compare(a.Version, b.Version), cmp.Compare(a.Build, b.Build),
+			cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.Source, b.Source))
+	})
+	slices.SortStableFunc(inv.Sources, func(a, b Source) int { return cmp.Compare(a.Name, b.Name) })
+	slices.SortFunc(inv.Problems, func(a, b Problem) int {
+		return cmp.Or(cmp.Compare(a.Path, b.Path), cmp.Compare(a.Message, b.Message))
+	})
+	inv.Sources, inv.Packages, inv.Problems = compact(inv.Sources), compact(inv.Packages), compact(inv.Problems)
+}
+
+// Source returns the source that a package came from, or the zero Source.
+func (inv *Inventory) Source(pkg *Package) Source {
+	if i, found := slices.BinarySearchFunc(inv.Sources, pkg.Source, func(s Source, name string) int {
+		return cmp.Compare(s.Name, name)
+	}); found {
+		return inv.Sources[i]
+	}
+	return Source{}
+}
+
+// OuterSources returns a function that lists the names of the sources inside which a source was found.
+func (inv *Inventory) OuterSources() func(name string) []string {
+	names := map[string]string{}
+	for _, source := range inv.Sources {
+		names[strings.TrimSuffix(source.Name, "/")] = source.Name
+	}
+	return func(name string) (outer []string) {
+		for at := range len(name) - 1 {
+			if holder, ok := names[name[:at]]; ok && name[at] == '/' {
+				outer = append(outer, holder)
+			}
+		}
+		return outer
+	}
+}
+
+// compact drops adjacent equal items. The result is never nil, so that JSON shows a list.
+func compact[T any](items []T) []T {
+	if items == nil {
+		return []T{}
+	}
+	return slices.CompactFunc(items, func(a, b T) bool { return reflect.DeepEqual(a, b) })
+}

@@ -1,0 +1,98 @@
+// Package inventory is the document that a scan produces. It holds facts about files and nothing
+// about any GPU, so it can be saved, cached, merged and compared.
+package inventory
+
+import (
+	"strings"
+
+	"github.com/archscan/archscan/arch"
+)
+
+// Schema is the version of the JSON form.
+const Schema = 1
+
+// Inventory describes the GPU code of one or more inputs.
+type Inventory struct {
+	Sources []Source `json:"sources"`
+	// Packages holds only those with GPU code or a run-time compiler, once Finish has run.
+	Packages []Package `json:"packages"`
+	// Problems is what could not be read. Any problem makes the scan incomplete.
+	Problems []Problem `json:"problems"`
+}
+
+// SourceKind says what an input turned out to be.
+type SourceKind string
+
+// The kinds of source.
+const (
+	CondaEnvironment SourceKind = "conda"
+	PipEnvironment   SourceKind = "venv"
+	Folder           SourceKind = "folder"
+	Archive          SourceKind = "archive"
+	SingleFile       SourceKind = "file"
+	Image            SourceKind = "image"
+	Plan             SourceKind = "plan"
+)
+
+// Source is one input, or one environment inside an input.
+type Source struct {
+	// Name is a path, or an address without credentials.
+	Name string     `json:"name"`
+	Kind SourceKind `json:"kind"`
+	// Packages counts all its packages, with or without GPU code.
+	Packages int `json:"packages"`
+	// CUDA is the CUDA version that its packages were installed for, if that is known.
+	CUDA arch.Version `json:"cuda,omitzero"`
+	// CompatCUDA is the CUDA version that a cuda-compat package in a container image offers.
+	CompatCUDA arch.Version `json:"compat_cuda,omitzero"`
+	// Notes are remarks for the reader that change no verdict.
+	Notes []string `json:"notes,omitempty"`
+}
+
+// PackageKind names a package's manager.
+type PackageKind string
+
+// The kinds of package.
+const (
+	Conda   PackageKind = "conda"
+	Pip     PackageKind = "pip"
+	Unowned PackageKind = "none"
+)
+
+// Package is a conda or pip package, a loose file, or the files of a folder that nothing owns.
+type Package struct {
+	Name    string      `json:"name"`
+	Version string      `json:"version"`
+	Build   string      `json:"build,omitempty"`
+	Kind    PackageKind `json:"kind"`
+	// Source is the Name of the source that it came from.
+	Source string `json:"source,omitempty"`
+	// Outside marks a library that an environment loads from elsewhere on the machine.
+	Outside bool `json:"outside,omitempty"`
+	// Incomplete marks a package with a file that could not be read.
+	Incomplete bool `json:"incomplete,omitempty"`
+	// Depends names the packages that it requires.
+	Depends []string `json:"depends,omitempty"`
+	// Extras has what each of its extras adds to that, and Wants the extras that it asks of each
+	// dependency. They only serve to work out NeededBy, and Finish drops them.
+	Extras map[string][]string `json:"extras,omitempty"`
+	Wants  map[string][]string `json:"wants,omitempty"`
+	// NeededBy names the packages of the same source that pull it in, nearest first.
+	NeededBy []string `json:"needed_by,omitempty"`
+	Files    []File   `json:"files"`
+}
+
+// Label is the package's name and version.
+func (p *Package) Label() string { return strings.TrimSpace(p.Name + " " + p.Version) }
+
+// Problem is something that could not be read or assessed.
+type Problem struct {
+	Path    string `json:"path"`
+	Message string `json:"message"`
+	// Package names the package that it concerns, if that is known.
+	Package string `json:"package,omitempty"`
+	// Input marks an input that could not be read at all.
+	Input bool `json:"input,omitempty"`
+	// Hint is the next step.
+	Hint string `json:"hint,omitempty"`
+}
