@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Fetches the real packages that `go test -tags corpus ./tools/corpus` reads: about 45 GB.
+# Fetches the real packages that `go test -tags corpus ./tools/corpus` reads: about 50 GB.
 #   scripts/fetch-corpus.sh DIR [benchmark]
 # With "benchmark" it fetches only what tools/benchmark reads: about 20 GB.
 # Needs micromamba, pip, python3 and unzip. What is already in DIR is kept.
@@ -39,7 +39,8 @@ CONDA_OVERRIDE_CUDA=12.9 environment torch-conda 'pytorch=2.10.0=cuda129*'
 conda_package libtorch=2.10.0=cuda130_mkl_hb2e6204_303
 conda_package nccl=2.7.8.1=h51cf6c1_1
 linux=(--platform manylinux_2_35_x86_64 --platform manylinux_2_31_x86_64 --platform manylinux_2_28_x86_64
-	--platform manylinux2014_x86_64 --platform manylinux2010_x86_64 --platform manylinux_2_24_x86_64)
+	--platform manylinux2014_x86_64 --platform manylinux2010_x86_64 --platform manylinux_2_24_x86_64
+	--platform manylinux_2_27_x86_64 --platform manylinux1_x86_64)
 wheel torch torch==2.8.0 "${linux[@]}" --python-version 3.11
 [ "${2:-}" != benchmark ] || exit 0
 
@@ -57,6 +58,18 @@ wheel onnxruntime-1.22-windows onnxruntime-gpu==1.22.0 --platform win_amd64 --py
 wheel onnxruntime-1.23-windows onnxruntime-gpu==1.23.0 --platform win_amd64 --python-version 3.11
 wheel cupy-windows cupy-cuda12x==13.4.1 --platform win_amd64 --python-version 3.11
 wheel jax-aarch64 jax-cuda12-pjrt==0.11.1 --platform manylinux_2_27_aarch64
+wheel bitsandbytes-windows bitsandbytes==0.45.2 --platform win_amd64
+wheel mxnet-cu90-windows mxnet-cu90==1.2.1 --platform win_amd64
+wheel ctransformers ctransformers==0.2.22
+wheel triton triton==3.9.0 "${linux[@]}" --python-version 3.11
+wheel pynari pynari==1.0.13 "${linux[@]}" --python-version 3.11
+tail -n +2 "$repo/testdata/cases.tsv" | while IFS=$'\t' read -r source spec python _; do
+	if [ "$source" = conda ]; then
+		conda_package "$spec"
+	else
+		wheel "${spec/==/-}" "$spec" "${linux[@]}" --python-version "$python"
+	fi </dev/null
+done
 unpack_wheel torch
 unpack_wheel cupy
 
