@@ -16,6 +16,7 @@ type GPU struct {
 	// Capabilities has several items when different chips were sold under one name.
 	Capabilities []Capability
 	Note         string
+	class        class
 }
 
 // Handle is a short form of the name that LookupGPU accepts and a shell needs no quotes for: "rtx4090", "a100-80gb-pcie".
@@ -38,7 +39,7 @@ type catalogueRow struct {
 var catalogue = sync.OnceValue(func() (rows []catalogueRow) {
 	for _, line := range strings.Split(strings.TrimRight(catalogueTable, "\n"), "\n")[1:] {
 		fields := append(strings.Split(line, "\t"), "")
-		gpu := GPU{Name: fields[0], Note: fields[2]}
+		gpu := GPU{Name: fields[0], class: class(fields[2]), Note: fields[3]}
 		for text := range strings.SplitSeq(fields[1], "|") {
 			capability, _ := ParseCapability(text) // a test checks every row
 			gpu.Capabilities = append(gpu.Capabilities, capability)

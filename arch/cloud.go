@@ -39,8 +39,8 @@ var instanceFamilies = []instanceFamily{
 	{pattern: `p6-b200` + awsSize, gpu: "B200"},
 	{pattern: `p6e-gb200` + awsSize, gpu: "GB200"},
 	{pattern: `p6-b300` + awsSize, gpu: "B300"},
-	{pattern: `g7` + awsSize, gpu: "RTX PRO 4500 Blackwell"},
-	{pattern: `g7e` + awsSize, gpu: "RTX PRO 6000 Blackwell"},
+	{pattern: `g7` + awsSize, gpu: "RTX PRO 4500 Blackwell Server Edition"},
+	{pattern: `g7e` + awsSize, gpu: "RTX PRO 6000 Blackwell Server Edition"},
 
 	// A bare "a2" is NVIDIA's A2.
 	{pattern: `a2-(high|mega|ultra)gpu` + googleSize, gpu: "A100"},
@@ -50,7 +50,7 @@ var instanceFamilies = []instanceFamily{
 	{pattern: `a4x-maxgpu` + googleSize, gpu: "GB300"},
 	{pattern: `a4x` + googleSize, gpu: "GB200"},
 	{pattern: `a4` + googleSize, gpu: "B200"},
-	{pattern: `g4-standard` + googleSize, gpu: "RTX PRO 6000 Blackwell"},
+	{pattern: `g4-standard` + googleSize, gpu: "RTX PRO 6000 Blackwell Server Edition"},
 
 	{pattern: `nv(\d+as)?_?v4|n[dgv]\w*_(mi\d+x?|v620|v710)_v\d`, refusal: amdGPU},
 	{pattern: `nc(\d+r?)?(_promo)?`, gpu: "Tesla K80"},

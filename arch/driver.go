@@ -162,3 +162,13 @@ func (r Release) Driver(system string) string {
 	}
 	return r.Windows
 }
+
+// LastDriver returns the last driver branch for a GPU that newer drivers have dropped, and zero for any other.
+func (c Capability) LastDriver() Driver {
+	info, _ := c.Info()
+	if info.LastDriver == 0 {
+		return Driver{}
+	}
+	driver, _ := ParseDriver(strconv.Itoa(info.LastDriver)) // the table holds only valid numbers
+	return driver
+}

@@ -1,0 +1,34 @@
+package arch
+
+import "slices"
+
+// class is the kind of machine that a GPU is made for.
+type class string
+
+const (
+	desktop    class = "desktop" // also laptops and workstations
+	dataCentre class = "datacentre"
+	grace      class = "grace" // a data-centre GPU that is joined to an Arm CPU
+	jetson     class = "jetson"
+)
+
+// TakesCompat reports whether a cuda-compat package serves the GPU, as it does data-centre cards and Jetson boards.
+// Where the name does not tell, the answer is that of most products with this compute capability.
+func (t Target) TakesCompat() bool {
+	served := 0
+	products := t.products()
+	for _, gpu := range products {
+		if gpu.class != desktop {
+			served++
+		}
+	}
+	return 2*served > len(products)
+}
+
+// products lists the GPUs of the catalogue that the target may be.
+func (t Target) products() []GPU {
+	if gpu, err := LookupGPU(t.Name); err == nil && gpu.Capabilities[0] == t.Capability {
+		return []GPU{gpu}
+	}
+	return selectGPUs(func(row catalogueRow) bool { return slices.Contains(row.Capabilities, t.Capability) })
+}
