@@ -35,6 +35,12 @@ type File struct {
 	Linked bool `json:"linked,omitempty"`
 	// Runtime is the version of the libcudart that it links. From CUDA 11 only its major number means anything.
 	Runtime arch.Version `json:"cuda_runtime,omitzero"`
+	// LinksTorch marks a file that needs PyTorch's libraries.
+	LinksTorch bool `json:"links_torch,omitempty"`
+	// Unlinked marks a library or program whose relocatable modules never had a device link. It cannot be loaded.
+	Unlinked bool `json:"unlinked,omitempty"`
+	// MakesCode is WithNVRTC or WithNVPTX for a file that shows signs of making GPU code at run time.
+	MakesCode string `json:"makes_code,omitempty"`
 	// AMD marks a file with code for AMD GPUs.
 	AMD      bool      `json:"amd,omitempty"`
 	Compiler *Compiler `json:"compiler,omitempty"`
@@ -42,6 +48,12 @@ type File struct {
 	// Modules is present only in a scan that asked for modules or kernels.
 	Modules []Module `json:"modules,omitempty"`
 }
+
+// The ways in which a file makes code at run time.
+const (
+	WithNVRTC = "nvrtc" // it names NVRTC's entry points
+	WithNVPTX = "nvptx" // it has LLVM's back end for PTX, and loads modules
+)
 
 // Compiler is a program or library that compiles kernels at run time.
 type Compiler struct {
@@ -84,10 +96,16 @@ type Variant struct {
 	UnknownKinds []int `json:"unknown_kinds,omitempty"`
 	// DeviceLinked marks the result of linking the file's relocatable modules.
 	DeviceLinked bool `json:"device_linked,omitempty"`
+	// Static marks modules of NVIDIA's static libraries inside someone else's file.
+	Static bool `json:"nvidia_static,omitempty"`
+	// Text marks PTX that was found as text inside a binary, and not in a container.
+	Text bool `json:"ptx_text,omitempty"`
 	// Toolkit is the CUDA release that built them, or the oldest that could have.
 	Toolkit arch.Version `json:"toolkit,omitzero"`
 	// Examples holds a few kernel names, mangled.
 	Examples []string `json:"example_kernels,omitempty"`
+	// Kernels has the distinct mangled names of its kernels, sorted. It is absent if they were not read.
+	Kernels []string `json:"kernels,omitempty"`
 }
 
 // WithKernels counts the modules that are not empty.
@@ -103,6 +121,10 @@ type Entry struct {
 	// Stored is the bytes that it takes in the file, and Size the bytes once decompressed.
 	Stored int64 `json:"stored_bytes"`
 	Size   int64 `json:"bytes"`
+	// Lacks has the variant's kernels that this image has in no module. Hollow has those whose body here only
+	// traps or returns, while another image has a real one. Both are sorted, and need a scan that asked for kernels.
+	Lacks  []string `json:"lacks,omitempty"`
+	Hollow []string `json:"hollow,omitempty"`
 }
 
 // Zstd is the Codec that older drivers cannot read.
