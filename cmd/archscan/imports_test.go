@@ -1,58 +1,113 @@
 package main
 
 import (
+	"encoding/json"
+	"go/ast"
+	"go/parser"
+	"go/token"
 	"os/exec"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
 )
 
-// TestImportDirection holds the flow of docs/architecture.md: inputs, inventory, verdicts, report.
-func TestImportDirection(t *testing.T) {
-	const module = "github.com/archscan/archscan/"
-	listing, err := exec.Command("go", "list", "-f", `{{.ImportPath}}|{{join .Imports " "}}|{{join .Deps " "}}`, "../../...").Output()
+type goPackage struct {
+	ImportPath, Dir                  string
+	Imports, Deps, GoFiles, CgoFiles []string
+}
+
+// packages lists the module's packages. Their paths start with "/", which is the root package.
+func packages(t *testing.T) map[string]goPackage {
+	t.Helper()
+	listing, err := exec.Command("go", "list", "-json=ImportPath,Dir,Imports,Deps,GoFiles,CgoFiles", "../../...").Output()
 	if err != nil {
 		t.Fatal(err)
 	}
-	mustNotReach := map[string][]string{
-		"inventory":             {"internal/source/"},
-		"internal/source/local": {"internal/compat", "internal/host/gpu", "internal/finding", "internal/report"},
-		"internal/compat":       {"internal/source/local", "internal/host/gpu", "internal/finding", "internal/report", "fatbin", "archive"},
-		"internal/finding":      {"internal/source/local", "internal/host/gpu", "internal/report"},
-		"internal/gate":         {"internal/source/local", "internal/host/gpu", "internal/report"},
-		"internal/command/diff": {"internal/source/local", "internal/host/gpu", "internal/report"},
-		"internal/report":       {"internal/source/local", "internal/host/gpu", "internal/source/fetch"},
+	relative := strings.NewReplacer(`"github.com/archscan/archscan"`, `"/"`, `"github.com/archscan/archscan/`, `"/`)
+	all := map[string]goPackage{}
+	for decoder := json.NewDecoder(strings.NewReader(relative.Replace(string(listing)))); decoder.More(); {
+		var pkg goPackage
+		if err := decoder.Decode(&pkg); err != nil {
+			t.Fatal(err)
+		}
+		all[pkg.ImportPath] = pkg
 	}
-	doNoIO := []string{"inventory", "internal/compat", "internal/finding", "internal/gate", "internal/command/diff"}
-	seen := 0
-	for line := range strings.Lines(strings.ReplaceAll(string(listing), module, "./")) {
-		fields := strings.Split(strings.TrimSpace(line), "|")
-		name, imports, reached := strings.TrimPrefix(fields[0], "./"), strings.Fields(fields[1]), strings.Fields(fields[2])
-		forbidden, listed := mustNotReach[name]
-		if listed {
-			seen++
+	return all
+}
+
+// flow is that of docs/architecture.md. A package may import only its own stage and earlier ones.
+var flow = [][]string{
+	{"/internal/text", "/internal/nvlib", "/internal/version"},
+	{"/arch"},
+	{"/fatbin", "/offload", "/excerpt", "/elf", "/pe", "/archive", "/conda", "/wheel"},
+	{"/inventory"},
+	{"/internal/host"},
+	{"/internal/source"},
+	{"/"},
+	{"/verdict"},
+	{"/internal/policy"},
+	{"/internal/command"},
+	{"/internal/report"},
+	{"/internal/cli"},
+	{"/cmd", "/tools"},
+}
+
+func stageOf(path string) int {
+	return slices.IndexFunc(flow, func(stage []string) bool {
+		return slices.ContainsFunc(stage, func(folder string) bool { return path == folder || strings.HasPrefix(path, folder+"/") })
+	})
+}
+
+func TestImportsFollowTheFlow(t *testing.T) {
+	for name, pkg := range packages(t) {
+		if stageOf(name) < 0 {
+			t.Errorf("%s has no place in the flow", name)
 		}
-		switch top, _, _ := strings.Cut(name, "/"); top {
-		case "internal":
-			forbidden = append(forbidden, "internal/cli")
-		case "cmd", "tools":
-		default:
-			forbidden = []string{"internal/source/", "internal/host/", "internal/report", "internal/cli"}
-		}
-		for _, dependency := range reached {
-			if slices.ContainsFunc(forbidden, func(f string) bool {
-				return dependency == "./"+f || strings.HasSuffix(f, "/") && strings.HasPrefix(dependency, "./"+f)
-			}) {
-				t.Errorf("%s depends on %s", name, dependency)
+		for _, imported := range pkg.Imports {
+			if strings.HasPrefix(imported, "/") && stageOf(imported) > stageOf(name) {
+				t.Errorf("%s imports %s, which comes later", name, imported)
 			}
 		}
-		for _, imported := range imports {
-			if slices.Contains(doNoIO, name) && slices.Contains([]string{"os", "io", "net", "net/http", "os/exec"}, imported) {
-				t.Errorf("%s does no I/O, but imports %s", name, imported)
+	}
+}
+
+func TestJudgingDoesNoIO(t *testing.T) {
+	all := packages(t)
+	for _, name := range []string{"/inventory", "/verdict", "/internal/command/diff"} {
+		if len(all[name].Imports) == 0 {
+			t.Errorf("there is no %s", name)
+		}
+		for _, imported := range all[name].Imports {
+			readsOutside := strings.HasPrefix(imported, "/internal/source") || strings.HasPrefix(imported, "/internal/host")
+			if readsOutside || slices.Contains([]string{"os", "net", "net/http", "os/exec"}, imported) {
+				t.Errorf("%s imports %s", name, imported)
 			}
 		}
 	}
-	if seen != len(mustNotReach) {
-		t.Errorf("only %d of the packages named here exist", seen)
+}
+
+func TestTheLibraryLeavesTheProcessAlone(t *testing.T) {
+	all := packages(t)
+	for _, dependency := range slices.Concat(all["/"].Deps, all["/verdict"].Deps) {
+		if len(all[dependency].CgoFiles) > 0 || strings.Contains(dependency, "go-nvml") {
+			t.Errorf("the library needs cgo, for %s", dependency)
+		}
+		if slices.Contains(all[dependency].Imports, "runtime/debug") && dependency != "/internal/version" {
+			t.Errorf("%s can tune the collector", dependency)
+		}
+	}
+	for name, pkg := range all {
+		for _, file := range slices.Concat(pkg.GoFiles, pkg.CgoFiles) {
+			parsed, err := parser.ParseFile(token.NewFileSet(), filepath.Join(pkg.Dir, file), nil, parser.SkipObjectResolution)
+			if err != nil {
+				t.Fatal(err)
+			}
+			for _, declaration := range parsed.Decls {
+				if function, ok := declaration.(*ast.FuncDecl); ok && function.Recv == nil && function.Name.Name == "init" {
+					t.Errorf("%s/%s has an init function", name, file)
+				}
+			}
+		}
 	}
 }

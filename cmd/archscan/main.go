@@ -23,5 +23,6 @@ func main() {
 		time.Sleep(2 * time.Second)
 		os.Exit(2)
 	})
-	os.Exit(cli.Run(ctx, os.Args[1:], cli.Process{Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr, Getenv: os.Getenv}))
+	process := cli.Process{Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr, Getenv: os.Getenv, Tune: tune}
+	os.Exit(cli.Run(ctx, os.Args[1:], process))
 }

@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"errors"
 	"fmt"
 
 	"github.com/spf13/cobra"
@@ -12,14 +11,12 @@ import (
 	"github.com/archscan/archscan/internal/text/words"
 )
 
-func init() { commands = append(commands, newCache) }
-
 func newCache(process *Process) *cobra.Command {
 	run := func(action func(dir string) (cache.Usage, error), format string) func(*cobra.Command, []string) error {
 		return func(*cobra.Command, []string) error {
 			dir := cache.Dir(process.Getenv)
 			if dir == "" {
-				return hinted.Wrap(errors.New("there is no cache folder"), "set ARCHSCAN_CACHE_DIR or HOME")
+				return hinted.New("there is no cache folder", "set ARCHSCAN_CACHE_DIR or HOME")
 			}
 			usage, err := action(dir)
 			if err != nil {

@@ -2,30 +2,26 @@ package cli
 
 import (
 	"context"
-	"slices"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
-	"github.com/archscan/archscan/internal/compat"
-	"github.com/archscan/archscan/internal/finding"
-	"github.com/archscan/archscan/internal/gate"
+	"github.com/archscan/archscan"
+	"github.com/archscan/archscan/arch"
+	"github.com/archscan/archscan/internal/command"
 	"github.com/archscan/archscan/internal/host"
 	"github.com/archscan/archscan/internal/host/gpu"
+	"github.com/archscan/archscan/internal/policy"
 	"github.com/archscan/archscan/internal/report"
-	"github.com/archscan/archscan/internal/source/local"
-	"github.com/archscan/archscan/inventory"
+	"github.com/archscan/archscan/verdict"
 )
 
-func init() { commands = append(commands, newCheck) }
-
 type checkCommand struct {
-	inputs       inputFlags
-	targets      targetFlags
-	requirements requirementFlags
-	policy       policyFlags
-	output       outputFlags
-	failOn       threshold
-	verbose      bool
+	scan    archscan.Options
+	targets targetFlags
+	gate    gateFlags
+	output  outputFlags
+	verbose bool
 }
 
 func newCheck(process *Process) *cobra.Command {
@@ -45,92 +41,75 @@ Exit codes: 0 passed, 1 a finding at or above --fail-on, 2 no answer.`,
   archscan check -n rapids --gpu p100 --driver 550.54.14
   archscan check --pip torch==2.8.0 --gpu gtx1050
   archscan check dist/*.whl --require '7.5;8.0;9.0+PTX'`,
-		RunE: func(command *cobra.Command, args []string) error { return c.run(command, process, args) },
+		RunE: func(command *cobra.Command, args []string) error {
+			return c.run(command.Context(), process, args, command.Flags().Changed)
+		},
 	}
-	c.inputs.add(command)
+	addInputFlags(command, &c.scan)
 	c.targets.add(command)
-	c.requirements.add(command)
-	c.policy.add(command)
-	c.failOn.add(command)
+	c.gate.addRequirements(command)
+	c.gate.addWaivers(command, "mildest status that gives exit 1", policy.Thresholds...)
 	c.output.add(command, report.Formats...)
-	command.Flags().BoolVarP(&c.verbose, "verbose", "v", false, "show every finding, and the rule behind each verdict")
+	inGroup(command, outputGroup, func(flags *pflag.FlagSet) {
+		flags.BoolVarP(&c.verbose, "verbose", "v", false, "show every finding, and the rule behind each verdict")
+	})
 	return command
 }
 
-func (c *checkCommand) run(command *cobra.Command, process *Process, args []string) error {
-	if err := c.policy.load(); err != nil {
-		return err
-	}
-	if err := c.policy.apply(command); err != nil {
-		return err
-	}
-	requirements, err := c.requirements.parse()
+func (c *checkCommand) run(ctx context.Context, process *Process, args []string, given func(flag string) bool) error {
+	file, err := c.gate.loadFile()
 	if err != nil {
 		return err
 	}
-	machine, err := c.chooseTargets(command.Context(), process, requirements)
+	rules, err := c.choosePolicy(file, given)
 	if err != nil {
 		return err
 	}
-	s, err := c.inputs.open(process, local.Groups, machine.Targets)
+	machine, err := c.chooseTargets(ctx, process, rules.Require)
 	if err != nil {
 		return err
 	}
-	inv, err := c.inputs.scan(command.Context(), s, args)
-	if s.close(); err != nil {
+	c.scan.Targets = machine.Targets
+	inv, err := process.scan(ctx, c.scan, args...)
+	if err != nil {
 		return err
 	}
-	if len(machine.Targets) == 0 && requirements.IsZero() {
-		return c.showEveryGPU(process, inv, machine)
+	// With no GPU, one of each kind is shown. That is of use, but it is no answer about any real one.
+	noGPU := len(machine.Targets) == 0 && rules.Require.IsZero()
+	if noGPU {
+		if machine.Targets, err = arch.ParseTargets("all", c.targets.driver); err != nil {
+			return err
+		}
 	}
-	return c.output.writeReport(process, c.judge(inv, machine, requirements).Report())
+	result := verdict.Judge(inv, machine.Targets, rules)
+	result.NoGPU = noGPU
+	result.Problems = append(result.Problems, command.MachineProblems(machine.Problems)...)
+	return c.output.writeReport(process, report.Check{
+		Result: result, PolicyFile: pathOf(file), HostCPU: host.CPU(), MachineNotes: machine.Notes, Verbose: c.verbose,
+	}.Report())
+}
+
+// choosePolicy completes the flags, the targets among them, from the policy file, which may be nil.
+func (c *checkCommand) choosePolicy(file *policy.File, given func(flag string) bool) (verdict.Policy, error) {
+	settings := c.gate.Settings
+	if file != nil {
+		settings.GPUs, settings.Machines, settings.Driver = c.targets.gpus, c.targets.machines, c.targets.driver
+		if err := file.Fill(&settings, given); err != nil {
+			return verdict.Policy{}, err
+		}
+		c.targets.gpus, c.targets.machines, c.targets.driver = settings.GPUs, settings.Machines, settings.Driver
+	}
+	return settings.Policy(file)
 }
 
 // chooseTargets leaves this machine's GPUs out if there are requirements: a CI runner's GPU is not what is promised.
-func (c *checkCommand) chooseTargets(ctx context.Context, process *Process, requirements gate.Requirements) (gpu.Machine, error) {
-	if requirements.IsZero() || c.targets.named() {
+func (c *checkCommand) chooseTargets(ctx context.Context, process *Process, required verdict.Requirements) (gpu.Machine, error) {
+	if required.IsZero() || c.targets.named() {
 		return c.targets.resolve(ctx, process)
 	}
 	driver, err := c.targets.parseDriver()
 	if err != nil || driver.IsZero() {
 		return gpu.Machine{}, err
 	}
-	return gpu.Machine{Targets: requirements.Targets(driver)}, nil
-}
-
-func (c *checkCommand) judge(inv *inventory.Inventory, machine gpu.Machine, requirements gate.Requirements) report.Check {
-	result, waive := compat.Judge(inv, machine.Targets), c.policy.waivers.Finding
-	check := report.Check{
-		Result: result, Findings: finding.Of(result, waive), Problems: c.policy.problems(inv), Header: c.policy.header(), Verbose: c.verbose,
-	}
-	if !requirements.IsZero() {
-		complete := !slices.ContainsFunc(check.Problems, func(p report.Problem) bool { return p.Waived == "" })
-		broken := requirements.Check(result, waive, complete)
-		check.Findings = append(broken, check.Findings...)
-		finding.Sort(check.Findings)
-		check.Header = append(check.Header, finding.Detail{Label: "Required", Text: requirements.String()})
-		if complete || len(broken) > 0 {
-			check.Requirements = gate.Summary(broken)
-		}
-	}
-	for i, f := range check.Findings {
-		check.Findings[i].Gates = f.Waived == "" && c.failOn.reaches(f.Status)
-	}
-	for _, problem := range machine.Problems {
-		check.Problems = append(check.Problems, report.Problem{Problem: inventory.Problem{Message: problem}})
-	}
-	check.Notes = slices.Concat(machine.Notes, finding.Notes(result, host.CPU()), c.policy.waivers.Unused())
-	return check
-}
-
-// showEveryGPU is for a machine with no GPU. The table is of use, but it is no answer about any real one.
-func (c *checkCommand) showEveryGPU(process *Process, inv *inventory.Inventory, machine gpu.Machine) error {
-	all, err := (&targetFlags{gpus: []string{"all"}, driver: c.targets.driver}).resolve(context.Background(), process)
-	if err != nil {
-		return err
-	}
-	machine.Targets = all.Targets
-	check := c.judge(inv, machine, gate.Requirements{})
-	check.Findings, check.NoGPU = nil, true
-	return c.output.writeReport(process, check.Report())
+	return gpu.Machine{Targets: policy.PromisedTargets(required, driver)}, nil
 }

@@ -13,8 +13,6 @@ import (
 	"github.com/archscan/archscan/internal/text/words"
 )
 
-func init() { commands = append(commands, newCompletion) }
-
 // newCompletion replaces cobra's own command, to mend the script for bash.
 func newCompletion(process *Process) *cobra.Command {
 	shells := []string{"bash", "zsh", "fish", "powershell"}

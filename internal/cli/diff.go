@@ -1,31 +1,28 @@
 package cli
 
 import (
-	"errors"
+	"context"
 	"fmt"
-	"slices"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
-	"github.com/archscan/archscan/arch"
+	"github.com/archscan/archscan"
+	"github.com/archscan/archscan/internal/command"
 	"github.com/archscan/archscan/internal/command/diff"
 	"github.com/archscan/archscan/internal/host/gpu"
 	"github.com/archscan/archscan/internal/report"
 	"github.com/archscan/archscan/internal/source/fetch"
-	"github.com/archscan/archscan/internal/source/local"
 	"github.com/archscan/archscan/internal/text/hinted"
 	"github.com/archscan/archscan/inventory"
+	"github.com/archscan/archscan/verdict"
 )
 
-func init() { commands = append(commands, newDiff) }
-
 type diffCommand struct {
-	inputs  inputFlags
+	scan    archscan.Options
 	targets targetFlags
-	policy  policyFlags
+	gate    gateFlags
 	output  outputFlags
-	failOn  threshold
-	kernels bool
 }
 
 func newDiff(process *Process) *cobra.Command {
@@ -49,78 +46,64 @@ Exit codes: 0 no regression, 1 a regression, 2 no answer.`,
 			}
 			return nil
 		},
-		RunE: func(command *cobra.Command, args []string) error { return d.run(command, process, args) },
+		RunE: func(command *cobra.Command, args []string) error { return d.run(command.Context(), process, args) },
 	}
-	d.inputs.add(command)
+	addInputFlags(command, &d.scan)
 	d.targets.add(command)
-	d.policy.add(command)
 	// Every regression counts by default, and the mildest is a change to JIT.
-	addChoice(command, &d.failOn, "fail-on", "mildest regression that gives exit 1", "jit", "partial", "fail", "never")
+	d.gate.addWaivers(command, "mildest regression that gives exit 1",
+		verdict.FailOnJIT, verdict.FailOnPartial, verdict.FailOnFail, verdict.FailNever)
 	d.output.add(command, report.Formats...)
-	command.Flags().BoolVar(&d.kernels, "kernels", false, "also compare kernel by kernel (slower)")
+	inGroup(command, scanningGroup, func(flags *pflag.FlagSet) {
+		flags.BoolVar(&d.scan.Kernels, "kernels", false, "also compare kernel by kernel (slower)")
+	})
 	for _, name := range []string{"name", "pip", "conda"} {
 		_ = command.Flags().MarkHidden(name) // they cannot say which side they mean, and run refuses them
 	}
 	return command
 }
 
-func (d *diffCommand) run(command *cobra.Command, process *Process, args []string) error {
-	if d.inputs.namesInputs() {
-		return hinted.Wrap(errors.New("diff takes its two inputs as arguments"), "save each side with `archscan list ... --format json -o FILE`, and compare the files")
+func (d *diffCommand) run(ctx context.Context, process *Process, args []string) error {
+	if len(d.scan.CondaEnvironments)+len(d.scan.Pip)+len(d.scan.Conda) > 0 {
+		return hinted.New("diff takes its two inputs as arguments",
+			"save each side with `archscan list ... --format json -o FILE`, and compare the files")
 	}
-	if err := d.policy.load(); err != nil {
-		return err
-	}
-	machine, err := d.chooseTargets(command, process)
+	file, err := d.gate.loadFile()
 	if err != nil {
 		return err
 	}
-	sides, err := d.scanSides(command, process, args, machine.Targets)
+	rules, err := d.gate.Policy(file)
 	if err != nil {
 		return err
 	}
-	problems := append(d.policy.problems(sides[0]), d.policy.problems(sides[1])...)
-	result := diff.Compare(sides[0], sides[1], diff.Options{Targets: machine.Targets, Kernels: d.kernels, Waive: d.policy.waivers.Finding})
-	// What could not be read would show as lost or gained.
-	if slices.ContainsFunc(problems, func(p report.Problem) bool { return p.Waived == "" }) {
-		result.DropUnpaired()
+	machine, err := d.chooseTargets(ctx, process)
+	if err != nil {
+		return err
 	}
-	for i, f := range result.Findings {
-		result.Findings[i].Gates = f.Waived == "" && d.failOn.reaches(f.Status)
+	d.scan.Targets = machine.Targets
+	var sides [2]*inventory.Inventory
+	for i, name := range args {
+		if sides[i], err = process.scan(ctx, d.scan, name); err != nil {
+			return err
+		}
+		if d.scan.Kernels && !diff.ListsKernels(sides[i]) {
+			return hinted.Wrap(fmt.Errorf("%s was saved without kernel names", name), "save it with `archscan list --kernels --format json`")
+		}
 	}
+	result := diff.Compare(sides[0], sides[1], diff.Options{Targets: machine.Targets, Kernels: d.scan.Kernels, Policy: rules})
+	result.Problems = append(result.Problems, command.MachineProblems(machine.Problems)...)
 	return d.output.writeReport(process, report.Diff{
-		Old: fetch.RedactText(args[0]), New: fetch.RedactText(args[1]), Result: result, Header: d.policy.header(), Problems: problems,
+		Old: fetch.RedactText(args[0]), New: fetch.RedactText(args[1]), Result: result, PolicyFile: pathOf(file),
 	}.Report())
 }
 
 // chooseTargets returns none, which means all, unless GPUs or a driver are named.
-func (d *diffCommand) chooseTargets(command *cobra.Command, process *Process) (gpu.Machine, error) {
+func (d *diffCommand) chooseTargets(ctx context.Context, process *Process) (gpu.Machine, error) {
 	if !d.targets.named() {
 		if d.targets.driver == "" {
 			return gpu.Machine{}, nil
 		}
 		d.targets.gpus = []string{"all"}
 	}
-	return d.targets.resolve(command.Context(), process)
-}
-
-func (d *diffCommand) scanSides(command *cobra.Command, process *Process, args []string, targets []arch.Target) (sides [2]*inventory.Inventory, err error) {
-	detail := local.Groups
-	if d.kernels {
-		detail = local.Kernels
-	}
-	s, err := d.inputs.open(process, detail, targets)
-	if err != nil {
-		return sides, err
-	}
-	defer s.close()
-	for i := range sides {
-		if sides[i], err = d.inputs.scan(command.Context(), s, args[i:i+1]); err != nil {
-			return sides, err
-		}
-		if d.kernels && !diff.ListsKernels(sides[i]) {
-			return sides, hinted.Wrap(fmt.Errorf("%s was saved without kernel names", args[i]), "save it with `archscan list --kernels --format json`")
-		}
-	}
-	return sides, nil
+	return d.targets.resolve(ctx, process)
 }

@@ -4,21 +4,19 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"strings"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
+	"github.com/archscan/archscan"
 	"github.com/archscan/archscan/internal/command/doctor"
 	"github.com/archscan/archscan/internal/host"
-	"github.com/archscan/archscan/internal/host/loader"
 	"github.com/archscan/archscan/internal/report"
-	"github.com/archscan/archscan/internal/source/local"
+	"github.com/archscan/archscan/internal/source"
 	"github.com/archscan/archscan/internal/text/hinted"
 )
-
-func init() { commands = append(commands, newDoctor) }
 
 type doctorCommand struct {
 	targets targetFlags
@@ -45,8 +43,12 @@ The report has no user name or GPU UUID in it, so it can go into a bug report.`,
 	}
 	c.targets.add(command)
 	c.output.add(command, report.Text, report.JSON)
-	command.Flags().StringVarP(&c.name, "name", "n", "", "examine the conda environment called `NAME`")
-	command.Flags().BoolVarP(&c.verbose, "verbose", "v", false, "show where each library is found, and how")
+	inGroup(command, inputsGroup, func(flags *pflag.FlagSet) {
+		flags.StringVarP(&c.name, "name", "n", "", "examine the conda environment called `NAME`")
+	})
+	inGroup(command, outputGroup, func(flags *pflag.FlagSet) {
+		flags.BoolVarP(&c.verbose, "verbose", "v", false, "show where each library is found, and how")
+	})
 	return command
 }
 
@@ -55,40 +57,25 @@ func (c *doctorCommand) run(ctx context.Context, process *Process, args []string
 	if err != nil {
 		return err
 	}
-	exam := doctor.Examination{System: host.System{Getenv: process.Getenv}, Detected: !c.targets.named(), Verbose: c.verbose}
-	if exam.Machine, err = c.targets.resolve(ctx, process); err != nil {
+	query := doctor.Query{System: host.System{Getenv: process.Getenv}, Detected: !c.targets.named(), Environment: root}
+	if query.Machine, err = c.targets.resolve(ctx, process); err != nil {
 		return err
 	}
-	if root == "" {
-		exam.Resolved = loader.Resolve(exam.System, "")
-	} else {
-		s, err := new(scanFlags).open(process, local.Groups, exam.Machine.Targets)
-		if err != nil {
-			return err
-		}
-		exam.Inventory = s.scanner.Path(ctx, root)
-		exam.Resolved = addOutside(ctx, s, root, exam.Inventory)
-		exam.Inventory.Finish()
-		s.close()
-	}
-	if ctx.Err() != nil {
-		return ctx.Err()
-	}
-	r, failed, incomplete := exam.Report()
-	if err := c.output.write(process, func(w io.Writer, style report.Style) error { return r.Write(w, c.output.format, style) }); err != nil {
+	result, err := inSession(process, archscan.Options{}, func(s *source.Session) (*doctor.Result, error) { return doctor.Run(ctx, s, query) })
+	if err != nil {
 		return err
 	}
-	return outcome(failed, incomplete)
+	return c.output.writeReport(process, report.Doctor{Result: result, Verbose: c.verbose}.Report())
 }
 
 // environment returns the folder to examine, or "" if none is named or active.
 func (c *doctorCommand) environment(process *Process, args []string) (string, error) {
-	root := process.activeEnvironment()
+	root := source.ActiveEnvironment(process.Getenv)
 	switch {
 	case c.name != "" && len(args) > 0:
 		return "", errors.New("give an environment's path or -n NAME, not both")
 	case c.name != "":
-		return process.namedEnvironment(c.name)
+		return source.NamedEnvironment(c.name, process.Getenv)
 	case len(args) > 0:
 		root = args[0]
 	case root == "":

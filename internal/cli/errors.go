@@ -18,22 +18,16 @@ import (
 // exitError ends a command whose report has already said why.
 type exitError int
 
-const (
-	errFinding  exitError = 1
-	errNoAnswer exitError = 2
-)
+const noAnswer = 2
 
 func (e exitError) Error() string { return fmt.Sprintf("exit status %d", int(e)) }
 
-// outcome is the error that ends a command with the right code. A proven finding outranks an incomplete scan.
-func outcome(failed, incomplete bool) error {
-	switch {
-	case failed:
-		return errFinding
-	case incomplete:
-		return errNoAnswer
+// exit ends a command with the code of its result.
+func exit(code int) error {
+	if code == 0 {
+		return nil
 	}
-	return nil
+	return exitError(code)
 }
 
 var errInterrupted = errors.New("interrupted")
@@ -51,7 +45,7 @@ func (p *Process) exitCode(command *cobra.Command, err error) int {
 	if hint != "" {
 		fmt.Fprintln(p.Stderr, "hint:", usertext.Printable(fetch.RedactText(hint)))
 	}
-	return int(errNoAnswer)
+	return noAnswer
 }
 
 // usageHint gives the next step after one of cobra's own errors.

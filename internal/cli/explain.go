@@ -4,24 +4,20 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"os"
-	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
-	"github.com/archscan/archscan/internal/command/doctor"
+	"github.com/archscan/archscan"
 	"github.com/archscan/archscan/internal/command/explain"
 	"github.com/archscan/archscan/internal/report"
+	"github.com/archscan/archscan/internal/source"
 	"github.com/archscan/archscan/internal/source/local"
 	"github.com/archscan/archscan/internal/text/hinted"
 	"github.com/archscan/archscan/internal/text/usertext"
-	"github.com/archscan/archscan/inventory"
 )
-
-func init() { commands = append(commands, newExplain) }
 
 type explainCommand struct {
 	targets targetFlags
@@ -56,7 +52,7 @@ func (c *explainCommand) run(ctx context.Context, process *Process, args []strin
 	if err != nil {
 		return err
 	}
-	found := explain.Case{Log: explain.Parse(text)}
+	found := explain.Result{Log: explain.Parse(text)}
 	if len(found.Log.Errors) == 0 {
 		return unrecognised(text, found.Log)
 	}
@@ -66,14 +62,11 @@ func (c *explainCommand) run(ctx context.Context, process *Process, args []strin
 	if err := c.chooseGPUs(ctx, process, &found); err != nil {
 		return err
 	}
-	if err := scanLocal(ctx, process, &found); err != nil {
+	_, err = inSession(process, archscan.Options{}, func(s *source.Session) (any, error) { return nil, found.Investigate(ctx, s) })
+	if err != nil {
 		return err
 	}
-	r, incomplete := found.Report()
-	if err := c.output.write(process, func(w io.Writer, style report.Style) error { return r.Write(w, c.output.format, style) }); err != nil {
-		return err
-	}
-	return outcome(r.Failed(), incomplete)
+	return c.output.writeReport(process, report.Explain{Result: &found}.Report())
 }
 
 func readLogs(ctx context.Context, process *Process, args []string) (string, error) {
@@ -124,29 +117,29 @@ func readLog(ctx context.Context, process *Process, name string) (string, error)
 func unrecognised(text string, log explain.Log) error {
 	switch {
 	case strings.TrimSpace(text) == "":
-		return hinted.Wrap(errors.New("the log is empty"), "most programs write errors to standard error: use `program 2>&1 | archscan explain`")
+		return hinted.New("the log is empty", "most programs write errors to standard error: use `program 2>&1 | archscan explain`")
 	case log.Segfault:
 		return hinted.Wrap(errors.New("no known error was recognised: there is a segmentation fault, but no stack frame in a CUDA library"),
 			"get the native stack with `gdb -ex run -ex bt --args PROGRAM`, and explain that")
 	case len(log.Machine.Targets) > 0:
-		return hinted.Wrap(errors.New("no known error was recognised in this text"), "it lists a GPU, which `archscan check --machine FILE` can judge for")
+		return hinted.New("no known error was recognised in this text", "it lists a GPU, which `archscan check --machine FILE` can judge for")
 	}
-	return hinted.Wrap(errors.New("no known error was recognised in this text"), "`archscan doctor` examines the machine and the environment")
+	return hinted.New("no known error was recognised in this text", "`archscan doctor` examines the machine and the environment")
 }
 
 // chooseGPUs prefers the flags, then the log. This machine's GPU counts only if the files are here too.
-func (c *explainCommand) chooseGPUs(ctx context.Context, process *Process, found *explain.Case) (err error) {
+func (c *explainCommand) chooseGPUs(ctx context.Context, process *Process, found *explain.Result) (err error) {
 	inLog := found.Log.Machine
 	switch {
 	case c.targets.named():
 		found.Machine, err = c.targets.resolve(ctx, process)
 		for i := range found.Machine.Targets {
-			if target := &found.Machine.Targets[i]; target.IsZero() {
+			if target := &found.Machine.Targets[i]; !target.HasDriver() {
 				target.Driver = inLog.Driver
 			}
 		}
 	case len(inLog.Targets)+len(inLog.Problems) > 0:
-		found.Machine, found.Origin = inLog, ", from the log"
+		found.Machine, found.Origin = inLog, explain.FromLog
 		driver, err := c.targets.parseDriver()
 		for i := range inLog.Targets {
 			if !driver.IsZero() {
@@ -156,36 +149,7 @@ func (c *explainCommand) chooseGPUs(ctx context.Context, process *Process, found
 		return err
 	case len(found.Local.Environments)+len(found.Local.Loose) > 0:
 		found.Machine, err = c.targets.resolve(ctx, process)
-		found.Origin = ", on this machine"
+		found.Origin = explain.FromThisMachine
 	}
 	return err
-}
-
-func scanLocal(ctx context.Context, process *Process, found *explain.Case) error {
-	if len(found.Local.Environments)+len(found.Local.Loose) == 0 {
-		return nil
-	}
-	s, err := new(scanFlags).open(process, local.Groups, found.Machine.Targets)
-	if err != nil {
-		return err
-	}
-	defer s.close()
-	whole := new(inventory.Inventory)
-	for _, root := range found.Local.Environments {
-		inv := s.scanner.Path(ctx, root)
-		if resolved := addOutside(ctx, s, root, inv); found.Log.Needs(explain.Doctor) {
-			found.Loading = append(found.Loading, doctor.LibraryFindings(resolved, false)...)
-		}
-		whole.Add(inv)
-	}
-	for _, file := range found.Local.Loose {
-		if !slices.ContainsFunc(whole.Packages, func(pkg inventory.Package) bool {
-			return pkg.Outside && len(pkg.Files) > 0 && pkg.Files[0].Path == file
-		}) {
-			whole.Add(s.scanner.Path(ctx, file))
-		}
-	}
-	whole.Finish()
-	found.Inventory = whole
-	return ctx.Err()
 }

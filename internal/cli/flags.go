@@ -4,23 +4,37 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strconv"
+	"strings"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"github.com/archscan/archscan/internal/text/words"
 )
 
-// nonEmpty is a text flag that refuses "", so that an unset shell variable cannot turn a check off.
-type nonEmpty string
+// checkedText is a text flag whose value must pass a test.
+type checkedText struct {
+	value *string
+	check func(string) error
+}
 
-func (n *nonEmpty) String() string { return string(*n) }
-func (n *nonEmpty) Type() string   { return "string" }
+func (c checkedText) String() string { return *c.value }
+func (c checkedText) Type() string   { return "string" }
 
-func (n *nonEmpty) Set(text string) error {
-	if *n = nonEmpty(text); text == "" {
-		return errors.New("it is empty")
-	}
-	return nil
+func (c checkedText) Set(text string) error {
+	*c.value = text
+	return c.check(text)
+}
+
+// nonEmpty refuses "", so that an unset shell variable cannot turn a check off.
+func nonEmpty(value *string) checkedText {
+	return checkedText{value, func(text string) error {
+		if text == "" {
+			return errors.New("it is empty")
+		}
+		return nil
+	}}
 }
 
 // choice is a flag that takes one of a few words.
@@ -48,13 +62,31 @@ func (c choice[T]) names() (names []string) {
 }
 
 // addChoice adds a flag whose default is the first of the allowed words.
-func addChoice[T ~string](command *cobra.Command, value *T, name, usage string, allowed ...T) {
+func addChoice[T ~string](command *cobra.Command, group string, value *T, name, usage string, allowed ...T) {
 	*value = allowed[0]
 	flag := choice[T]{value, allowed}
-	command.Flags().Var(flag, name, usage+": "+words.List(flag.names(), "or"))
+	inGroup(command, group, func(flags *pflag.FlagSet) { flags.Var(flag, name, usage+": "+words.List(flag.names(), "or")) })
 	completeWith(command, name, cobra.FixedCompletions(flag.names(), cobra.ShellCompDirectiveNoFileComp))
 }
 
 func completeWith(command *cobra.Command, flag string, complete cobra.CompletionFunc) {
 	_ = command.RegisterFlagCompletionFunc(flag, complete) // fails only for a flag that does not exist
+}
+
+// sizeFlag is a number of bytes, such as 500MB.
+type sizeFlag int64
+
+func (s *sizeFlag) Type() string   { return "SIZE" }
+func (s *sizeFlag) String() string { return words.Bytes(int64(*s)) }
+
+func (s *sizeFlag) Set(text string) error {
+	text = strings.ToLower(text)
+	digits := strings.TrimRight(text, "kmgtib ")
+	unit := map[string]float64{"k": 1e3, "m": 1e6, "g": 1e9, "t": 1e12}[strings.Trim(text[len(digits):], "ib ")]
+	number, err := strconv.ParseFloat(digits, 64)
+	if size := number * unit; err == nil && size > 0 && size < 1e18 {
+		*s = sizeFlag(size)
+		return nil
+	}
+	return errors.New("use a size such as 500MB or 20GB")
 }

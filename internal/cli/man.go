@@ -12,8 +12,6 @@ import (
 	"github.com/spf13/pflag"
 )
 
-func init() { commands = append(commands, newMan) }
-
 func newMan(process *Process) *cobra.Command {
 	return &cobra.Command{
 		Use:   "man",

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"crypto/rand"
 	"errors"
 	"fmt"
@@ -12,6 +13,7 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 	"golang.org/x/term"
 
 	"github.com/archscan/archscan/internal/report"
@@ -25,19 +27,26 @@ type outputFlags struct {
 }
 
 func (f *outputFlags) add(command *cobra.Command, formats ...report.Format) {
-	addChoice(command, &f.format, "format", "output", formats...)
-	command.Flags().StringVarP(&f.file, "output", "o", "", "write the report to `FILE`, whole or not at all")
+	addChoice(command, outputGroup, &f.format, "format", "output", formats...)
+	inGroup(command, outputGroup, func(flags *pflag.FlagSet) {
+		flags.StringVarP(&f.file, "output", "o", "", "write the report to `FILE`, whole or not at all")
+	})
+}
+
+// writable is any of the reports.
+type writable interface {
+	Write(io.Writer, report.Format, report.Style) error
 }
 
 // write sends a report to where the flags say.
-func (f *outputFlags) write(process *Process, write func(io.Writer, report.Style) error) error {
+func (f *outputFlags) write(process *Process, r writable) error {
 	if f.file == "" || f.file == "-" {
-		if err := write(process.Stdout, process.style(process.Stdout)); err != nil {
+		if err := r.Write(process.Stdout, f.format, process.style(process.Stdout)); err != nil {
 			return fmt.Errorf("writing the report: %w", err)
 		}
 		return nil
 	}
-	if err := writeFile(f.file, func(w io.Writer) error { return write(w, report.Style{}) }); err != nil {
+	if err := writeFile(f.file, func(w io.Writer) error { return r.Write(w, f.format, report.Style{}) }); err != nil {
 		if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
 			err = pathErr.Err // it names the temporary file
 		}
@@ -46,18 +55,23 @@ func (f *outputFlags) write(process *Process, write func(io.Writer, report.Style
 	return nil
 }
 
-// writeReport writes a report and returns the error that gives its exit code.
+// finish writes a report, and returns the error that ends the command with its result's exit code.
+func (f *outputFlags) finish(process *Process, r writable, code int) error {
+	return cmp.Or(f.write(process, r), exit(code))
+}
+
+// writeReport is finish for a report with a closing sentence.
 func (f *outputFlags) writeReport(process *Process, r *report.Report) error {
-	if err := f.write(process, func(w io.Writer, style report.Style) error { return r.Write(w, f.format, style) }); err != nil {
+	if err := f.write(process, r); err != nil {
 		return err
 	}
 	// Whoever sent the report to a file still wants to know the answer, and why the job failed.
-	if f.file != "" && f.file != "-" && (r.Failed() || r.Incomplete()) {
+	if f.file != "" && f.file != "-" && r.ExitCode != 0 {
 		printer := report.NewPrinter(process.Stderr, process.style(process.Stderr))
 		printer.Paragraph("archscan: " + r.Closing + " See " + f.file + ".")
 		_ = printer.Flush() // the report itself is safe
 	}
-	return outcome(r.Failed(), r.Incomplete())
+	return exit(r.ExitCode)
 }
 
 // writeFile replaces a file only once the new content is complete.

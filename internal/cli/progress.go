@@ -2,72 +2,42 @@ package cli
 
 import (
 	"fmt"
+	"io"
 	"strings"
-	"sync"
 	"time"
 
 	"github.com/archscan/archscan/internal/text/usertext"
 )
 
-// progress keeps one line of status on standard error, if that is a terminal and the work is long.
-type progress struct {
-	mutex   sync.Mutex
-	sources []func() string
-	done    chan struct{}
-	stopped sync.WaitGroup
+// progressLine keeps one line of status on standard error, if that is a terminal and the work is long.
+type progressLine struct {
+	out io.Writer
+	// width is 0 if there is no terminal to show it on. shown is the columns that have been written.
+	width, shown int
+	from         time.Time
 }
 
-const (
-	progressDelay    = 400 * time.Millisecond
-	progressInterval = 100 * time.Millisecond
-)
-
-func startProgress(process *Process) *progress {
-	p := &progress{done: make(chan struct{})}
-	width := terminalWidth(process.Stderr)
-	if width == 0 || process.Getenv("TERM") == "dumb" {
-		return p
+func newProgressLine(process *Process) *progressLine {
+	const delay = 400 * time.Millisecond
+	p := &progressLine{out: process.Stderr, from: time.Now().Add(delay)}
+	if process.Getenv("TERM") != "dumb" {
+		p.width = terminalWidth(process.Stderr)
 	}
-	p.stopped.Go(func() {
-		shown := 0
-		for wait := progressDelay; ; wait = progressInterval {
-			select {
-			case <-p.done:
-				if shown > 0 {
-					fmt.Fprintf(process.Stderr, "\r%s\r", strings.Repeat(" ", shown))
-				}
-				return
-			case <-time.After(wait):
-			}
-			line := []rune(usertext.Printable(p.status()))
-			line = line[:min(len(line), width-1)]
-			fmt.Fprintf(process.Stderr, "\r%-*s", shown, string(line))
-			shown = max(shown, len(line))
-		}
-	})
 	return p
 }
 
-// show makes status the source of the line. Whenever it returns "", the source before it speaks.
-func (p *progress) show(status func() string) {
-	p.mutex.Lock()
-	defer p.mutex.Unlock()
-	p.sources = append(p.sources, status)
-}
-
-func (p *progress) status() string {
-	p.mutex.Lock()
-	defer p.mutex.Unlock()
-	for i := len(p.sources) - 1; i >= 0; i-- {
-		if text := p.sources[i](); text != "" {
-			return text
-		}
+func (p *progressLine) show(status string) {
+	if p.width == 0 || time.Now().Before(p.from) {
+		return
 	}
-	return ""
+	line := []rune(usertext.Printable(status))
+	line = line[:min(len(line), p.width-1)]
+	fmt.Fprintf(p.out, "\r%-*s", p.shown, string(line))
+	p.shown = max(p.shown, len(line))
 }
 
-// stop clears the line.
-func (p *progress) stop() {
-	close(p.done)
-	p.stopped.Wait()
+func (p *progressLine) clear() {
+	if p.shown > 0 {
+		fmt.Fprintf(p.out, "\r%s\r", strings.Repeat(" ", p.shown))
+	}
 }

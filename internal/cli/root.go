@@ -4,7 +4,6 @@ package cli
 import (
 	"context"
 	"io"
-	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -16,10 +15,10 @@ type Process struct {
 	Stdin          io.Reader
 	Stdout, Stderr io.Writer
 	Getenv         func(string) string
+	// Tune, unless nil, is called before a scan, to fit the runtime to it. workers is 0 for the default.
+	// A deep scan keeps every module, and so can need much memory.
+	Tune func(workers int, deep bool)
 }
-
-// commands is filled by the file of each command.
-var commands []func(*Process) *cobra.Command
 
 // Run runs one command line and returns its exit code.
 func Run(ctx context.Context, args []string, process Process) int {
@@ -54,10 +53,18 @@ Exit codes: 0 passed, 1 a finding at or above the threshold, 2 no answer.`,
 	root.SetErr(process.Stderr)
 	root.Flags().Bool("version", false, "print the version") // without cobra's -v, which means verbose elsewhere
 	root.SetVersionTemplate("archscan {{.Version}}\n")
-	// Help is read in 80 columns.
-	root.SetUsageTemplate(strings.ReplaceAll(root.UsageTemplate(), ".FlagUsages ", ".FlagUsagesWrapped 80 "))
-	for _, newCommand := range commands {
-		root.AddCommand(newCommand(process))
-	}
+	root.SetUsageFunc(writeUsage)
+	root.AddCommand(
+		newCheck(process),
+		newList(process),
+		newDiff(process),
+		newFind(process),
+		newGPUs(process),
+		newDoctor(process),
+		newExplain(process),
+		newCache(process),
+		newCompletion(process),
+		newMan(process),
+	)
 	return root
 }

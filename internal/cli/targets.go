@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"github.com/archscan/archscan/arch"
 	"github.com/archscan/archscan/internal/host"
@@ -23,10 +24,11 @@ type targetFlags struct {
 }
 
 func (f *targetFlags) add(command *cobra.Command) {
-	flags := command.Flags()
-	flags.StringArrayVar(&f.gpus, "gpu", nil, "judge for this `LIST` of GPUs: p100,8.6,\"RTX 4090\" or all")
-	flags.Var((*nonEmpty)(&f.driver), "driver", "driver `VERSION` (550.54.14), or its CUDA version (12.4)")
-	flags.StringArrayVar(&f.machines, "machine", nil, "judge for the machine in `FILE`: nvidia-smi output or saved gpus JSON")
+	inGroup(command, targetsGroup, func(flags *pflag.FlagSet) {
+		flags.StringArrayVar(&f.gpus, "gpu", nil, "judge for this `LIST` of GPUs: p100,8.6,\"RTX 4090\" or all")
+		flags.Var(nonEmpty(&f.driver), "driver", "driver `VERSION` (550.54.14), or its CUDA version (12.4)")
+		flags.StringArrayVar(&f.machines, "machine", nil, "judge for the machine in `FILE`: nvidia-smi output or saved gpus JSON")
+	})
 	completeWith(command, "gpu", completeGPUs)
 }
 

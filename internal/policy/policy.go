@@ -1,4 +1,4 @@
-// Package policy reads the settings that a repository keeps for its gate, and applies its waivers.
+// Package policy turns a repository's policy file and the command's flags into a verdict.Policy.
 package policy
 
 import (
@@ -13,23 +13,25 @@ import (
 	"github.com/pelletier/go-toml/v2"
 
 	"github.com/archscan/archscan/internal/text/usertext"
+	"github.com/archscan/archscan/verdict"
 )
 
-// Policy has a key for each flag of the gate, under the flag's name.
-type Policy struct {
-	Require    List     `toml:"require"`
-	MinArch    List     `toml:"min-arch"`
-	Exact      bool     `toml:"exact"`
-	AllowEmpty bool     `toml:"allow-empty"`
-	GPU        List     `toml:"gpu"`
-	Driver     List     `toml:"driver"`
-	Machine    List     `toml:"machine"`
-	FailOn     string   `toml:"fail-on"`
-	Waivers    []Waiver `toml:"waiver"`
+// File is a policy file. It has a key for each flag of the gate, under the flag's name.
+type File struct {
+	Require    List          `toml:"require"`
+	MinArch    List          `toml:"min-arch"`
+	Exact      bool          `toml:"exact"`
+	AllowEmpty bool          `toml:"allow-empty"`
+	GPU        List          `toml:"gpu"`
+	Driver     List          `toml:"driver"`
+	Machine    List          `toml:"machine"`
+	FailOn     string        `toml:"fail-on"`
+	Waivers    []waiverTable `toml:"waiver"`
 
 	// Path is the file that it came from.
-	Path string `toml:"-"`
-	text string
+	Path    string `toml:"-"`
+	text    string
+	waivers []verdict.Waiver
 }
 
 // The files that are looked for, in this order.
@@ -40,7 +42,7 @@ const (
 
 // Find returns the policy in dir or the nearest folder above it, going no higher than the top of
 // the repository. Outside a repository it looks only in dir. It returns nil if there is none.
-func Find(dir string) (*Policy, error) {
+func Find(dir string) (*File, error) {
 	for _, folder := range foldersToRepositoryTop(dir) {
 		for _, name := range []string{OwnFile, ProjectFile} {
 			policy, err := Load(filepath.Join(folder, name))
@@ -67,7 +69,7 @@ func foldersToRepositoryTop(dir string) (folders []string) {
 }
 
 // Load reads a policy file. Paths in it are relative to its folder.
-func Load(path string) (*Policy, error) {
+func Load(path string) (*File, error) {
 	file, err := os.Open(path)
 	if err != nil {
 		return nil, err
@@ -88,12 +90,12 @@ func Load(path string) (*Policy, error) {
 var errNoTable = errors.New("it has no [tool.archscan] table")
 
 // Parse reads a policy: the whole of an archscan.toml, or the [tool.archscan] table of a pyproject.toml.
-func Parse(path string, r io.Reader) (*Policy, error) {
+func Parse(path string, r io.Reader) (*File, error) {
 	text, err := usertext.Read(r)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
-	policy := &Policy{Path: path, text: text}
+	policy := &File{Path: path, text: text}
 	if filepath.Base(path) == ProjectFile || slices.ContainsFunc(strings.Split(text, "\n"), opensOurTable) {
 		err = policy.decodeProject()
 	} else {
@@ -102,10 +104,12 @@ func Parse(path string, r io.Reader) (*Policy, error) {
 	if err != nil {
 		return nil, err
 	}
-	for i := range policy.Waivers {
-		if err := policy.Waivers[i].prepare(); err != nil {
+	for i, table := range policy.Waivers {
+		waiver, err := table.waiver()
+		if err != nil {
 			return nil, fmt.Errorf("%s: %w", policy.locate("waiver", i), err)
 		}
+		policy.waivers = append(policy.waivers, waiver)
 	}
 	return policy, nil
 }
@@ -115,14 +119,14 @@ func opensOurTable(line string) bool {
 	return strings.HasPrefix(line, "[") && strings.HasPrefix(strings.TrimLeft(line, "[ "), "tool.archscan")
 }
 
-func (p *Policy) decodeProject() error {
+func (p *File) decodeProject() error {
 	// Another tool's mistake in the file is no reason to stop, unless the file speaks to us too.
 	if !strings.Contains(p.text, "archscan") {
 		return fmt.Errorf("%s: %w", p.Path, errNoTable)
 	}
 	var project struct {
 		Tool struct {
-			Archscan *Policy `toml:"archscan"`
+			Archscan *File `toml:"archscan"`
 		} `toml:"tool"`
 	}
 	if err := p.decode(&project, []string{"tool", "archscan"}); err != nil {
@@ -137,7 +141,7 @@ func (p *Policy) decodeProject() error {
 }
 
 // decode fills value, and refuses an unknown key within the table that prefix names.
-func (p *Policy) decode(value any, prefix []string) error {
+func (p *File) decode(value any, prefix []string) error {
 	err := toml.NewDecoder(strings.NewReader(p.text)).DisallowUnknownFields().EnableUnmarshalerInterface().Decode(value)
 	if unknown, ok := errors.AsType[*toml.StrictMissingError](err); ok {
 		for _, field := range unknown.Errors {
@@ -169,19 +173,17 @@ func knownKeys(depth int) string {
 	return "the keys are require, min-arch, exact, allow-empty, gpu, driver, machine, fail-on and [[waiver]]"
 }
 
-// Locate returns "file:line" for a key, to go before a complaint about its value.
-func (p *Policy) Locate(key string) string { return p.locate(key, 0) }
-
-// locate finds the line that sets a key or opens a table, skipping the first few such.
-func (p *Policy) locate(key string, skip int) string {
+// locate returns "file:line" for the line that sets a key or opens a table, skipping the first few such.
+func (p *File) locate(key string, skip int) string {
 	lines := strings.Split(p.text, "\n")
 	start := max(0, slices.IndexFunc(lines, opensOurTable))
 	for i := start; i < len(lines); i++ {
 		name, _, _ := strings.Cut(lines[i], "=")
 		if strings.TrimPrefix(strings.Trim(name, " \t[]\"'"), "tool.archscan.") == key {
-			if skip--; skip < 0 {
+			if skip == 0 {
 				return fmt.Sprintf("%s:%d", p.Path, i+1)
 			}
+			skip--
 		}
 	}
 	return p.Path

@@ -3,122 +3,63 @@ package policy
 import (
 	"errors"
 	"fmt"
-	"path"
-	"slices"
 	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
 
 	"github.com/archscan/archscan/arch"
-	"github.com/archscan/archscan/inventory"
+	"github.com/archscan/archscan/verdict"
 )
 
-// Waiver accepts the findings that match all of its fields.
-type Waiver struct {
+// waiverTable is a [[waiver]] of a policy file.
+type waiverTable struct {
 	Package string `toml:"package"`
 	File    string `toml:"file"`
 	GPU     List   `toml:"gpu"`
 	Reason  string `toml:"reason"`
-
-	capabilities []arch.Capability
-	// either makes a match of Package or of File enough.
-	either bool
-	used   bool
 }
 
-// Ignore returns the waiver for `--ignore PATTERN`, which names a package or a file.
-func Ignore(pattern string) (Waiver, error) {
-	waiver := Waiver{Package: pattern, File: pattern, Reason: "--ignore " + pattern, either: true}
-	return waiver, waiver.prepare()
-}
-
-func (w *Waiver) prepare() error {
+func (t waiverTable) waiver() (verdict.Waiver, error) {
+	waiver := verdict.Waiver{Package: t.Package, File: t.File, Reason: t.Reason}
 	switch {
-	case w.Package == "" && w.File == "":
-		return errors.New("a waiver needs a package or a file")
-	case strings.TrimSpace(w.Reason) == "":
-		return errors.New("a waiver needs a reason")
+	case t.Package == "" && t.File == "":
+		return waiver, errors.New("a waiver needs a package or a file")
+	case strings.TrimSpace(t.Reason) == "":
+		return waiver, errors.New("a waiver needs a reason")
 	}
-	for _, pattern := range []string{w.Package, w.File} {
+	for _, pattern := range []string{t.Package, t.File} {
 		if !doublestar.ValidatePattern(pattern) {
-			return fmt.Errorf("%q is not a valid pattern", pattern)
+			return waiver, fmt.Errorf("%q is not a valid pattern", pattern)
 		}
 	}
-	for _, list := range w.GPU {
+	for _, list := range t.GPU {
 		targets, err := arch.ParseTargets(list, "")
 		if err != nil {
-			return err
+			return waiver, err
 		}
 		for _, target := range targets {
-			w.capabilities = append(w.capabilities, target.Capability)
+			waiver.GPUs = append(waiver.GPUs, target.Capability)
 		}
 	}
-	return nil
+	return waiver, nil
 }
 
-func (w *Waiver) matches(pkg, file string, target *arch.Target) bool {
-	if len(w.capabilities) > 0 && (target == nil || !slices.Contains(w.capabilities, target.Capability)) {
-		return false
-	}
-	fold := strings.NewReplacer("_", "-", ".", "-")
-	packageMatches := pkg != "" && doublestar.MatchUnvalidated(fold.Replace(strings.ToLower(w.Package)), fold.Replace(strings.ToLower(pkg)))
-	// A pattern may leave out leading folders, which differ between a wheel and an environment.
-	fileMatches := file != "" && (doublestar.MatchUnvalidated(w.File, file) ||
-		doublestar.MatchUnvalidated("**/"+w.File, strings.TrimPrefix(path.Clean(file), "/")))
-	if w.either {
-		return packageMatches || fileMatches
-	}
-	return (w.Package == "" || packageMatches) && (w.File == "" || fileMatches)
-}
-
-func (w *Waiver) String() string {
-	if w.either {
-		return w.Reason
-	}
-	var parts []string
-	for _, field := range [][2]string{{"package", w.Package}, {"file", w.File}, {"GPU", w.GPU.String()}} {
-		if field[1] != "" {
-			parts = append(parts, field[0]+" "+field[1])
+// ignoreWaivers reads the values of --ignore. Each pattern names a package or a file.
+func ignoreWaivers(lists []string) (waivers []verdict.Waiver, err error) {
+	for _, list := range lists {
+		patterns := []string{list}
+		if !strings.Contains(list, "{") { // where a comma is part of the pattern
+			patterns = strings.Split(list, ",")
+		}
+		for _, pattern := range patterns {
+			pattern = strings.TrimSpace(pattern)
+			waiver, err := waiverTable{Package: pattern, File: pattern, Reason: "--ignore " + pattern}.waiver()
+			if err != nil {
+				return nil, fmt.Errorf("--ignore: %w", err)
+			}
+			waiver.Either = true
+			waivers = append(waivers, waiver)
 		}
 	}
-	return "The waiver for " + strings.Join(parts, ", ")
-}
-
-// Waivers remembers which of its items were used.
-type Waivers []Waiver
-
-func (ws Waivers) reason(pkg, file string, target *arch.Target) (reason string) {
-	for i := len(ws) - 1; i >= 0; i-- {
-		if ws[i].matches(pkg, file, target) {
-			ws[i].used, reason = true, ws[i].Reason
-		}
-	}
-	return reason
-}
-
-// Finding is a finding.Waive.
-func (ws Waivers) Finding(pkg *inventory.Package, file string, target *arch.Target) string {
-	return ws.reason(pkg.Name, file, target)
-}
-
-// Problem returns the reason for which a problem is excused, or "". An input that cannot be read,
-// or a damaged archive, is never excused: it may be the very release that is being gated.
-func (ws Waivers) Problem(inv *inventory.Inventory, problem inventory.Problem) string {
-	inArchive := slices.ContainsFunc(inv.Sources, func(source inventory.Source) bool {
-		return (source.Kind == inventory.Archive || source.Kind == inventory.SingleFile) && strings.HasPrefix(problem.Path+"/", source.Name+"/")
-	})
-	if inArchive || problem.Input && problem.Package == "" {
-		return ""
-	}
-	return ws.reason(problem.Package, problem.Path, nil)
-}
-
-// Unused returns a note for each waiver that has matched nothing.
-func (ws Waivers) Unused() (notes []string) {
-	for i := range ws {
-		if !ws[i].used {
-			notes = append(notes, ws[i].String()+" matches nothing, and can be removed")
-		}
-	}
-	return notes
+	return waivers, nil
 }

@@ -8,21 +8,19 @@ import (
 
 	"github.com/archscan/archscan/arch"
 	"github.com/archscan/archscan/internal/command/diff"
-	"github.com/archscan/archscan/internal/compat"
-	"github.com/archscan/archscan/internal/finding"
+	"github.com/archscan/archscan/internal/report/finding"
 	"github.com/archscan/archscan/internal/text/words"
 	"github.com/archscan/archscan/inventory"
+	"github.com/archscan/archscan/verdict"
 )
 
 // Diff is what goes into the report of a comparison.
 type Diff struct {
 	// Old and New name the inputs.
 	Old, New string
-	// Result's findings have their Gates set.
 	Result   *diff.Result
-	Header   []finding.Detail
-	Problems []Problem
-	Notes    []string
+	// PolicyFile is the path of the one that was read, or "".
+	PolicyFile string
 }
 
 type diffDocument struct {
@@ -30,8 +28,8 @@ type diffDocument struct {
 	Old      string            `json:"old"`
 	New      string            `json:"new"`
 	Targets  []arch.Target     `json:"targets"`
-	Pairs    []diff.Pair       `json:"pairs"`
-	Problems []Problem         `json:"problems"`
+	Pairs    []*diff.Pair      `json:"pairs"`
+	Problems []verdict.Problem `json:"problems"`
 	Findings []finding.Finding `json:"findings"`
 	Notes    []string          `json:"notes"`
 	Summary  string            `json:"summary"`
@@ -40,9 +38,13 @@ type diffDocument struct {
 // Report assembles the report.
 func (d Diff) Report() *Report {
 	r := &Report{
-		Command: "diff", Header: append([]finding.Detail{{Label: "Old", Text: d.Old}, {Label: "New", Text: d.New}}, d.Header...),
-		Findings: d.Result.Findings, Problems: d.Problems, Notes: d.Notes, Table: d.changedCells(), Verbose: true,
+		Command: "diff", Header: append([]finding.Detail{{Label: "Old", Text: d.Old}, {Label: "New", Text: d.New}}, policyLine(d.PolicyFile)...),
+		Problems: d.Result.Problems, Table: d.changedCells(), Verbose: true, ExitCode: d.Result.ExitCode(),
 	}
+	for _, change := range d.Result.Changes {
+		r.Findings = append(r.Findings, describeChange(change, d.Result.Targets))
+	}
+	finding.Sort(r.Findings)
 	for _, pair := range d.Result.Pairs {
 		if pair.New.Name != "" {
 			r.Subjects = append(r.Subjects, pair.New.Label())
@@ -50,7 +52,7 @@ func (d Diff) Report() *Report {
 	}
 	r.Closing = d.closing(r)
 	r.Document = diffDocument{
-		inventory.Schema, d.Old, d.New, d.Result.Targets, list(d.Result.Pairs), list(d.Problems), list(r.Findings), list(d.Notes), r.Closing,
+		inventory.Schema, d.Old, d.New, d.Result.Targets, list(d.Result.Pairs), list(r.Problems), list(r.Findings), list(r.Notes), r.Closing,
 	}
 	return r
 }
@@ -59,7 +61,7 @@ func (d Diff) Report() *Report {
 func (d Diff) changedCells() (table Table) {
 	var columns []int
 	for t, target := range d.Result.Targets {
-		if slices.ContainsFunc(d.Result.Pairs, func(p diff.Pair) bool { return p.Old.Verdicts[t].Status != p.New.Verdicts[t].Status }) {
+		if slices.ContainsFunc(d.Result.Pairs, func(p *diff.Pair) bool { return p.Old.Verdicts[t].Status != p.New.Verdicts[t].Status }) {
 			columns, table.Targets = append(columns, t), append(table.Targets, target)
 		}
 	}
@@ -78,7 +80,7 @@ func (d Diff) changedCells() (table Table) {
 }
 
 func (d Diff) closing(r *Report) string {
-	regressions := slices.DeleteFunc(slices.Clone(r.Findings), func(f finding.Finding) bool { return f.Status == compat.Native || f.Waived != "" })
+	regressions := slices.DeleteFunc(slices.Clone(r.Findings), func(f finding.Finding) bool { return f.Status == verdict.Native || f.Waived != "" })
 	var answer string
 	switch {
 	case len(regressions) > 0:

@@ -5,7 +5,7 @@ import (
 	"io"
 	"strings"
 
-	"github.com/archscan/archscan/internal/compat"
+	"github.com/archscan/archscan/verdict"
 )
 
 type junitCounts struct {
@@ -58,7 +58,7 @@ func (r *Report) writeJUnit(w io.Writer) error {
 			item.Skipped, suite.Skipped = message, suite.Skipped+1
 		case block.Gates:
 			item.Failure, suite.Failures = message, suite.Failures+1
-		case block.Status == compat.Unknown:
+		case block.Status == verdict.Unknown:
 			item.Error, suite.Errors = message, suite.Errors+1
 		default:
 			item.Output = message.Text

@@ -6,16 +6,26 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/archscan/archscan/internal/compat"
-	"github.com/archscan/archscan/internal/finding"
+	"github.com/archscan/archscan/internal/report/finding"
 	"github.com/archscan/archscan/internal/text/words"
 	"github.com/archscan/archscan/inventory"
+	"github.com/archscan/archscan/verdict"
 )
 
-// WriteList writes an inventory as text. It shows modules and kernels where the inventory has them.
-// filter is the text by which it was narrowed, if it was.
-func WriteList(w io.Writer, inv *inventory.Inventory, filter string, style Style) error {
-	p, result := NewPrinter(w, style), compat.Judge(inv, nil)
+// List is what goes into a listing.
+type List struct {
+	Result *verdict.Result
+	// Filter is the text by which it was narrowed, if it was.
+	Filter string
+}
+
+// Write writes the inventory. Text shows modules and kernels where the inventory has them.
+func (l List) Write(w io.Writer, format Format, style Style) error {
+	result, inv, filter := l.Result, l.Result.Inventory, l.Filter
+	if format == JSON {
+		return WriteJSON(w, inventory.Document{Schema: inventory.Schema, Filter: filter, Inventory: inv})
+	}
+	p := NewPrinter(w, style)
 	p.Fields(sourceLines(result))
 	files := 0
 	for i, name := range packageNames(result.Packages) {
@@ -31,7 +41,7 @@ func WriteList(w io.Writer, inv *inventory.Inventory, filter string, style Style
 		}
 		files += len(pkg.Files)
 	}
-	printProblems(p, Problems(inv), false)
+	printProblems(p, result.Problems, false)
 	var notes []string
 	for _, source := range inv.Sources {
 		notes = append(notes, source.Notes...)
@@ -46,7 +56,7 @@ func WriteList(w io.Writer, inv *inventory.Inventory, filter string, style Style
 	case files == 0:
 		closing = "No GPU code was found."
 	}
-	closing += (&Report{Problems: Problems(inv)}).reservations()
+	closing += (&Report{Problems: result.Problems}).reservations()
 	p.Paragraph(closing)
 	return p.Flush()
 }
@@ -58,7 +68,7 @@ func listFile(p *Printer, file *inventory.File) {
 	}
 	facts := slices.DeleteFunc([]string{strings.ReplaceAll(string(file.Type), "-", " "), file.CPU, words.Bytes(file.Size)},
 		func(fact string) bool { return fact == "" })
-	if toolkit := compat.ShapeOf(file).Toolkit; !toolkit.IsZero() {
+	if toolkit := verdict.ShapeOf(file).Toolkit; !toolkit.IsZero() {
 		facts = append(facts, fmt.Sprintf("CUDA %d", toolkit.Major))
 	}
 	p.Indented(margin, fmt.Sprintf("%s (%s)", file.Path, strings.Join(facts, ", ")))

@@ -6,8 +6,8 @@ import (
 	"io"
 	"strings"
 
-	"github.com/archscan/archscan/internal/compat"
 	"github.com/archscan/archscan/internal/text/usertext"
+	"github.com/archscan/archscan/verdict"
 )
 
 // markdownText keeps text from becoming markup, a link, a mention or an emoji.
@@ -54,11 +54,11 @@ func (r *Report) writeMarkdown(w io.Writer) error {
 		fmt.Fprintf(out, "\n|%s\n", strings.Repeat("---|", len(r.Table.Targets)+1))
 		for _, row := range r.Table.Rows {
 			fmt.Fprintf(out, "| %s |", markdownText(row.Name))
-			for _, verdict := range row.Verdicts {
-				if verdict.Status >= compat.Partial {
-					fmt.Fprintf(out, " **%s** |", cell(verdict))
+			for _, judged := range row.Verdicts {
+				if judged.Status >= verdict.Partial {
+					fmt.Fprintf(out, " **%s** |", cell(judged))
 				} else {
-					fmt.Fprintf(out, " %s |", cell(verdict))
+					fmt.Fprintf(out, " %s |", cell(judged))
 				}
 			}
 			fmt.Fprintln(out)

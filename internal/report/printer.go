@@ -6,9 +6,9 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/archscan/archscan/internal/compat"
-	"github.com/archscan/archscan/internal/finding"
+	"github.com/archscan/archscan/internal/report/finding"
 	"github.com/archscan/archscan/internal/text/usertext"
+	"github.com/archscan/archscan/verdict"
 )
 
 // Style describes where text is going. The zero value suits a pipe or a file.
@@ -113,7 +113,7 @@ func (p *Printer) Block(f finding.Finding) {
 	p.Gap()
 	word, status := label(f), f.Status
 	if f.Waived != "" {
-		status = compat.JIT
+		status = verdict.JIT
 	}
 	p.hanging(p.paint(word, status)+"  ", columns(word)+2, f.Summary)
 	p.fields(details(f), 2, len("Needed by"), 1)
@@ -149,10 +149,10 @@ func (p *Printer) Columns(margin int, rows [][]string) {
 	}
 }
 
-func (p *Printer) paint(text string, status compat.Status) string {
+func (p *Printer) paint(text string, status verdict.Status) string {
 	if !p.style.Colour {
 		return text
 	}
-	colours := [...]string{compat.Native: "32", compat.JIT: "36", compat.Partial: "33", compat.Unknown: "35", compat.Fail: "1;31"}
+	colours := [...]string{verdict.Native: "32", verdict.JIT: "36", verdict.Partial: "33", verdict.Unknown: "35", verdict.Fail: "1;31"}
 	return "\x1b[" + colours[status] + "m" + text + "\x1b[0m"
 }

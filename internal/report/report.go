@@ -9,15 +9,14 @@ import (
 	"strings"
 
 	"github.com/archscan/archscan/arch"
-	"github.com/archscan/archscan/internal/compat"
-	"github.com/archscan/archscan/internal/finding"
+	"github.com/archscan/archscan/internal/report/finding"
 	"github.com/archscan/archscan/internal/text/words"
-	"github.com/archscan/archscan/inventory"
+	"github.com/archscan/archscan/verdict"
 )
 
-// Report is the outcome of a check or a comparison, ready for any format.
+// Report is the outcome of a command, ready for any format.
 type Report struct {
-	// Command is "check" or "diff".
+	// Command is the name of the one that it is from.
 	Command string
 	// Header names what was checked, and against what.
 	Header []finding.Detail
@@ -26,7 +25,7 @@ type Report struct {
 	Findings []finding.Finding
 	// Rules says how each file came by its verdict, in a verbose report.
 	Rules    []finding.Finding
-	Problems []Problem
+	Problems []verdict.Problem
 	Notes    []string
 	// Closing is the answer in a sentence or two.
 	Closing string
@@ -35,15 +34,10 @@ type Report struct {
 	// NoGPU means that there was no real target, and so no answer.
 	NoGPU   bool
 	Verbose bool
+	// ExitCode is the result's. A report never works one out.
+	ExitCode int
 	// Document is the JSON form.
 	Document any
-}
-
-// Problem is something that could not be read or assessed.
-type Problem struct {
-	inventory.Problem
-	// Waived is the reason of the waiver that covers it.
-	Waived string `json:"waived,omitempty"`
 }
 
 // Table has a row for each package and a column for each target.
@@ -55,38 +49,27 @@ type Table struct {
 // Row is one package of a Table.
 type Row struct {
 	Name     string
-	Verdicts []compat.Verdict
+	Verdicts []verdict.Verdict
 }
 
-func (r Row) worst() (status compat.Status) {
-	for _, verdict := range r.Verdicts {
-		status = max(status, verdict.Status)
+func (r Row) worst() (status verdict.Status) {
+	for _, judged := range r.Verdicts {
+		status = max(status, judged.Status)
 	}
 	return status
 }
 
 // cell is the word for a verdict in a table. A library that cannot run, and is not called, is not "native".
-func cell(verdict compat.Verdict) string {
-	if verdict.Reason == compat.Unused {
-		return string(compat.Unused)
+func cell(judged verdict.Verdict) string {
+	if judged.Reason == verdict.Unused {
+		return string(verdict.Unused)
 	}
-	return verdict.Status.String()
-}
-
-// Failed reports whether a finding is at or above the threshold.
-func (r *Report) Failed() bool {
-	return slices.ContainsFunc(r.Findings, func(f finding.Finding) bool { return f.Gates })
-}
-
-// Incomplete reports whether something was left without an answer.
-func (r *Report) Incomplete() bool {
-	return r.NoGPU || r.unread() > 0 ||
-		slices.ContainsFunc(r.Findings, func(f finding.Finding) bool { return f.Status == compat.Unknown && f.Waived == "" })
+	return judged.Status.String()
 }
 
 // unread counts the problems that no waiver covers.
 func (r *Report) unread() int {
-	return len(slices.DeleteFunc(slices.Clone(r.Problems), func(p Problem) bool { return p.Waived != "" }))
+	return len(slices.DeleteFunc(slices.Clone(r.Problems), func(p verdict.Problem) bool { return p.Waived != "" }))
 }
 
 // reservations returns the sentences, each after a space, that qualify any answer.
@@ -126,8 +109,8 @@ func details(f finding.Finding) []finding.Detail {
 }
 
 // asFinding lets every format show a problem as it shows a finding.
-func (p Problem) asFinding() finding.Finding {
-	f := finding.Finding{Status: compat.Unknown, Label: "ERROR", Package: p.Package, Waived: p.Waived, Summary: p.Message}
+func asFinding(p verdict.Problem) finding.Finding {
+	f := finding.Finding{Status: verdict.Unknown, Label: "ERROR", Package: p.Package, Waived: p.Waived, Summary: p.Message}
 	if p.Path != "" {
 		f.Summary, f.Files = p.Path+": "+p.Message, []string{p.Path}
 	}
@@ -142,7 +125,7 @@ func (p Problem) asFinding() finding.Finding {
 func (r *Report) blocks() []finding.Finding {
 	blocks := r.shown()
 	for _, problem := range r.Problems {
-		blocks = append(blocks, problem.asFinding())
+		blocks = append(blocks, asFinding(problem))
 	}
 	return blocks
 }

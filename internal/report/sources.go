@@ -6,14 +6,14 @@ import (
 	"strings"
 
 	"github.com/archscan/archscan/arch"
-	"github.com/archscan/archscan/internal/compat"
-	"github.com/archscan/archscan/internal/finding"
+	"github.com/archscan/archscan/internal/report/finding"
 	"github.com/archscan/archscan/internal/text/words"
 	"github.com/archscan/archscan/inventory"
+	"github.com/archscan/archscan/verdict"
 )
 
 // sourceLines describes the inputs, for the top of a report.
-func sourceLines(result *compat.Result) (lines []finding.Detail) {
+func sourceLines(result *verdict.Result) (lines []finding.Detail) {
 	const mostSources = 6
 	withCode := map[string]int{}
 	for i := range result.Packages {
@@ -71,14 +71,14 @@ func targetLines(targets []arch.Target) (lines []finding.Detail) {
 			lines = append(lines, finding.Detail{Label: "GPU", Text: text})
 		}
 	}
-	if slices.ContainsFunc(targets, func(t arch.Target) bool { return t.IsZero() }) {
+	if slices.ContainsFunc(targets, func(t arch.Target) bool { return !t.HasDriver() }) {
 		lines = append(lines, finding.Detail{Label: "Driver", Text: "not given, so driver limits were not checked (see --driver)"})
 	}
 	return lines
 }
 
 // packageNames labels each package, with its source where name and version alone would be ambiguous.
-func packageNames(packages []compat.PackageResult) []string {
+func packageNames(packages []verdict.PackageResult) []string {
 	seen := map[string]int{}
 	for _, pkg := range packages {
 		seen[pkg.Label()]++

@@ -6,8 +6,8 @@ import (
 	"strings"
 
 	"github.com/archscan/archscan/arch"
-	"github.com/archscan/archscan/internal/compat"
-	"github.com/archscan/archscan/internal/finding"
+	"github.com/archscan/archscan/internal/report/finding"
+	"github.com/archscan/archscan/verdict"
 )
 
 // mostBlocks is how many findings are explained in text before the rest are only named. When a
@@ -42,14 +42,14 @@ func (r *Report) print(p *Printer) {
 	p.Paragraph(r.Closing)
 }
 
-func printProblems(p *Printer, problems []Problem, all bool) {
+func printProblems(p *Printer, problems []verdict.Problem, all bool) {
 	const mostProblems = 20
 	for i, problem := range problems {
 		if i == mostProblems && !all {
 			p.Paragraph(fmt.Sprintf("And %d more, which --format json lists.", len(problems)-i))
 			return
 		}
-		p.Block(problem.asFinding())
+		p.Block(asFinding(problem))
 	}
 }
 
@@ -57,7 +57,7 @@ func printProblems(p *Printer, problems []Problem, all bool) {
 func (t Table) folded() Table {
 	const mostRows = 8
 	others := slices.DeleteFunc(slices.Clone(t.Rows), func(row Row) bool {
-		return !slices.ContainsFunc(row.Verdicts, func(v compat.Verdict) bool { return cell(v) != compat.Native.String() })
+		return !slices.ContainsFunc(row.Verdicts, func(v verdict.Verdict) bool { return cell(v) != verdict.Native.String() })
 	})
 	native := len(t.Rows) - len(others)
 	if len(t.Rows) <= mostRows || native < 2 {
@@ -67,7 +67,7 @@ func (t Table) folded() Table {
 	if len(others) == 0 {
 		name = fmt.Sprintf("all %d packages", native)
 	}
-	return Table{t.Targets, append(others, Row{name, make([]compat.Verdict, len(t.Targets))})}
+	return Table{t.Targets, append(others, Row{name, make([]verdict.Verdict, len(t.Targets))})}
 }
 
 // headings returns the lines of each column's heading: name, capability, and driver where drivers differ.
@@ -114,8 +114,8 @@ func (t Table) print(p *Printer) {
 	}
 	for _, row := range t.Rows {
 		nameWidth = max(nameWidth, columns(printable(row.Name)))
-		for i, verdict := range row.Verdicts {
-			widths[i] = max(widths[i], len(cell(verdict)))
+		for i, judged := range row.Verdicts {
+			widths[i] = max(widths[i], len(cell(judged)))
 		}
 	}
 	for start, end := 0, 0; start < len(widths); start = end {
@@ -134,8 +134,8 @@ func (t Table) print(p *Printer) {
 		}
 		for _, row := range t.Rows {
 			text := pad(printable(row.Name), nameWidth)
-			for i, verdict := range row.Verdicts[start:end] {
-				text += "  " + p.paint(cell(verdict), verdict.Status) + pad("", widths[start+i]-len(cell(verdict)))
+			for i, judged := range row.Verdicts[start:end] {
+				text += "  " + p.paint(cell(judged), judged.Status) + pad("", widths[start+i]-len(cell(judged)))
 			}
 			p.line(text)
 		}

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/archscan/archscan/internal/compat"
+	"github.com/archscan/archscan/verdict"
 )
 
 func TestEveryCellOfTheTable(t *testing.T) {
@@ -56,7 +56,7 @@ func TestStockEnvironmentsRaiseNoAlarm(t *testing.T) {
 	for environment, gpus := range map[string]string{"torch-conda": "5.0,5.2,6.0,6.1,10.3,12.1," + sinceVolta, "torch-pip": sinceVolta} {
 		for _, driver := range [][]string{nil, {"--driver", "575.51.03"}, {"--driver", "580.65.06"}} {
 			for name, all := range verdicts(t, append([]string{fetched(t, environment), "--gpu", gpus}, driver...)...) {
-				if slices.ContainsFunc(all, func(v compat.Verdict) bool { return !v.Status.Loads() }) {
+				if slices.ContainsFunc(all, func(v verdict.Verdict) bool { return !v.Status.Loads() }) {
 					t.Errorf("%s %s: %s has %v", environment, driver, name, all)
 				}
 			}

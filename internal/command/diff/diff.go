@@ -4,27 +4,13 @@ package diff
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/archscan/archscan/arch"
-	"github.com/archscan/archscan/internal/compat"
-	"github.com/archscan/archscan/internal/finding"
-	"github.com/archscan/archscan/internal/text/words"
+	"github.com/archscan/archscan/internal/command"
 	"github.com/archscan/archscan/inventory"
-)
-
-// The reasons of the findings that this package makes. The last three are no regressions.
-const (
-	GPULost      compat.Reason = "gpu-lost"
-	NativeToJIT  compat.Reason = "native-to-jit"
-	DriverFloor  compat.Reason = "driver-floor"
-	ModulesLost  compat.Reason = "modules-lost"
-	KernelsLost  compat.Reason = "kernels-lost"
-	GPUGained    compat.Reason = "gpu-gained"
-	JITToNative  compat.Reason = "jit-to-native"
-	OtherChanges compat.Reason = "other-changes"
+	"github.com/archscan/archscan/verdict"
 )
 
 // Options adjusts a comparison.
@@ -33,14 +19,24 @@ type Options struct {
 	Targets []arch.Target
 	// Kernels also compares kernel by kernel. Both inventories must list their kernels.
 	Kernels bool
-	Waive   finding.Waive
+	// Policy gives the threshold and the waivers.
+	Policy verdict.Policy
 }
 
 // Result is a comparison.
 type Result struct {
 	Targets  []arch.Target
-	Pairs    []Pair
-	Findings []finding.Finding
+	Pairs    []*Pair
+	Changes  []Change
+	Problems []verdict.Problem
+}
+
+// ReadAll reports whether every problem, if there is any, is waived.
+func (r *Result) ReadAll() bool { return (&verdict.Result{Problems: r.Problems}).ReadAll() }
+
+// ExitCode is 1 for a regression that gates, and 2 if something could not be read.
+func (r *Result) ExitCode() int {
+	return command.ExitCode(slices.ContainsFunc(r.Changes, func(c Change) bool { return c.Gates }), !r.ReadAll())
 }
 
 // Pair is one package in both releases. A side that does not have it has no name and fails everywhere.
@@ -51,14 +47,14 @@ type Pair struct {
 
 // Side is one release of a package.
 type Side struct {
-	Name     string           `json:"name,omitempty"`
-	Version  string           `json:"version,omitempty"`
-	Verdicts []compat.Verdict `json:"verdicts"`
+	Name     string            `json:"name,omitempty"`
+	Version  string            `json:"version,omitempty"`
+	Verdicts []verdict.Verdict `json:"verdicts"`
 	// CUDA is the CUDA version of the oldest driver that it runs on.
 	CUDA arch.Version `json:"needs_cuda,omitzero"`
 
 	inv *inventory.Inventory
-	pkg *compat.PackageResult
+	pkg *verdict.PackageResult
 }
 
 // Compare compares two finished inventories.
@@ -71,8 +67,11 @@ func Compare(before, after *inventory.Inventory, options Options) *Result {
 			}
 		}
 	}
-	olds, news := sidesOf(before, result.Targets), sidesOf(after, result.Targets)
-	absent := Side{Verdicts: slices.Repeat([]compat.Verdict{{Status: compat.Fail, Reason: compat.NoImage}}, len(result.Targets))}
+	options.Targets = result.Targets
+	judgedBefore, judgedAfter := verdict.Judge(before, result.Targets, options.Policy), verdict.Judge(after, result.Targets, options.Policy)
+	result.Problems = slices.Concat(judgedBefore.Problems, judgedAfter.Problems)
+	olds, news := sidesOf(judgedBefore), sidesOf(judgedAfter)
+	absent := Side{Verdicts: slices.Repeat([]verdict.Verdict{{Status: verdict.Fail, Reason: verdict.NoImage}}, len(result.Targets))}
 	name := func(s Side) string { return inventory.NormalName(s.Name) }
 	flavour := func(s Side) string { return name(s) + " " + s.pkg.Files[0].OS + " " + s.pkg.Files[0].CPU }
 	build := func(s Side) string { return flavour(s) + " " + s.pkg.Files[0].Path }
@@ -87,27 +86,27 @@ func Compare(before, after *inventory.Inventory, options Options) *Result {
 		return absent
 	}
 	for _, match := range matchUp(olds, news, build, flavour, name, func(s Side) string { return stem(s.Name) }) {
-		pair := Pair{sideOf(match.before, match.after, olds), sideOf(match.after, match.before, news)}
-		c := comparison{Pair: &pair, Options: options, targets: result.Targets}
-		result.Findings = append(result.Findings, c.run()...)
+		pair := &Pair{sideOf(match.before, match.after, olds), sideOf(match.after, match.before, news)}
+		if !result.ReadAll() && (pair.Old.pkg == nil || pair.New.pkg == nil) {
+			continue // what could not be read would show as lost or gained
+		}
+		result.Changes = append(result.Changes, comparison{pair, options}.run()...)
 		result.Pairs = append(result.Pairs, pair)
 	}
-	finding.Sort(result.Findings)
 	return result
 }
 
-func sidesOf(inv *inventory.Inventory, targets []arch.Target) (sides []Side) {
-	judged := compat.Judge(inv, targets)
-	for i := range judged.Packages {
-		pkg := &judged.Packages[i]
+func sidesOf(result *verdict.Result) (sides []Side) {
+	for i := range result.Packages {
+		pkg := &result.Packages[i]
 		if !pkg.HasCUDA() {
 			continue
 		}
-		side := Side{Name: pkg.Name, Version: pkg.Version, Verdicts: slices.Clone(pkg.Verdicts), inv: inv, pkg: pkg}
-		for t, verdict := range side.Verdicts {
+		side := Side{Name: pkg.Name, Version: pkg.Version, Verdicts: slices.Clone(pkg.Verdicts), inv: result.Inventory, pkg: pkg}
+		for t, judged := range side.Verdicts {
 			// A release cannot promise what depends on the driver, nor what it does not offer.
-			if verdict.Reason == compat.DependsOnDriver || verdict.Reason == compat.Unused {
-				side.Verdicts[t] = compat.Verdict{Status: compat.Fail, Reason: compat.NoImage}
+			if judged.Reason == verdict.DependsOnDriver || judged.Reason == verdict.Unused {
+				side.Verdicts[t] = verdict.Verdict{Status: verdict.Fail, Reason: verdict.NoImage}
 			}
 		}
 		sides = append(sides, side)
@@ -118,186 +117,99 @@ func sidesOf(inv *inventory.Inventory, targets []arch.Target) (sides []Side) {
 // Label is the package's name and version, or "none".
 func (s Side) Label() string { return cmp.Or(strings.TrimSpace(s.Name+" "+s.Version), "none") }
 
+// Package is the newer of the releases that exist.
+func (p *Pair) Package() *inventory.Package { return cmp.Or(p.New.pkg, p.Old.pkg).Package }
+
 // comparison is the work on one pair.
 type comparison struct {
 	*Pair
 	Options
-	targets []arch.Target
 }
 
-func (c comparison) run() (findings []finding.Finding) {
-	changes := map[compat.Reason][]int{}
-	for t := range c.targets {
+func (c comparison) run() (changes []Change) {
+	moved := map[verdict.Reason][]int{}
+	for t := range c.Targets {
 		before, after := c.Old.Verdicts[t].Status, c.New.Verdicts[t].Status
 		switch {
-		case before == after, c.New.Verdicts[t].Reason == compat.Unreadable, c.Old.Verdicts[t].Reason == compat.Unreadable:
-		case before == compat.Native && after == compat.JIT:
-			changes[NativeToJIT] = append(changes[NativeToJIT], t)
-		case before == compat.JIT && after == compat.Native:
-			changes[JITToNative] = append(changes[JITToNative], t)
+		case before == after, c.New.Verdicts[t].Reason == verdict.Unreadable, c.Old.Verdicts[t].Reason == verdict.Unreadable:
+		case before == verdict.Native && after == verdict.JIT:
+			moved[NativeToJIT] = append(moved[NativeToJIT], t)
+		case before == verdict.JIT && after == verdict.Native:
+			moved[JITToNative] = append(moved[JITToNative], t)
 		case after > before:
-			changes[GPULost] = append(changes[GPULost], t)
+			moved[GPULost] = append(moved[GPULost], t)
 		default:
-			changes[GPUGained] = append(changes[GPUGained], t)
+			moved[GPUGained] = append(moved[GPUGained], t)
 		}
 	}
-	for _, reason := range []compat.Reason{GPULost, NativeToJIT, GPUGained, JITToNative} {
-		findings = append(findings, c.gpuChanges(reason, changes[reason])...)
+	for _, reason := range []verdict.Reason{GPULost, NativeToJIT, GPUGained, JITToNative} {
+		changes = append(changes, c.gpuChanges(reason, moved[reason])...)
 	}
 	if c.Old.pkg != nil && c.New.pkg != nil {
-		findings = slices.Concat(findings, c.driverFloor(), c.files(), c.kernels())
+		changes = slices.Concat(changes, c.driverFloor(), c.files(), c.kernels())
 	}
-	return findings
-}
-
-// start begins a finding. Regressions have the status that a check would give them.
-func (c comparison) start(status compat.Status, reason compat.Reason, label string) finding.Finding {
-	f := finding.About(c.subject(), status, reason)
-	f.Label = label
-	return f
-}
-
-func (c comparison) subject() *inventory.Package {
-	if c.New.pkg != nil {
-		return c.New.pkg.Package
-	}
-	return c.Old.pkg.Package
-}
-
-// byWaiver splits targets by the waiver that covers them in a file; "" stands for none.
-func (c comparison) byWaiver(file func(t int) string, targets []int, each func(waiver string, targets []int)) {
-	var waivers []string
-	groups := map[string][]int{}
-	for _, t := range targets {
-		waiver := ""
-		if c.Waive != nil {
-			waiver = c.Waive(c.subject(), file(t), &c.targets[t])
-		}
-		if groups[waiver] == nil {
-			waivers = append(waivers, waiver)
-		}
-		groups[waiver] = append(groups[waiver], t)
-	}
-	for _, waiver := range waivers {
-		each(waiver, groups[waiver])
-	}
+	return changes
 }
 
 // decidingFile is the worst of the new release's files that do worse on a target than the old release
 // did. A file that no waiver covers comes first, so that a waiver on one does not hide another's loss.
-func (c comparison) decidingFile(t int) (deciding compat.FileResult, found bool) {
+func (c comparison) decidingFile(t int) (deciding verdict.FileResult, found bool) {
 	if c.New.pkg == nil {
 		return deciding, false
 	}
-	rank := func(file compat.FileResult) int {
+	rank := func(file verdict.FileResult) int {
 		effect := file.Verdicts[t].Effect()
-		if effect > c.Old.Verdicts[t].Status && (c.Waive == nil || c.Waive(c.subject(), file.Path, &c.targets[t]) == "") {
-			return int(effect + compat.Fail)
+		if effect > c.Old.Verdicts[t].Status && c.waiver(file.Path, c.Targets[t].Capability) == "" {
+			return int(effect + verdict.Fail)
 		}
 		return int(effect)
 	}
-	return slices.MaxFunc(c.New.pkg.Files, func(a, b compat.FileResult) int { return rank(a) - rank(b) }), true
+	return slices.MaxFunc(c.New.pkg.Files, func(a, b verdict.FileResult) int { return rank(a) - rank(b) }), true
 }
 
-func (c comparison) gpuChanges(reason compat.Reason, targets []int) (findings []finding.Finding) {
-	describe := func(waiver string, targets []int) {
-		var f finding.Finding
-		switch name, gpus := c.subject().Label(), c.capabilities(targets); reason {
-		case GPULost:
-			f = c.start(compat.Fail, reason, "LOST")
-			if f.Summary = name + " lost " + gpus; c.New.pkg == nil {
-				f.Summary += ": the new release has no GPU code for it"
-			}
-		case NativeToJIT:
-			f = c.start(compat.JIT, reason, "SLOWER")
-			f.Summary = name + " went from native to JIT on " + gpus
-		case GPUGained:
-			f = c.start(compat.Native, reason, "GAINED")
-			f.Summary = name + " gained " + gpus
-		default:
-			f = c.start(compat.Native, reason, "FASTER")
-			f.Summary = name + " went from JIT to native on " + gpus
+func (c comparison) gpuChanges(reason verdict.Reason, targets []int) []Change {
+	if len(targets) > 0 && statusOf[reason] == verdict.Native {
+		return []Change{c.change(reason, "", "", targets)}
+	}
+	changes := c.byWaiver(reason, targets, func(t int) string {
+		if file, found := c.decidingFile(t); found {
+			return file.Path
 		}
-		f.Targets, f.Waived = targets, waiver
-		c.addTransitions(&f)
-		if file, found := c.decidingFile(targets[0]); found && f.Status != compat.Native {
-			f.Files = []string{file.Path}
-			f.Add("File", file.Path)
+		return ""
+	})
+	for i := range changes {
+		t := changes[i].Targets[0]
+		if file, found := c.decidingFile(t); found {
+			changes[i].Has = file.Verdicts[t].Described()
 			if old := c.counterpart(file); old != nil {
-				f.Add("Had", finding.Contents(old.Verdicts[targets[0]].Counted))
+				changes[i].Had = old.Verdicts[t].Counted
 			}
-			f.Add("Has", finding.Contents(file.Verdicts[targets[0]].Described()))
 		}
-		findings = append(findings, f)
 	}
-	switch {
-	case len(targets) == 0:
-	case reason == GPUGained || reason == JITToNative:
-		describe("", targets)
-	default:
-		c.byWaiver(func(t int) string {
-			if file, found := c.decidingFile(t); found {
-				return file.Path
-			}
-			return ""
-		}, targets, describe)
-	}
-	return findings
-}
-
-// addTransitions names the GPUs, one line for each kind of change.
-func (c comparison) addTransitions(f *finding.Finding) {
-	var kinds []string
-	names := map[string][]string{}
-	for _, t := range f.Targets {
-		kind := fmt.Sprintf("%s to %s", c.Old.Verdicts[t].Status, c.New.Verdicts[t].Status)
-		if names[kind] == nil {
-			kinds = append(kinds, kind)
-		}
-		name := c.targets[t].ShortName()
-		if capability := c.targets[t].Capability.String(); name != capability {
-			name += " (" + capability + ")"
-		}
-		names[kind] = append(names[kind], name)
-	}
-	for _, kind := range kinds {
-		f.Add("GPUs", kind+": "+strings.Join(names[kind], ", "))
-	}
-}
-
-func (c comparison) capabilities(targets []int) string {
-	var names []string
-	for _, t := range targets {
-		names = append(names, c.targets[t].Capability.String())
-	}
-	return "compute capability " + words.List(slices.Compact(names), "and")
+	return changes
 }
 
 // driverFloor compares the oldest driver that each release runs on, on the GPUs that both serve in the same way.
-func (c comparison) driverFloor() (findings []finding.Finding) {
+func (c comparison) driverFloor() (changes []Change) {
 	var raised []int
 	var before, after arch.Version
-	for t, target := range c.targets {
-		if status := c.Old.Verdicts[t].Status; status > compat.Partial || status != c.New.Verdicts[t].Status {
+	for t, target := range c.Targets {
+		if status := c.Old.Verdicts[t].Status; status > verdict.Partial || status != c.New.Verdicts[t].Status {
 			continue
 		}
-		oldCUDA := compat.OldestDriver(c.Old.inv, c.Old.pkg.Package, target.Capability)
-		newCUDA := compat.OldestDriver(c.New.inv, c.New.pkg.Package, target.Capability)
+		oldCUDA := verdict.OldestDriver(c.Old.inv, c.Old.pkg.Package, target.Capability)
+		newCUDA := verdict.OldestDriver(c.New.inv, c.New.pkg.Package, target.Capability)
 		c.Old.CUDA, c.New.CUDA = older(c.Old.CUDA, oldCUDA), older(c.New.CUDA, newCUDA)
 		// Zero means that no driver runs it on this GPU any more: the last one for the GPU is too old.
 		if !oldCUDA.IsZero() && (oldCUDA.Less(newCUDA) || newCUDA.IsZero()) {
 			raised, before, after = append(raised, t), older(before, oldCUDA), after.Max(newCUDA)
 		}
 	}
-	c.byWaiver(func(int) string { return "" }, raised, func(waiver string, targets []int) {
-		f := c.start(compat.Partial, DriverFloor, "DRIVER")
-		f.Targets, f.Waived = targets, waiver
-		f.Summary = c.subject().Label() + " needs a newer driver on " + c.capabilities(targets)
-		f.Add("Was", c.driverFor(before))
-		f.Add("Now", c.driverFor(after))
-		findings = append(findings, f)
-	})
-	return findings
+	changes = c.inFile(DriverFloor, raised, "")
+	for i := range changes {
+		changes[i].WasCUDA, changes[i].NowCUDA = before, after
+	}
+	return changes
 }
 
 func older(a, b arch.Version) arch.Version {
@@ -305,20 +217,4 @@ func older(a, b arch.Version) arch.Version {
 		return b
 	}
 	return a
-}
-
-func (c comparison) driverFor(cuda arch.Version) string {
-	release, _ := arch.ReleaseAtLeast(cuda)
-	if cuda.IsZero() {
-		return "newer than the last one for these GPUs"
-	}
-	return fmt.Sprintf("%s or later (CUDA %s)", release.Driver(c.subject().Files[0].OS), cuda)
-}
-
-// DropUnpaired forgets the packages that only one side has.
-func (r *Result) DropUnpaired() {
-	r.Pairs = slices.DeleteFunc(r.Pairs, func(p Pair) bool { return p.Old.pkg == nil || p.New.pkg == nil })
-	r.Findings = slices.DeleteFunc(r.Findings, func(f finding.Finding) bool {
-		return !slices.ContainsFunc(r.Pairs, func(p Pair) bool { return p.New.Name == f.Package && p.New.pkg.Source == f.Source })
-	})
 }

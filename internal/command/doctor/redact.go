@@ -10,6 +10,9 @@ import (
 	"github.com/archscan/archscan/internal/host"
 )
 
+// Redact takes the user's name and GPU UUIDs out of every string that a pointer leads to.
+func Redact(sys host.System, pointer any) { rewriteStrings(reflect.ValueOf(pointer), redactor(sys)) }
+
 // redactor returns a function that takes the user's name and GPU UUIDs out of text.
 func redactor(sys host.System) func(string) string {
 	type rule struct {
@@ -24,7 +27,8 @@ func redactor(sys host.System) func(string) string {
 		}
 	}
 	names := []string{sys.Env("USER"), sys.Env("LOGNAME"), sys.Env("USERNAME"), sys.Env("SUDO_USER")}
-	if home := filepath.Clean(cmp.Or(sys.Env("HOME"), sys.Env("USERPROFILE"))); len(home) > len(`C:\`) {
+	home := filepath.Clean(cmp.Or(sys.Env("HOME"), sys.Env("USERPROFILE")))
+	if isTop := filepath.Dir(home) == home; !isTop {
 		target, _ := filepath.EvalSymlinks(home)
 		for _, folder := range []string{home, cmp.Or(target, home)} {
 			add(`(^|[\s"'(=])`+regexp.QuoteMeta(folder)+`($|[/\\\s"'),:])`, "${1}~${2}")

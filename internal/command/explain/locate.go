@@ -102,8 +102,8 @@ func isSystemLibrary(file string) bool {
 		func(start string) bool { return strings.HasPrefix(path.Base(file), start) })
 }
 
-// inFrames reports whether a file of a source is one of the log's libraries.
-func (local Local) inFrames(source, file string) bool {
+// InFrames reports whether a file of a source is one of the log's libraries.
+func (local Local) InFrames(source, file string) bool {
 	if !filepath.IsAbs(file) && !slices.Contains(local.Loose, source) {
 		file = filepath.Join(source, file)
 	}

@@ -44,7 +44,7 @@ func (s *search) conda(ctx context.Context) error {
 		}
 		if seen && earlier.cost > costlyRebuild {
 			last[variant(build)] = judged{build, earlier.cost}
-			s.record(Attempt{Version: build.Version, Build: build.Build, Outcome: NotTried, Reason: "an earlier build of the same variant; name it to try it"})
+			s.record(Attempt{Version: build.Version, Build: build.Build, Outcome: NotTried, Cause: EarlierBuild})
 			continue
 		}
 		attempt, err := s.tryBuild(ctx, build)
@@ -84,9 +84,9 @@ func (s *search) tryBuild(ctx context.Context, build plan.Artifact) (Attempt, er
 	}
 	p, err := solve(nil)
 	if solver.IsUnsatisfiable(err) {
-		attempt := Attempt{Version: build.Version, Build: build.Build, Outcome: Unsolvable, Reason: remote.OneLine(err.Error())}
+		attempt := Attempt{Version: build.Version, Build: build.Build, Outcome: Unsolvable, Message: remote.OneLine(err.Error())}
 		if strings.Contains(err.Error(), "__cuda") {
-			attempt.Reason = fmt.Sprintf("it needs a driver for a newer CUDA than %s", s.solver.CUDA())
+			attempt.Cause = NeedsNewerDriver
 		}
 		s.record(attempt)
 		return attempt, nil

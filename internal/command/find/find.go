@@ -3,6 +3,7 @@
 package find
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -10,12 +11,14 @@ import (
 	"strings"
 
 	"github.com/archscan/archscan/arch"
-	"github.com/archscan/archscan/internal/compat"
+	"github.com/archscan/archscan/internal/command"
+	"github.com/archscan/archscan/internal/source"
 	"github.com/archscan/archscan/internal/source/plan"
 	"github.com/archscan/archscan/internal/source/remote"
 	"github.com/archscan/archscan/internal/source/solver"
 	"github.com/archscan/archscan/internal/text/words"
 	"github.com/archscan/archscan/inventory"
+	"github.com/archscan/archscan/verdict"
 )
 
 // Query is what to look for.
@@ -24,10 +27,8 @@ type Query struct {
 	// Spec is a name, perhaps with a channel, extras or a range of versions.
 	Spec    string
 	Targets []arch.Target
-	// Fails reports whether a status rules a version out.
-	Fails func(compat.Status) bool
-	// Ignore names dependencies that do not count.
-	Ignore []string
+	// Policy has the threshold that rules a version out. Its waivers name dependencies that do not count.
+	Policy verdict.Policy
 	// Python is the version whose conda builds are preferred, or zero.
 	Python      arch.Version
 	MaxVersions int
@@ -47,6 +48,24 @@ const (
 	NotTried    Outcome = "not-tried"
 )
 
+// Cause is a reason for an outcome that no verdict gives.
+type Cause int
+
+// The causes.
+const (
+	CPUBuild Cause = iota + 1
+	NoCodeAnywhere
+	NoOwnCode
+	NeedsNewerDriver
+	EarlierBuild
+)
+
+// VerdictOn is a package on one of the targets.
+type VerdictOn struct {
+	Package verdict.PackageResult
+	Target  int
+}
+
 // Attempt is one version and build, with everything that it pulls in.
 type Attempt struct {
 	Version string `json:"version"`
@@ -54,9 +73,13 @@ type Attempt struct {
 	// Pins hold dependencies back from what the solver would pick.
 	Pins    []string `json:"pins,omitempty"`
 	Outcome Outcome  `json:"outcome"`
-	Reason  string   `json:"reason,omitempty"`
+	// Cause, Message, Deciding and Problems say why, as far as each applies. Message is the solver's.
+	Cause    Cause               `json:"-"`
+	Message  string              `json:"-"`
+	Deciding []VerdictOn         `json:"-"`
+	Problems []inventory.Problem `json:"-"`
 	// Warnings are findings below the threshold.
-	Warnings []string `json:"warnings,omitempty"`
+	Warnings []VerdictOn `json:"-"`
 
 	// culprit is the package that failed.
 	culprit plan.Artifact
@@ -79,6 +102,15 @@ type Result struct {
 	// Complete is false if a version that might have been the answer went unread.
 	Complete   bool  `json:"complete"`
 	Downloaded int64 `json:"downloaded_bytes"`
+	// CUDA is the version that the solver was told the driver supports.
+	CUDA arch.Version `json:"-"`
+
+	policy verdict.Policy
+}
+
+// ExitCode is 1 if no version runs, and 2 if the answer is not certain.
+func (r *Result) ExitCode() int {
+	return command.ExitCode(r.Found == nil && r.Complete && r.policy.Gates(verdict.Fail, ""), !r.Complete)
 }
 
 // stop ends a search early, with the reason.
@@ -101,15 +133,20 @@ type search struct {
 }
 
 // Run searches. It returns an error only if it could not try anything.
-func Run(ctx context.Context, query Query, solve *solver.Solver, reader *remote.Reader) (*Result, error) {
-	s := &search{Query: query, solver: solve, reader: reader, result: &Result{Schema: inventory.Schema, Targets: query.Targets, Kind: query.Kind, Tried: []Attempt{}},
-		scanned: map[string]remote.Result{}, failed: map[string][]string{}}
+func Run(ctx context.Context, query Query, online *source.Online) (*Result, error) {
+	if query.Kind == inventory.Conda {
+		query.Python = cmp.Or(online.Selection.Python, online.Solver.LocalPython())
+	}
+	s := &search{
+		Query: query, solver: online.Solver, reader: online.Reader, scanned: map[string]remote.Result{}, failed: map[string][]string{},
+		result: &Result{Schema: inventory.Schema, Targets: query.Targets, Kind: query.Kind, CUDA: online.Solver.CUDA(), policy: query.Policy},
+	}
 	walk := s.pip
 	if query.Kind == inventory.Conda {
 		walk = s.conda
 	}
 	err := walk(ctx)
-	s.result.Downloaded = reader.Client.Received()
+	s.result.Downloaded = s.reader.Client.Received()
 	if ctx.Err() != nil {
 		err = stop("interrupted")
 	}

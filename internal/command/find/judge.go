@@ -4,18 +4,17 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"path"
 	"slices"
 	"strings"
 
 	"golang.org/x/sync/errgroup"
 
 	"github.com/archscan/archscan/arch"
-	"github.com/archscan/archscan/internal/compat"
 	"github.com/archscan/archscan/internal/source/plan"
 	"github.com/archscan/archscan/internal/source/remote"
 	"github.com/archscan/archscan/internal/text/words"
 	"github.com/archscan/archscan/inventory"
+	"github.com/archscan/archscan/verdict"
 )
 
 // judge scans a plan until something fails. One failure settles it, while a pass needs every package.
@@ -23,7 +22,7 @@ func (s *search) judge(ctx context.Context, p *plan.Plan) (Attempt, error) {
 	root, _ := p.Find(s.result.Name)
 	attempt := Attempt{Version: root.Version, Build: root.Build}
 	if isCPUBuild(root) {
-		attempt.Outcome, attempt.Reason = NoGPUCode, "a build for CPUs"
+		attempt.Outcome, attempt.Cause = NoGPUCode, CPUBuild
 		return attempt, nil
 	}
 	verdicts := s.verdicts(p)
@@ -56,7 +55,7 @@ func isCPUBuild(a plan.Artifact) bool {
 }
 
 // verdicts judges as much of a plan as has been scanned.
-func (s *search) verdicts(p *plan.Plan) *compat.Result {
+func (s *search) verdicts(p *plan.Plan) *verdict.Result {
 	results := make([]remote.Result, len(p.Artifacts))
 	for i, a := range p.Artifacts {
 		results[i] = s.scanned[a.URL]
@@ -65,14 +64,16 @@ func (s *search) verdicts(p *plan.Plan) *compat.Result {
 	inv.Packages = slices.DeleteFunc(inv.Packages, func(pkg inventory.Package) bool { return s.ignores(pkg.Name) })
 	inv.Problems = slices.DeleteFunc(inv.Problems, func(problem inventory.Problem) bool { return s.ignores(problem.Package) })
 	inv.Finish()
-	return compat.Judge(inv, s.Targets)
+	return verdict.Judge(inv, s.Targets, verdict.Policy{})
 }
 
 func (s *search) ignores(name string) bool {
-	return slices.ContainsFunc(s.Ignore, func(pattern string) bool {
-		matched, _ := path.Match(inventory.NormalName(pattern), inventory.NormalName(name)) // A bad pattern matches nothing.
-		return matched
-	})
+	return s.Policy.Waiver(verdict.Subject{Package: name}) != ""
+}
+
+// rulesOut is true for a version that fails even where nothing gates: that is never an answer.
+func (s *search) rulesOut(v verdict.Verdict) bool {
+	return v.Status == verdict.Fail || s.Policy.Gates(v.Status, "")
 }
 
 // lastCUDA is the last major version of CUDA that supports every target, or 0 if none has been dropped.
@@ -152,11 +153,11 @@ func (s *search) batches(ctx context.Context, p *plan.Plan, root plan.Artifact, 
 }
 
 // findFailure completes the attempt if a package fails. The package itself is blamed before its dependencies.
-func (s *search) findFailure(verdicts *compat.Result, p *plan.Plan, attempt *Attempt) bool {
+func (s *search) findFailure(verdicts *verdict.Result, p *plan.Plan, attempt *Attempt) bool {
 	for _, pkg := range verdicts.Packages {
 		own := sameName(pkg.Name, s.result.Name)
 		s.hadOwnCode = s.hadOwnCode || own && hasCode(pkg)
-		t := slices.IndexFunc(pkg.Verdicts, func(v compat.Verdict) bool { return v.Status != compat.Unknown && s.Fails(v.Status) })
+		t := slices.IndexFunc(pkg.Verdicts, s.rulesOut)
 		if t < 0 {
 			continue
 		}
@@ -165,80 +166,46 @@ func (s *search) findFailure(verdicts *compat.Result, p *plan.Plan, attempt *Att
 			s.failed[name] = append(s.failed[name], culprit.Version)
 		}
 		if attempt.Outcome != Fails || own {
-			attempt.Outcome, attempt.Reason, attempt.culprit = Fails, s.describe(pkg, t), culprit
+			attempt.Outcome, attempt.Deciding, attempt.culprit = Fails, []VerdictOn{{pkg, t}}, culprit
 		}
 	}
 	return attempt.Outcome == Fails
 }
 
 // conclude completes an attempt whose plan has been scanned in full without a failure.
-func (s *search) conclude(verdicts *compat.Result, p *plan.Plan, attempt *Attempt) {
+func (s *search) conclude(verdicts *verdict.Result, p *plan.Plan, attempt *Attempt) {
 	var ownCode, pulledInCode bool
-	var doubts []string
-	for _, problem := range verdicts.Inventory.Problems {
-		doubts = append(doubts, cmp.Or(problem.Package, problem.Path)+": "+strings.TrimPrefix(problem.Message, "not assessed: "))
-	}
+	attempt.Problems = verdicts.Inventory.Problems
 	for _, pkg := range verdicts.Packages {
-		if hasCode(pkg) && !slices.ContainsFunc(pkg.Verdicts, func(v compat.Verdict) bool { return v.Reason == compat.Unused }) {
+		if hasCode(pkg) && !slices.ContainsFunc(pkg.Verdicts, func(v verdict.Verdict) bool { return v.Reason == verdict.Unused }) {
 			ownCode = ownCode || sameName(pkg.Name, s.result.Name)
 			// A conda pin installs its package even beside a CPU build that has no use for it.
 			pulledInCode = pulledInCode || s.Kind == inventory.Pip || slices.ContainsFunc(pkg.NeededBy, func(name string) bool { return sameName(name, s.result.Name) })
 		}
-		for t, verdict := range pkg.Verdicts {
-			if verdict.Status == compat.Unknown {
-				doubts = append(doubts, s.describe(pkg, t))
-			} else if verdict.Status != compat.Native {
-				attempt.Warnings = append(attempt.Warnings, s.describe(pkg, t))
+		for t, judged := range pkg.Verdicts {
+			if judged.Status == verdict.Unknown {
+				attempt.Deciding = append(attempt.Deciding, VerdictOn{pkg, t})
+			} else if judged.Status != verdict.Native {
+				attempt.Warnings = append(attempt.Warnings, VerdictOn{pkg, t})
 			}
 		}
 	}
 	switch {
-	case len(doubts) > 0:
-		attempt.Outcome, attempt.Reason = NotAssessed, strings.Join(doubts, "; ")
+	case len(attempt.Problems)+len(attempt.Deciding) > 0:
+		attempt.Outcome = NotAssessed
 		attempt.final = slices.ContainsFunc(p.Skipped, func(skipped plan.Skipped) bool { return !s.ignores(skipped.Name) })
 	case !ownCode && !pulledInCode:
-		attempt.Outcome, attempt.Reason = NoGPUCode, "neither it nor its dependencies have GPU code"
+		attempt.Outcome, attempt.Cause = NoGPUCode, NoCodeAnywhere
 	case !ownCode && s.hadOwnCode:
-		attempt.Outcome, attempt.Reason = NoGPUCode, "it has no GPU code of its own, unlike newer builds"
+		attempt.Outcome, attempt.Cause = NoGPUCode, NoOwnCode
 	default:
 		attempt.Outcome = Runs
 	}
 }
 
 // hasCode reports whether a package has NVIDIA kernels that are loaded at run time.
-func hasCode(pkg compat.PackageResult) bool {
-	return slices.ContainsFunc(pkg.Files, func(file compat.FileResult) bool {
+func hasCode(pkg verdict.PackageResult) bool {
+	return slices.ContainsFunc(pkg.Files, func(file verdict.FileResult) bool {
 		return file.Type.IsLoaded() && slices.ContainsFunc(file.Groups, func(g inventory.Group) bool { return g.Modules > g.Empty })
 	})
-}
-
-// describe says in one line what is wrong with a package on target t.
-func (s *search) describe(pkg compat.PackageResult, t int) string {
-	verdict, target := pkg.Verdicts[t], s.Targets[t]
-	gpu := cmp.Or(target.Name, target.Capability.String())
-	var images []arch.Image
-	var needs arch.Version
-	for _, file := range pkg.Files {
-		if v := file.Verdicts[t]; v.Effect() == verdict.Status {
-			needs = needs.Max(v.NeedsCUDA)
-			for _, variant := range v.Blocked {
-				images = append(images, inventory.ImagesOf(variant.Entries)...)
-			}
-		}
-	}
-	switch {
-	case verdict.Status == compat.JIT:
-		return fmt.Sprintf("%s runs on %s only by JIT compilation", pkg.Label(), gpu)
-	case verdict.Status == compat.Partial:
-		return fmt.Sprintf("%s runs only in part on %s (%s)", pkg.Label(), gpu, verdict.Reason)
-	case verdict.Status == compat.Unknown:
-		return fmt.Sprintf("%s has no certain verdict on %s (%s)", pkg.Label(), gpu, verdict.Reason)
-	case verdict.Reason == compat.NoImage && len(images) > 0:
-		return fmt.Sprintf("%s has no code for %s, only %s", pkg.Label(), gpu, strings.Trim(fmt.Sprint(inventory.SortedImages(images)), "[]"))
-	case verdict.Reason == compat.DriverTooOld && needs.IsZero():
-		return fmt.Sprintf("%s is built for a newer CUDA than the driver of %s supports", pkg.Label(), gpu)
-	case !needs.IsZero():
-		return fmt.Sprintf("%s needs a driver for CUDA %s on %s", pkg.Label(), needs, gpu)
-	}
-	return fmt.Sprintf("%s cannot run on %s (%s)", pkg.Label(), gpu, verdict.Reason)
 }

@@ -15,10 +15,10 @@ import (
 	"github.com/archscan/archscan/arch"
 	"github.com/archscan/archscan/elf"
 	"github.com/archscan/archscan/fatbin"
-	"github.com/archscan/archscan/internal/compat"
 	"github.com/archscan/archscan/internal/host"
 	"github.com/archscan/archscan/internal/host/gpu"
 	"github.com/archscan/archscan/internal/source/local"
+	"github.com/archscan/archscan/verdict"
 )
 
 func TestVerdictsAgreeWithTheDriver(t *testing.T) {
@@ -58,7 +58,7 @@ func TestComparisonAgainstFakeDrivers(t *testing.T) {
 }
 
 // The statuses that the driver gives for each reason. Others have no certain answer for a lone module.
-var refusals = map[compat.Reason][]int{compat.NoImage: {209}, compat.PTXTooNew: {222, 218}, compat.Compression: {200}}
+var refusals = map[verdict.Reason][]int{verdict.NoImage: {209}, verdict.PTXTooNew: {222, 218}, verdict.Compression: {200}}
 
 func compare(t *testing.T, d *driver, target arch.Target) (disagreements []string) {
 	t.Helper()
@@ -70,13 +70,13 @@ func compare(t *testing.T, d *driver, target arch.Target) (disagreements []strin
 			if inv.Finish(); len(inv.Packages) != 1 {
 				t.Fatalf("%s, module %d: %v", path, i, inv.Problems)
 			}
-			verdict := compat.Judge(inv, []arch.Target{target}).Packages[0].Verdicts[0]
-			expected := refusals[verdict.Reason]
-			if verdict.Status.Loads() && verdict.Reason == "" {
+			judged := verdict.Judge(inv, []arch.Target{target}).Packages[0].Verdicts[0]
+			expected := refusals[judged.Reason]
+			if judged.Status.Loads() && judged.Reason == "" {
 				expected = []int{0}
 			}
 			status := d.load(image)
-			outcome := fmt.Sprintf("%s, module %d: archscan says %v %s, and the driver returns %d", filepath.Base(path), i, verdict.Status, verdict.Reason, status)
+			outcome := fmt.Sprintf("%s, module %d: archscan says %v %s, and the driver returns %d", filepath.Base(path), i, judged.Status, judged.Reason, status)
 			switch {
 			case expected == nil:
 				t.Log("not compared:", outcome)

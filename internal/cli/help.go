@@ -1,0 +1,78 @@
+package cli
+
+import (
+	"bufio"
+	"fmt"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+)
+
+// The headings under which help shows the flags.
+const (
+	inputsGroup   = "Inputs"
+	targetsGroup  = "GPUs"
+	gateGroup     = "What passes"
+	searchGroup   = "Search"
+	outputGroup   = "Output"
+	plansGroup    = "Plans and images"
+	scanningGroup = "Scanning"
+	otherGroup    = "Other flags"
+)
+
+var flagGroups = []string{inputsGroup, targetsGroup, gateGroup, searchGroup, outputGroup, plansGroup, scanningGroup, otherGroup}
+
+const groupAnnotation = "group"
+
+// inGroup puts the flags that define adds under one heading of the command's help.
+func inGroup(command *cobra.Command, group string, define func(*pflag.FlagSet)) {
+	flags := pflag.NewFlagSet(group, pflag.ContinueOnError)
+	flags.SortFlags = false
+	define(flags)
+	flags.VisitAll(func(flag *pflag.Flag) { flag.Annotations = map[string][]string{groupAnnotation: {group}} })
+	command.Flags().SortFlags = false
+	command.Flags().AddFlagSet(flags)
+}
+
+// writeUsage replaces cobra's, to show the flags in groups and in 80 columns.
+func writeUsage(command *cobra.Command) error {
+	out := bufio.NewWriter(command.OutOrStderr())
+	fmt.Fprintln(out, "Usage:")
+	if command.Runnable() {
+		fmt.Fprintf(out, "  %s\n", command.UseLine())
+	}
+	if command.HasAvailableSubCommands() {
+		fmt.Fprintf(out, "  %s COMMAND\n", command.CommandPath())
+	}
+	if command.HasExample() {
+		fmt.Fprintf(out, "\nExamples:\n%s\n", command.Example)
+	}
+	if command.HasAvailableSubCommands() {
+		fmt.Fprintln(out, "\nCommands:")
+	}
+	for _, child := range command.Commands() {
+		if child.IsAvailableCommand() {
+			fmt.Fprintf(out, "  %-*s %s\n", child.NamePadding(), child.Name(), child.Short)
+		}
+	}
+	for _, group := range flagGroups {
+		if flags := flagsOf(command, group); flags.HasAvailableFlags() {
+			fmt.Fprintf(out, "\n%s:\n%s", group, flags.FlagUsagesWrapped(80))
+		}
+	}
+	if command.HasAvailableSubCommands() {
+		fmt.Fprintf(out, "\n`%s COMMAND --help` says more about a command.\n", command.CommandPath())
+	}
+	return out.Flush()
+}
+
+func flagsOf(command *cobra.Command, group string) *pflag.FlagSet {
+	flags := pflag.NewFlagSet(group, pflag.ContinueOnError)
+	flags.SortFlags = false
+	command.Flags().VisitAll(func(flag *pflag.Flag) {
+		if groups := append(flag.Annotations[groupAnnotation], otherGroup); groups[0] == group {
+			flags.AddFlag(flag)
+		}
+	})
+	return flags
+}

@@ -1,0 +1,36 @@
+package command
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/archscan/archscan/internal/text/words"
+	"github.com/archscan/archscan/inventory"
+)
+
+// KeepMatching drops the kernels that the filter does not name, and what is then left without any.
+func KeepMatching(inv *inventory.Inventory, filter string) {
+	filter = strings.ToLower(filter)
+	matches := func(name string) bool { return strings.Contains(strings.ToLower(name), filter) }
+	for i := range inv.Packages {
+		pkg := &inv.Packages[i]
+		var kept []inventory.File
+		for _, file := range pkg.Files {
+			if !file.Named && (matches(pkg.Name) || matches(file.Path)) {
+				kept = append(kept, file)
+				continue
+			}
+			for j := range file.Modules {
+				file.Modules[j].Kernels = slices.DeleteFunc(file.Modules[j].Kernels, func(name string) bool {
+					return !matches(name) && !matches(words.Kernel(name))
+				})
+			}
+			file.Modules = slices.DeleteFunc(file.Modules, func(m inventory.Module) bool { return len(m.Kernels) == 0 })
+			if len(file.Modules) > 0 {
+				kept = append(kept, file)
+			}
+		}
+		pkg.Files = kept
+	}
+	inv.Finish()
+}

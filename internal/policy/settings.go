@@ -1,0 +1,137 @@
+package policy
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/archscan/archscan/arch"
+	"github.com/archscan/archscan/internal/text/hinted"
+	"github.com/archscan/archscan/verdict"
+)
+
+// Thresholds lists the values of fail-on.
+var Thresholds = []verdict.Threshold{verdict.FailOnFail, verdict.FailOnPartial, verdict.FailOnJIT, verdict.FailNever}
+
+// Settings are the values that a flag or a policy file can give, as they were typed.
+type Settings struct {
+	Require           []string
+	MinArch           string
+	Exact, AllowEmpty bool
+	GPUs, Machines    []string
+	Driver            string
+	FailOn            verdict.Threshold
+	Ignore            []string
+}
+
+// Fill takes from the file each setting that was not given as a flag. Naming any target on the
+// command line replaces all of the file's. A key that is there but empty is refused: it must not turn a gate off.
+func (p *File) Fill(s *Settings, given func(flag string) bool) error {
+	var first error
+	takes := func(key string, isSet bool, invalid error) bool {
+		if isSet && !given(key) && invalid != nil && first == nil {
+			first = fmt.Errorf("%s: %s: %w", p.locate(key, 0), key, invalid)
+		}
+		return isSet && !given(key)
+	}
+	if takes("require", p.Require != nil, errorOf(ParseImages(p.Require.String()))) {
+		s.Require = []string{p.Require.String()}
+	}
+	if takes("min-arch", p.MinArch != nil, errorOf(parseMinArch(p.MinArch.String()))) {
+		s.MinArch = p.MinArch.String()
+	}
+	if takes("exact", p.Exact, nil) {
+		s.Exact = true
+	}
+	if takes("allow-empty", p.AllowEmpty, nil) {
+		s.AllowEmpty = true
+	}
+	if !given("machine") && p.GPU != nil && takes("gpu", true, errorOf(arch.ParseTargets(p.GPU.String(), ""))) {
+		s.GPUs = []string{p.GPU.String()}
+	}
+	if !given("gpu") && takes("machine", p.Machine != nil, nil) {
+		s.Machines = p.Machine
+	}
+	if takes("driver", p.Driver != nil, errorOf(arch.ParseDriver(p.Driver.String()))) {
+		s.Driver = p.Driver.String()
+	}
+	if takes("fail-on", p.FailOn != "", checkThreshold(p.FailOn)) {
+		s.FailOn = verdict.Threshold(p.FailOn)
+	}
+	return first
+}
+
+func errorOf[T any](_ T, err error) error { return err }
+
+func checkThreshold(name string) error {
+	if !slices.Contains(Thresholds, verdict.Threshold(name)) {
+		return errors.New("use fail, partial, jit or never")
+	}
+	return nil
+}
+
+// Policy parses the settings, and adds the waivers of the file, which may be nil.
+func (s Settings) Policy(file *File) (policy verdict.Policy, err error) {
+	policy.FailOn = s.FailOn
+	if policy.Waivers, err = ignoreWaivers(s.Ignore); err != nil {
+		return policy, err
+	}
+	if file != nil {
+		policy.Waivers = slices.Concat(file.waivers, policy.Waivers)
+	}
+	policy.Require, err = s.requirements()
+	return policy, err
+}
+
+func (s Settings) requirements() (required verdict.Requirements, err error) {
+	required = verdict.Requirements{Exact: s.Exact, AllowEmpty: s.AllowEmpty}
+	if len(s.Require) > 0 {
+		// An unset shell variable gives an empty list, which must not turn the gate off.
+		if required.Images, err = ParseImages(strings.Join(s.Require, ";")); err != nil {
+			return required, fmt.Errorf("--require: %w", err)
+		}
+	}
+	if s.MinArch != "" {
+		if required.MinArch, err = parseMinArch(s.MinArch); err != nil {
+			return required, fmt.Errorf("--min-arch: %w", err)
+		}
+	}
+	if s.Exact && required.IsZero() {
+		return required, hinted.New("--exact has nothing to compare with", "add --require or --min-arch")
+	}
+	return required, nil
+}
+
+// parseMinArch takes a capability or a GPU's name.
+func parseMinArch(text string) (arch.Capability, error) {
+	targets, err := arch.ParseTargets(text, "")
+	if err != nil || len(targets) != 1 {
+		return arch.ParseCapability(text)
+	}
+	return targets[0].Capability, nil
+}
+
+// PromisedTargets returns the GPUs that the requirements promise to serve and that a driver supports. They
+// are the targets on which that driver is gated when none are named.
+func PromisedTargets(r verdict.Requirements, driver arch.Driver) (targets []arch.Target) {
+	cuda, _, _ := driver.Limits()
+	var asked []arch.Target
+	for _, info := range arch.Capabilities() {
+		gpu := info.Capability
+		target := arch.Target{Name: gpu.String(), Capability: gpu, Driver: driver}
+		named := gpu == r.MinArch || slices.ContainsFunc(r.Images, func(image arch.Image) bool { return image.Arch == gpu })
+		implied := !info.Tegra && info.Example != "" &&
+			slices.ContainsFunc(r.Images, func(image arch.Image) bool { return image.Fits(gpu, cuda) == arch.Yes })
+		if (named || implied) && driver.Knows(gpu) && !driver.Dropped(gpu) {
+			targets = append(targets, target)
+		}
+		if named {
+			asked = append(asked, target)
+		}
+	}
+	if len(targets) == 0 {
+		return asked // the driver supports none of them, which is the finding
+	}
+	return targets
+}

@@ -1,0 +1,88 @@
+// Package finding turns verdicts into explanations: what a file has, what the GPU needs, the
+// error to expect, and what to do. Every output format shows the same findings.
+package finding
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/archscan/archscan/inventory"
+	"github.com/archscan/archscan/verdict"
+)
+
+// Finding is one block of a report.
+type Finding struct {
+	Status verdict.Status `json:"status"`
+	Reason verdict.Reason `json:"reason,omitempty"`
+	// Label stands in for the status where another word fits better, as in a comparison.
+	Label   string   `json:"label,omitempty"`
+	Package string   `json:"package"`
+	Version string   `json:"version,omitempty"`
+	Source  string   `json:"source,omitempty"`
+	Files   []string `json:"files,omitempty"`
+	// Targets indexes the report's targets.
+	Targets []int    `json:"targets,omitempty"`
+	Summary string   `json:"summary"`
+	Details []Detail `json:"details"`
+	// Kernels lists, mangled, the kernels that a comparison found to be lost.
+	Kernels []string `json:"kernels,omitempty"`
+	// Waived is the reason of the waiver that covers it.
+	Waived string `json:"waived,omitempty"`
+	// Gates is true if it makes the exit code 1.
+	Gates bool `json:"gates"`
+	// Minor marks one that is counted, not shown, unless it gates or the report is verbose.
+	Minor bool `json:"-"`
+
+	vendor bool
+}
+
+// Detail is one labelled line.
+type Detail struct {
+	Label string `json:"label"`
+	Text  string `json:"text"`
+}
+
+// About starts a finding on a package.
+func About(pkg *inventory.Package, status verdict.Status, reason verdict.Reason) Finding {
+	return Finding{Status: status, Reason: reason, Package: pkg.Name, Version: pkg.Version, Source: pkg.Source, Details: []Detail{}}
+}
+
+// Add appends a line, unless its text is empty.
+func (f *Finding) Add(label, text string) {
+	if text != "" {
+		f.Details = append(f.Details, Detail{label, text})
+	}
+}
+
+// A JIT of less PTX than this takes about a second.
+const minorPTX = 1_000_000
+
+// Of explains every broken requirement and every verdict that is not native, worst first.
+func Of(result *verdict.Result) (findings []Finding) {
+	for _, breach := range result.Breaches {
+		findings = append(findings, ofBreach(breach, result.Policy.Require))
+	}
+	for _, found := range result.Findings {
+		findings = append(findings, Explain(result, found))
+	}
+	Sort(findings)
+	return findings
+}
+
+// Sort puts findings worst first, with the waived ones last. The packages that a user chose come
+// before the NVIDIA libraries that they pulled in.
+func Sort(findings []Finding) {
+	slices.SortStableFunc(findings, func(a, b Finding) int {
+		return cmp.Or(falseFirst(a.Waived != "", b.Waived != ""), cmp.Compare(b.Status, a.Status), falseFirst(a.vendor, b.vendor))
+	})
+}
+
+func falseFirst(a, b bool) int {
+	switch {
+	case a == b:
+		return 0
+	case b:
+		return -1
+	}
+	return 1
+}

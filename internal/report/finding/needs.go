@@ -1,0 +1,91 @@
+package finding
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/archscan/archscan/arch"
+	"github.com/archscan/archscan/verdict"
+)
+
+// needs says what the GPU or the file would have to have.
+func (e *explanation) needs() string {
+	device, driver := e.device(), e.verdict.Driver
+	_, readable, _ := driver.Limits()
+	switch e.Reason {
+	case verdict.NoImage:
+		oldest := slices.MinFunc(e.gpus, func(a, b arch.Target) int { return a.Capability.Compare(b.Capability) })
+		return fmt.Sprintf("%s, or PTX for compute_%d or older", e.wantedSASS(), oldest.Capability.Number())
+	case verdict.PTXTooNew:
+		return fmt.Sprintf("a driver that reads PTX ISA %s; driver %s reads up to %s", e.newestISA(), driver, readable)
+	case verdict.DriverTooOld:
+		if info, _ := device.Capability.Info(); !driver.Knows(device.Capability) {
+			return fmt.Sprintf("a driver for CUDA %s, the first that knows this GPU; the driver is %s", info.FirstCUDA, driver)
+		}
+		return fmt.Sprintf("a driver for CUDA %s; the driver is %s", runtimeNeed(e.file.Shape.Toolkit, driver), driver)
+	case verdict.DriverTooNew:
+		info, _ := device.Capability.Info()
+		return fmt.Sprintf("driver %d or older, the last for %s GPUs; the driver is %s", info.LastDriver, info.Generation, driver)
+	case verdict.Compression:
+		return fmt.Sprintf("a driver for CUDA %s, which reads zstd; the driver is %s", arch.ZstdCUDA, driver)
+	case verdict.RuntimeCompiler:
+		return e.compilerNeed()
+	case verdict.DependsOnDriver:
+		if !driver.IsZero() {
+			return fmt.Sprintf("perhaps a newer driver than %s: it was built by a later major release of CUDA", driver)
+		}
+		return e.wantedSASS() + ", or a driver for CUDA 13.2 or later"
+	}
+	return ""
+}
+
+// runtimeNeed names the CUDA version that a runtime asks of the driver: from CUDA 11, only its major number.
+func runtimeNeed(toolkit arch.Version, driver arch.Driver) string {
+	if cuda, _, _ := driver.Limits(); toolkit.Major > max(cuda.Major, 10) {
+		return fmt.Sprint(toolkit.Major)
+	}
+	return toolkit.String()
+}
+
+func (e *explanation) compilerNeed() string {
+	info, known := e.device().Capability.Info()
+	switch {
+	case e.file.Compiler.CUDA.IsZero():
+		return ""
+	case !known:
+		return "a compiler that knows " + e.wantedSASS()
+	case e.file.Compiler.CUDA.Less(info.FirstCUDA):
+		return fmt.Sprintf("CUDA %s or later, for sm_%d", info.FirstToolkit(), info.Capability.Number())
+	}
+	return fmt.Sprintf("CUDA %d or older, for sm_%d", info.LastCUDA, info.Capability.Number())
+}
+
+// capabilities returns the distinct capabilities of the finding's GPUs, oldest first.
+func (e *explanation) capabilities() (all []arch.Capability) {
+	for _, gpu := range e.gpus {
+		all = append(all, gpu.Capability)
+	}
+	slices.SortFunc(all, arch.Capability.Compare)
+	return slices.Compact(all)
+}
+
+func (e *explanation) wantedSASS() string {
+	var names []string
+	for _, capability := range e.capabilities() {
+		names = append(names, arch.Image{Arch: capability}.String())
+	}
+	return strings.Join(names, " ")
+}
+
+// newestISA is the highest version among the PTX that fits the GPU, in the modules that are blocked or are linked into those.
+func (e *explanation) newestISA() (isa arch.Version) {
+	for _, variant := range e.file.Shape.WithInputs(e.verdict.Described()) {
+		for _, entry := range variant.Entries {
+			if entry.Image.Fits(e.device().Capability, arch.Version{}) == arch.Yes {
+				isa = isa.Max(entry.PTXISA)
+			}
+		}
+	}
+	return isa
+}

@@ -1,0 +1,147 @@
+package finding
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/archscan/archscan/arch"
+	"github.com/archscan/archscan/internal/text/words"
+	"github.com/archscan/archscan/inventory"
+	"github.com/archscan/archscan/verdict"
+)
+
+// Requirements spells what was required.
+func Requirements(r verdict.Requirements) string {
+	var parts []string
+	if len(r.Images) > 0 {
+		parts = append(parts, Images(r.Images))
+	}
+	if !r.MinArch.IsZero() {
+		parts = append(parts, "support from compute capability "+r.MinArch.String())
+	}
+	if r.Exact {
+		parts = append(parts, "nothing more")
+	}
+	return strings.Join(parts, "; ")
+}
+
+// RequirementsSummary says in a sentence how the requirements came out.
+func RequirementsSummary(breaches []verdict.Breach) string {
+	broken := map[any]bool{}
+	for _, breach := range breaches {
+		switch {
+		case breach.Waived != "":
+		case breach.Package == nil:
+			broken[breach.Source] = true
+		default:
+			broken[breach.Package] = true
+		}
+	}
+	if len(broken) == 0 {
+		return "The requirements are met."
+	}
+	return fmt.Sprintf("%s %s not meet the requirements.", words.Count(len(broken), "package"), words.Pick(len(broken), "does", "do"))
+}
+
+func ofBreach(breach verdict.Breach, required verdict.Requirements) Finding {
+	pkg := &inventory.Package{Name: breach.Source, Source: breach.Source}
+	if breach.Package != nil {
+		pkg = breach.Package.Package
+	}
+	f := About(pkg, verdict.Fail, breach.Reason)
+	f.Waived, f.Gates = breach.Waived, breach.Gates
+	for _, gap := range breach.Gaps {
+		if !slices.Contains(f.Files, gap.File.Path) {
+			f.Files = append(f.Files, gap.File.Path)
+		}
+	}
+	switch breach.Reason {
+	case verdict.MissingImage:
+		f.Summary = pkg.Label() + " is missing " + imagesOf(breach.Gaps)
+		f.addFiles(breach.Gaps, f.addLack)
+		f.Add("Fix", "add the missing architectures to the build of these files; if that is intended, waive it")
+	case verdict.ExtraImage:
+		f.Summary = fmt.Sprintf("%s has more than was asked for: %s, which takes %s",
+			pkg.Label(), imagesOf(breach.Gaps), storedBytes(breach.Gaps...))
+		f.addFiles(breach.Gaps, f.addExtra)
+		f.Add("Fix", "remove them from the build, or add them to the requirement")
+	case verdict.MinArch:
+		f.describeMinArch(breach, required.MinArch)
+	default:
+		f.Summary = breach.Source + " has no GPU code of its own"
+		f.Add("Fix", "check that the build found CUDA; if it is meant to have none, add --allow-empty")
+	}
+	return f
+}
+
+func (f *Finding) describeMinArch(breach verdict.Breach, promised arch.Capability) {
+	actual := "the lowest that it supports is " + breach.Lowest.String()
+	if breach.Lowest.IsZero() {
+		actual = "it runs whole on no GPU"
+	}
+	if breach.Gaps[0].Image.Arch != promised {
+		f.Summary = fmt.Sprintf("%s reaches below compute capability %s: %s", breach.Package.Label(), promised, actual)
+		f.Add("Fix", "lower the promised minimum, or drop the older architectures from the build")
+		return
+	}
+	f.Summary = fmt.Sprintf("%s does not support compute capability %s: %s", breach.Package.Label(), promised, actual)
+	f.addFiles(breach.Gaps, f.addLack)
+	f.Add("Fix", fmt.Sprintf("build for sm_%d too, or raise the promised minimum", promised.Number()))
+}
+
+func imagesOf(gaps []verdict.Gap) string {
+	var images []arch.Image
+	for _, gap := range gaps {
+		images = append(images, gap.Image)
+	}
+	return Images(inventory.SortedImages(images))
+}
+
+// addFiles names each of the first few files of a finding, and has its gaps described.
+func (f *Finding) addFiles(gaps []verdict.Gap, describe func([]verdict.Gap)) {
+	shown := min(5, len(f.Files))
+	for _, path := range f.Files[:shown] {
+		f.Add("File", path)
+		describe(slices.DeleteFunc(slices.Clone(gaps), func(gap verdict.Gap) bool { return gap.File.Path != path }))
+	}
+	f.Add("Also", words.Some(f.Files[shown:], 3))
+}
+
+func (f *Finding) addLack(gaps []verdict.Gap) {
+	counted := gaps[0].File.Shape.Core
+	total := verdict.CountModules(counted)
+	inPart := func(gap verdict.Gap) bool { return verdict.CountModules(gap.Variants) < total }
+	f.Add("Contains", Contents(counted))
+	if everywhere := slices.DeleteFunc(slices.Clone(gaps), inPart); len(everywhere) > 0 {
+		f.Add("Missing", imagesOf(everywhere))
+	}
+	for _, gap := range gaps {
+		if inPart(gap) {
+			text := fmt.Sprintf("%s in %s of %s", gap.Image, words.Number(verdict.CountModules(gap.Variants)), words.Count(total, "module"))
+			f.Add("Missing", text+prefixed(", with ", ExampleKernels(gap.Variants)))
+		}
+	}
+}
+
+func (f *Finding) addExtra(gaps []verdict.Gap) {
+	var items []string
+	for _, gap := range gaps {
+		items = append(items, fmt.Sprintf("%s (%s)", gap.Image, storedBytes(gap)))
+	}
+	f.Add("Extra", strings.Join(items, ", "))
+}
+
+func storedBytes(gaps ...verdict.Gap) string {
+	var total int64
+	for _, gap := range gaps {
+		for _, variant := range gap.Variants {
+			for _, entry := range variant.Entries {
+				if entry.Image == gap.Image {
+					total += entry.Stored
+				}
+			}
+		}
+	}
+	return words.Bytes(total)
+}

@@ -1,0 +1,94 @@
+package source
+
+import (
+	"context"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/archscan/archscan/internal/host"
+	"github.com/archscan/archscan/internal/host/loader"
+	"github.com/archscan/archscan/internal/nvlib"
+	"github.com/archscan/archscan/inventory"
+)
+
+// Environment scans a folder with the CUDA libraries that it loads from elsewhere, and also returns all
+// that it loads. The inventory is not finished.
+func (s *Session) Environment(ctx context.Context, root string) (*inventory.Inventory, loader.Result) {
+	inv := s.files.Path(ctx, root)
+	return inv, s.addOutside(ctx, root, inv)
+}
+
+// File scans one binary. The inventory is not finished.
+func (s *Session) File(ctx context.Context, path string) *inventory.Inventory {
+	return s.files.Path(ctx, path)
+}
+
+func isEnvironment(root string, inv *inventory.Inventory) bool {
+	return slices.ContainsFunc(inv.Sources, func(source inventory.Source) bool {
+		return source.Name == root && (source.Kind == inventory.CondaEnvironment || source.Kind == inventory.PipEnvironment)
+	})
+}
+
+// addOutside adds to the unfinished inventory of an environment the CUDA libraries that it loads
+// from elsewhere on this machine. It returns all that the environment loads.
+func (s *Session) addOutside(ctx context.Context, root string, inv *inventory.Inventory) loader.Result {
+	resolved := loader.Resolve(host.System{Getenv: s.options.Getenv}, root, sharedPaths(root, inv)...)
+	for _, library := range resolved.Libraries {
+		// The driver suits its own GPUs, and the scan has already followed the environment's links.
+		if !library.Outside || library.Origin == nvlib.Driver || library.Stub || library.Link != "" {
+			continue
+		}
+		outside := s.files.Path(ctx, library.Path)
+		inv.Problems = append(inv.Problems, outside.Problems...)
+		for _, pkg := range outside.Packages {
+			pkg.Outside, pkg.Source, pkg.NeededBy = true, root, usersOf(library, inv)
+			for i := range pkg.Files {
+				pkg.Files[i].Named, pkg.Files[i].Linked = false, true
+			}
+			inv.Packages = append(inv.Packages, pkg)
+		}
+	}
+	for _, path := range resolved.Damaged {
+		inv.Problems = append(inv.Problems, s.files.Path(ctx, path).Problems...)
+	}
+	return resolved
+}
+
+// sharedPaths lists what the scan took for part of the environment although it lies elsewhere:
+// the base of a venv with system packages, and the files of editable installs.
+func sharedPaths(root string, inv *inventory.Inventory) (paths []string) {
+	for _, source := range inv.Sources {
+		if source.Name != root && !strings.HasPrefix(source.Name, strings.TrimSuffix(root, "/")+"/") {
+			paths = append(paths, source.Name)
+		}
+	}
+	for _, pkg := range inv.Packages {
+		for _, file := range pkg.Files {
+			if filepath.IsAbs(file.Path) {
+				paths = append(paths, file.Path)
+			}
+		}
+	}
+	return paths
+}
+
+// usersOf names the packages that link a library. The inventory knows the owners only of files with
+// GPU code, so another file goes by its Python package or its own name.
+func usersOf(library loader.Library, inv *inventory.Inventory) (names []string) {
+	for _, path := range library.NeededBy {
+		name := loader.ImportFolder(path)
+		if name == "" {
+			name = filepath.Base(path)
+		}
+		for _, pkg := range inv.Packages {
+			if pkg.Kind != inventory.Unowned && slices.ContainsFunc(pkg.Files, func(file inventory.File) bool { return file.Path == path }) {
+				name = pkg.Name
+			}
+		}
+		if !slices.Contains(names, name) {
+			names = append(names, name)
+		}
+	}
+	return names
+}

@@ -1,0 +1,125 @@
+// Package source tells what kind of input an argument is, and hands it to the folder that reads that kind.
+package source
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"runtime"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/archscan/archscan/arch"
+	"github.com/archscan/archscan/internal/source/cache"
+	"github.com/archscan/archscan/internal/source/fetch"
+	"github.com/archscan/archscan/internal/source/local"
+	"github.com/archscan/archscan/internal/text/words"
+)
+
+// Options is archscan.Options, which has the comments. The two must have the same fields, or Scan does not compile.
+type Options struct {
+	Getenv   func(string) string
+	Stdin    io.Reader
+	Progress func(status string)
+
+	CondaEnvironments []string
+	Pip, Conda        []string
+
+	Workers          int
+	Modules, Kernels bool
+	Offline, NoCache bool
+	Timeout          time.Duration
+
+	Platform, Python, Environment string
+	Extras                        []string
+	Solvers, Channels             []string
+	Index                         string
+	ExtraIndexes                  []string
+	Targets                       []arch.Target
+}
+
+// MostDefaultWorkers is the limit past which workers cost memory and gain little, since one large file soon sets the pace.
+const MostDefaultWorkers = 16
+
+// Session is what the scans of one command share.
+type Session struct {
+	options Options
+	files   *local.Scanner
+	// cache is nil with NoCache.
+	cache *cache.Store
+	// Online connects on its first call, since most scans need no solver and no network.
+	Online func() (*Online, error)
+
+	// connected is set once Online has been called.
+	connected atomic.Pointer[Online]
+	closed    chan struct{}
+	reporter  sync.WaitGroup
+}
+
+// Open starts a session. Close it before writing a report.
+func Open(options Options) (*Session, error) {
+	if options.Workers < 0 {
+		return nil, errors.New("--jobs must be at least 1")
+	}
+	options.Workers = cmp.Or(options.Workers, min(runtime.GOMAXPROCS(0), MostDefaultWorkers))
+	options.Timeout = cmp.Or(options.Timeout, fetch.DefaultTimeout)
+	if options.Getenv == nil {
+		options.Getenv = os.Getenv
+	}
+	if options.Stdin == nil {
+		options.Stdin = strings.NewReader("")
+	}
+	s := &Session{options: options, closed: make(chan struct{})}
+	s.files = local.New(local.Options{Workers: options.Workers, Detail: options.detail()})
+	s.Online = sync.OnceValues(s.connect)
+	if !options.NoCache {
+		s.cache = cache.Open(options.Getenv, fmt.Sprint(local.Revision, "/", options.detail()))
+	}
+	if options.Progress != nil {
+		s.reporter.Go(s.reportProgress)
+	}
+	return s, nil
+}
+
+func (o Options) detail() local.Detail {
+	switch {
+	case o.Kernels:
+		return local.Kernels
+	case o.Modules:
+		return local.Modules
+	}
+	return local.Groups
+}
+
+// Close ends the reports of progress.
+func (s *Session) Close() {
+	close(s.closed)
+	s.reporter.Wait()
+}
+
+func (s *Session) reportProgress() {
+	ticks := time.NewTicker(100 * time.Millisecond)
+	defer ticks.Stop()
+	for {
+		select {
+		case <-s.closed:
+			return
+		case <-ticks.C:
+			s.options.Progress(s.status())
+		}
+	}
+}
+
+func (s *Session) status() string {
+	if online := s.connected.Load(); online != nil {
+		if status := online.status(); status != "" {
+			return status
+		}
+	}
+	files, bytes := s.files.Progress()
+	return fmt.Sprintf("Scanning: %s, %s read", words.Count(int(files), "file"), words.Bytes(bytes))
+}

@@ -1,0 +1,88 @@
+package verdict
+
+import (
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
+
+	"github.com/archscan/archscan/arch"
+	"github.com/archscan/archscan/inventory"
+)
+
+// Waiver accepts the findings that match all the fields that it sets. A waived finding is still
+// reported, but leaves the exit code alone.
+type Waiver struct {
+	// Package and File are globs. A malformed one matches nothing.
+	Package, File string
+	// Either makes a match of Package or of File enough.
+	Either bool
+	GPUs   []arch.Capability
+	// Reason is shown with the finding. A waiver without one has no effect.
+	Reason string
+}
+
+// Subject is what a finding is about. A field is zero if the finding concerns no such thing.
+type Subject struct {
+	Package, File string
+	GPU           arch.Capability
+}
+
+// Matches reports whether the waiver covers a subject.
+func (w Waiver) Matches(s Subject) bool {
+	if len(w.GPUs) > 0 && !slices.Contains(w.GPUs, s.GPU) {
+		return false
+	}
+	packageMatches := s.Package != "" && doublestar.MatchUnvalidated(foldName(w.Package), foldName(s.Package))
+	fileMatches := matchesPath(w.File, s.File)
+	if w.Either {
+		return packageMatches || fileMatches
+	}
+	return (w.Package == "" || packageMatches) && (w.File == "" || fileMatches)
+}
+
+// foldName is inventory.NormalName for a glob, in which a run of separators must stay.
+func foldName(name string) string {
+	return strings.ReplaceAll(strings.ReplaceAll(strings.ToLower(name), "_", "-"), ".", "-")
+}
+
+// matchesPath lets a pattern leave out leading folders, which differ between a wheel and an environment.
+func matchesPath(pattern, file string) bool {
+	if pattern == "" || file == "" {
+		return false
+	}
+	relative := strings.TrimPrefix(path.Clean(file), "/")
+	return doublestar.MatchUnvalidated(pattern, file) || doublestar.MatchUnvalidated("**/"+pattern, relative)
+}
+
+// Waiver returns the reason of the first waiver that covers a subject, or "".
+func (p Policy) Waiver(s Subject) string {
+	for _, waiver := range p.Waivers {
+		if waiver.Matches(s) {
+			return waiver.Reason
+		}
+	}
+	return ""
+}
+
+// waive is Policy.Waiver, and also notes which waivers were of use.
+func (r *Result) waive(s Subject) string {
+	r.UnusedWaivers = slices.DeleteFunc(r.UnusedWaivers, func(w Waiver) bool { return w.Matches(s) })
+	return r.Policy.Waiver(s)
+}
+
+// waiveProblem never excuses an input that cannot be read, or a damaged archive: it may be the very
+// release that is being gated.
+func (r *Result) waiveProblem(problem inventory.Problem) string {
+	if len(r.Policy.Waivers) == 0 || problem.Input && problem.Package == "" {
+		return ""
+	}
+	for _, source := range r.Inventory.Sources {
+		isOneFile := source.Kind == inventory.Archive || source.Kind == inventory.SingleFile
+		if isOneFile && strings.HasPrefix(problem.Path+"/", source.Name+"/") {
+			return ""
+		}
+	}
+	return r.waive(Subject{Package: problem.Package, File: problem.Path})
+}
