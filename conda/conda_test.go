@@ -147,3 +147,10 @@ func TestFindEnvironment(t *testing.T) {
 		t.Errorf("unknown name: %v", err)
 	}
 }
+
+func TestAValueWithoutEndIsRefused(t *testing.T) {
+	_, err := ReadRecord(strings.NewReader(`{"name": "a", "license": "`+strings.Repeat("x", 4<<20)+`"}`), nil)
+	if !strings.Contains(fmt.Sprint(err), "limit of 1 MiB") {
+		t.Errorf("got %v", err)
+	}
+}

@@ -27,83 +27,61 @@ type Record struct {
 // ReadRecord reads conda-meta/*.json of an environment, or info/index.json of a package. It keeps
 // the files for which keep returns true, or all if keep is nil.
 func ReadRecord(r io.Reader, keep func(path string) bool) (Record, error) {
-	p := recordParser{json: newScanner(r), keep: keep, index: map[string]int{}}
-	defer p.json.close()
-	for key := range p.json.object() {
-		p.field(key)
+	listed := fileList{keep: keep, index: map[string]int{}}
+	var document struct {
+		Name      string         `json:"name"`
+		Version   string         `json:"version"`
+		Build     string         `json:"build"`
+		Subdir    string         `json:"subdir"`
+		Depends   []string       `json:"depends"`
+		Files     eachOf[string] `json:"files"`
+		PathsData struct {
+			Paths eachOf[pathData] `json:"paths"`
+		} `json:"paths_data"`
 	}
-	if err := p.json.finish(); err != nil {
+	document.Files.visit = func(path *string) { listed.add(*path, -1) }
+	document.PathsData.Paths.visit = func(data *pathData) { listed.add(data.Path, data.size()) }
+	if err := decodeRecord(r, &document); err != nil {
 		return Record{}, err
 	}
-	if p.record.Name == "" {
+	if document.Name == "" {
 		return Record{}, errors.New("not a conda package record: it has no name")
 	}
-	return p.record, nil
-}
-
-type recordParser struct {
-	json   *scanner
-	keep   func(string) bool
-	record Record
-	index  map[string]int // path to position in record.Files
-}
-
-func (p *recordParser) field(key []byte) {
-	switch string(key) {
-	case "name":
-		p.record.Name = p.json.text()
-	case "version":
-		p.record.Version = p.json.text()
-	case "build":
-		p.record.Build = p.json.text()
-	case "subdir":
-		p.record.Subdir = p.json.text()
-	case "depends":
-		for range p.json.array() {
-			p.record.Depends = append(p.record.Depends, bareName(p.json.text()))
-		}
-		p.record.Depends = distinct(p.record.Depends)
-	case "files":
-		for range p.json.array() {
-			p.add(p.json.text(), -1)
-		}
-	case "paths_data":
-		for key := range p.json.object() {
-			if string(key) != "paths" {
-				p.json.skip()
-				continue
-			}
-			for range p.json.array() {
-				p.pathData()
-			}
-		}
-	default:
-		p.json.skip()
+	for i, spec := range document.Depends {
+		document.Depends[i] = bareName(spec)
 	}
+	return Record{
+		Name: document.Name, Version: document.Version, Build: document.Build, Subdir: document.Subdir,
+		Depends: distinct(document.Depends), Files: listed.files,
+	}, nil
 }
 
-func (p *recordParser) pathData() {
-	path, size := "", int64(-1)
-	for key := range p.json.object() {
-		switch string(key) {
-		case "_path":
-			path = p.json.text()
-		case "size_in_bytes":
-			size = p.json.size()
-		default:
-			p.json.skip()
-		}
+type pathData struct {
+	Path string `json:"_path"`
+	Size *int64 `json:"size_in_bytes"`
+}
+
+func (d *pathData) size() int64 {
+	if d.Size == nil {
+		return -1
 	}
-	p.add(path, size)
+	return max(*d.Size, -1)
 }
 
-func (p *recordParser) add(path string, size int64) {
+// fileList merges the two lists of files that a record has.
+type fileList struct {
+	keep  func(string) bool
+	files []File
+	index map[string]int // path to position in files
+}
+
+func (l *fileList) add(path string, size int64) {
 	path = strings.ReplaceAll(path, `\`, "/")
-	if i, ok := p.index[path]; ok {
-		p.record.Files[i].Size = max(p.record.Files[i].Size, size)
-	} else if path != "" && (p.keep == nil || p.keep(path)) {
-		p.index[path] = len(p.record.Files)
-		p.record.Files = append(p.record.Files, File{path, size})
+	if i, ok := l.index[path]; ok {
+		l.files[i].Size = max(l.files[i].Size, size)
+	} else if path != "" && (l.keep == nil || l.keep(path)) {
+		l.index[path] = len(l.files)
+		l.files = append(l.files, File{path, size})
 	}
 }
 

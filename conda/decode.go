@@ -1,0 +1,86 @@
+package conda
+
+import (
+	"bufio"
+	"bytes"
+	"errors"
+	"io"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/archscan/archscan/archive"
+)
+
+const (
+	byteOrderMark = "\uFEFF"
+	// longestValue bounds what the decoder must hold at once.
+	longestValue = 1 << 20
+	readSize     = 64 << 10
+)
+
+// decodeRecord reads JSON as a stream. Records are most of the bytes that the scan of an environment
+// parses, and encoding/json takes several times as long and holds each one whole.
+func decodeRecord(r io.Reader, document any) error {
+	buffered := bufio.NewReaderSize(r, readSize)
+	head, err := buffered.Peek(len(byteOrderMark))
+	if err != nil && !errors.Is(err, io.EOF) {
+		return err
+	}
+	if bytes.Equal(head, []byte(byteOrderMark)) {
+		_, _ = buffered.Discard(len(head)) // Peek has buffered it
+	}
+	source := &boundedSource{r: buffered}
+	source.decoder = jsontext.NewDecoder(source, jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
+	if err := json.UnmarshalDecode(source.decoder, document); errors.Is(err, io.EOF) {
+		return io.ErrUnexpectedEOF
+	} else if err != nil {
+		return err
+	}
+	if _, err := source.decoder.ReadToken(); !errors.Is(err, io.EOF) {
+		return errors.Join(errors.New("invalid JSON after the record"), err)
+	}
+	return nil
+}
+
+// boundedSource feeds a decoder, and refuses a record or a single value that is too long.
+type boundedSource struct {
+	r       io.Reader
+	decoder *jsontext.Decoder
+	total   int64
+}
+
+func (s *boundedSource) Read(data []byte) (int, error) {
+	switch {
+	case s.total > archive.MaxMetadataSize:
+		return 0, &archive.LimitError{Limit: archive.MetadataLimit, Max: archive.MaxMetadataSize}
+	case s.total-s.decoder.InputOffset() > longestValue:
+		return 0, errors.New("a value is longer than the limit of 1 MiB")
+	}
+	n, err := s.r.Read(data)
+	s.total += int64(n)
+	return n, err
+}
+
+// eachOf is a JSON array whose items are visited and not kept. It takes null for none.
+type eachOf[T any] struct{ visit func(*T) }
+
+func (e *eachOf[T]) UnmarshalJSONFrom(decoder *jsontext.Decoder) error {
+	start, err := decoder.ReadToken()
+	switch {
+	case err != nil, start.Kind() == 'n':
+		return err
+	case start.Kind() != '[':
+		return errors.New("expected a list")
+	}
+	var item, zero T
+	for decoder.PeekKind() != ']' {
+		item = zero
+		if err := json.UnmarshalDecode(decoder, &item); err != nil {
+			return err
+		}
+		e.visit(&item)
+	}
+	_, err = decoder.ReadToken()
+	return err
+}
