@@ -47,6 +47,8 @@ type Source struct {
 	CompatCUDA arch.Version `json:"compat_cuda,omitzero"`
 	// Notes are remarks for the reader that change no verdict.
 	Notes []string `json:"notes,omitempty"`
+	// Counts says what became of each of its files or lines.
+	Counts Counts `json:"counts,omitzero"`
 }
 
 // PackageKind names a package's manager.

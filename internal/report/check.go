@@ -55,6 +55,7 @@ func (c Check) Report() *Report {
 	}
 	slices.SortStableFunc(r.Table.Rows, func(a, b Row) int { return int(b.worst() - a.worst()) })
 	if c.Verbose {
+		r.Header = append(r.Header, countLines(result.Inventory.Sources)...)
 		r.Rules = rules(result)
 	}
 	r.Closing = c.closing(r)
