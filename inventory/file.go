@@ -144,4 +144,3 @@ type Module struct {
 	// Kernels is present only in a scan that asked for kernels. The names are mangled and sorted.
 	Kernels []string `json:"kernels,omitempty"`
 }
-
