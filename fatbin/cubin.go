@@ -150,27 +150,6 @@ func subslice(data []byte, offset, size uint64) ([]byte, bool) {
 	return data[offset : offset+size], true
 }
 
-// eachFunctionInPrefix names functions from the start of a cubin, where the section names lie: the
-// section table, which leads to the symbols, is at the far end. It reports whether it saw all the names.
-func eachFunctionInPrefix(prefix []byte, visit func(name []byte) bool) (sawAll bool) {
-	names, ok := bytes.CutPrefix(prefix[min(elfHeaderSize, len(prefix)):], []byte("\x00.shstrtab\x00"))
-	if !ok {
-		return false
-	}
-	// The symbol names follow, and start with the same name.
-	names, _, sawAll = bytes.Cut(names, []byte("\x00.shstrtab\x00"))
-	for {
-		// Only kernels have shared memory of their own, and ptxas names the section even if it stays empty.
-		if _, names, ok = bytes.Cut(names, []byte("\x00.nv.shared.")); !ok {
-			return sawAll && !bytes.Contains(prefix, []byte("\x00.text."))
-		}
-		name, _, complete := bytes.Cut(names, []byte{0})
-		if complete && !bytes.HasPrefix(name, []byte("reserved.")) && !visit(name) {
-			return false
-		}
-	}
-}
-
 // startsWithKernel reports whether the start of a cubin names a bank of parameters, which only a kernel has.
 func startsWithKernel(prefix []byte) bool {
 	return IsCubin(prefix) && bytes.Contains(prefix, []byte("\x00.nv.constant0."))

@@ -27,6 +27,8 @@ type payload struct {
 	entryHeader
 	offset int64 // in the file, or for a stream in scanner.held
 	length int
+	// reach, if it is more than length, is how much may be read for names.
+	reach int
 }
 
 // takePayload records an entry and moves past its payload. A stream cannot go back, so it holds
@@ -43,7 +45,7 @@ func (s *scanner) takePayload(module *Module, header entryHeader) bool {
 	if header.Codec != Uncompressed {
 		limit += limit / 8 // what does not compress grows a little
 	}
-	kept := payload{header, s.offset, int(min(header.exactSize, limit))}
+	kept := payload{header, s.offset, int(min(header.exactSize, limit)), s.reachFor(header)}
 	total := kept.length
 	for _, earlier := range s.payloads {
 		total += earlier.length
@@ -57,7 +59,7 @@ func (s *scanner) takePayload(module *Module, header entryHeader) bool {
 		complete = s.listKernels(module, &kept)
 	case s.stream != nil:
 		kept.offset = int64(len(s.held))
-		s.held, complete = s.appendNext(s.held, int64(kept.length))
+		s.held, complete = s.appendNext(s.held, int64(max(kept.length, kept.reach)))
 	}
 	s.payloads = append(s.payloads, kept)
 	return complete && s.skip(header.Stored-(s.offset-start))
@@ -95,6 +97,9 @@ func (s *scanner) findKernels(module *Module) {
 	examples := examplesPerModule
 	if s.sampled[string(shape)] >= samplesPerShape {
 		if slices.ContainsFunc(module.Entries, func(e Entry) bool { return e.Kind == KindCubin && e.Size > smallImage }) {
+			return
+		}
+		if len(module.Kernels) > 0 {
 			return
 		}
 		examples = 0
@@ -162,7 +167,7 @@ const cubinGlance = 2 << 10
 // stored returns as much of a payload as gives limit bytes of the image.
 func (s *scanner) stored(p payload, limit int) []byte {
 	length := p.length
-	if p.Size > int64(limit) && (p.Codec == LZ4 || p.Codec == Uncompressed) {
+	if p.Size > int64(limit) && p.Codec != LZ4Frame {
 		length = min(length, limit+limit/8)
 	}
 	if s.stream != nil {
@@ -192,7 +197,7 @@ func (s *scanner) inspect(header entryHeader, stored []byte, limit, keep int) (c
 	found := contents{cutShort: int64(len(data)) < header.Size}
 	collect := func(name []byte) bool {
 		found.named = true
-		if len(found.kernels) != keep {
+		if len(found.kernels) != keep && (keep < 0 || !slices.Contains(found.kernels, string(name))) {
 			found.kernels = append(found.kernels, string(name))
 		}
 		return len(found.kernels) != keep
@@ -208,7 +213,7 @@ func (s *scanner) inspect(header entryHeader, stored []byte, limit, keep int) (c
 		return contents{}, errors.New("corrupt cubin in a fatbin")
 	case found.cutShort:
 		// The symbols can be reached only if the section table comes first.
-		restMayHaveKernels = eachCubinKernel(data, collect) != nil && !eachFunctionInPrefix(data, collect)
+		restMayHaveKernels = eachCubinKernel(data, collect) != nil && !eachKernelInSectionNames(data, collect)
 	default:
 		if err := eachCubinKernel(data, collect); err != nil {
 			return contents{}, err

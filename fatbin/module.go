@@ -27,7 +27,7 @@ type Module struct {
 	Toolkit arch.Version
 	// Examples holds a few kernel names, for the first few modules with the same images.
 	Examples []string
-	// Kernels is the full, sorted list, if Options.AllKernels asked for it.
+	// Kernels is sorted, and needs Options.Names or Options.AllKernels.
 	Kernels []string
 
 	padding int64 // zero bytes that follow

@@ -76,7 +76,7 @@ func ReadPTX(r io.Reader, options Options) (Module, error) {
 			if module.Empty = false; len(module.Examples) < examplesPerModule {
 				module.Examples = append(module.Examples, string(name))
 			}
-			if options.AllKernels && len(module.Kernels) < MaxModules {
+			if (options.Names || options.AllKernels) && len(module.Kernels) < MaxModules {
 				module.Kernels = append(module.Kernels, string(name))
 			}
 			return true
@@ -92,6 +92,7 @@ func ReadPTX(r io.Reader, options Options) (Module, error) {
 		return Module{}, &FormatError{module.Size, "truncated PTX"}
 	}
 	slices.Sort(module.Kernels)
+	module.Kernels = slices.Compact(module.Kernels)
 	entry.Stored, entry.Size = module.Size, module.Size
 	module.Entries, module.Toolkit = []Entry{entry}, entry.oldestToolkit()
 	return module, nil

@@ -10,6 +10,8 @@ import (
 
 // Options adjusts a scan. The zero value is the fast path.
 type Options struct {
+	// Names lists the kernels of one image of each module, which takes only the start of a cubin.
+	Names bool
 	// AllKernels lists every module's kernels, which decompresses one whole image of each.
 	AllKernels bool
 	// Between, if set, is shown the searched bytes that belong to no module, in order.
@@ -44,6 +46,9 @@ type scanner struct {
 	placer *placer
 	// sampled counts the modules of each shape whose kernel names were kept.
 	sampled map[string]int
+	// nameWork counts the bytes decompressed for names, and nameBytes the names kept.
+	nameWork  int64
+	nameBytes int
 	// padded is true while only zeros have followed the last module.
 	padded bool
 }
@@ -142,6 +147,9 @@ func (s *scanner) readModule() bool {
 	module.Size = s.offset - module.Offset
 	if module.broken == nil {
 		module.Entries = append([]Entry(nil), s.entries...)
+		if s.options.Names && !s.options.AllKernels {
+			s.nameKernels(&module)
+		}
 		s.findKernels(&module)
 	}
 	if len(s.modules) == batchSize {

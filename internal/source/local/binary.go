@@ -20,11 +20,7 @@ func (s *Scanner) binary(ctx context.Context, name string, kind contentKind, con
 	defer func() { <-s.binaries }()
 	meter := &meter{ctx: ctx, total: &s.bytes}
 	content = meter.wrap(content)
-	b := binaryScan{options: fatbin.Options{AllKernels: s.options.Detail >= Kernels}}
-	b.options.Batch = func(modules []fatbin.Module) error { return b.groups.add(b.object, modules) }
-	b.groups.detail = s.options.Detail
-	compiler := watchCompiler(name, &b.options)
-	err := b.scan(kind, content)
+	b, err := s.readBinary(name, kind, content)
 	if file, seekable := content.(*io.SectionReader); seekable {
 		b.file.Size = file.Size()
 	} else {
@@ -40,10 +36,9 @@ func (s *Scanner) binary(ctx context.Context, name string, kind contentKind, con
 	if err != nil {
 		return problemEntry(name, err)
 	}
-	b.file.Groups, b.file.Modules = b.groups.finish()
 	b.file.Runtime = linkedRuntime(b.needed)
 	if b.file.Type == inventory.Library || b.file.Type == inventory.Executable {
-		b.file.Compiler = compiler
+		b.file.Compiler = b.compiler
 	}
 	entry := Entry{Path: name, Size: b.file.Size, Binary: &Binary{Needed: b.needed}}
 	if len(b.file.Groups) > 0 || b.file.AMD || b.file.Compiler != nil {
@@ -52,12 +47,37 @@ func (s *Scanner) binary(ctx context.Context, name string, kind contentKind, con
 	return entry
 }
 
+// readBinary scans a file, with kernel names if it needs them. A large file is first read without, since that
+// tells whether it does. A stream cannot be read again.
+func (s *Scanner) readBinary(name string, kind contentKind, content io.Reader) (*binaryScan, error) {
+	nvidias := isNVIDIAs(name)
+	pass := func(content io.Reader, names bool) (*binaryScan, error) {
+		b := &binaryScan{options: fatbin.Options{Names: names, AllKernels: s.options.Detail >= Kernels}}
+		b.options.Batch = func(modules []fatbin.Module) error { return b.groups.add(b.object, modules) }
+		b.groups.detail, b.groups.holds = s.options.Detail, names || b.options.AllKernels
+		b.compiler = watchCompiler(name, &b.options)
+		err := b.scan(kind, content)
+		b.file.Groups, b.file.Modules = b.groups.finish(nvidias)
+		return b, err
+	}
+	file, seekable := content.(*io.SectionReader)
+	if nvidias || !seekable || file.Size() <= smallFile || s.options.Detail >= Kernels {
+		return pass(content, !nvidias)
+	}
+	b, err := pass(io.NewSectionReader(file, 0, file.Size()), false)
+	if err != nil || !needsNames(b.file.Groups) {
+		return b, err
+	}
+	return pass(file, true)
+}
+
 // binaryScan gathers the facts about one file, which may be a static archive of many objects.
 type binaryScan struct {
-	options fatbin.Options
-	file    inventory.File
-	needed  []string
-	groups  grouper
+	options  fatbin.Options
+	file     inventory.File
+	needed   []string
+	groups   collector
+	compiler *inventory.Compiler
 	// object is the member of a static archive that is being read.
 	object string
 }

@@ -13,13 +13,70 @@ import (
 
 const examplesPerVariant = 6
 
-// grouper folds a file's modules into groups.
+// collector takes a file's modules as they are found.
+type collector struct {
+	grouper
+	// holds is set when the modules have names. Which of them are NVIDIA's is then known only at the end.
+	holds bool
+	held  []heldModule
+	count int
+}
+
+type heldModule struct {
+	fatbin.Module
+	// object is the member of a static archive that holds it.
+	object string
+	static bool
+}
+
+func (m *heldModule) images() []arch.Image {
+	entries, _ := convertEntries(nil, m.Entries)
+	return inventory.ImagesOf(entries)
+}
+
+// add takes the modules of a file, or of one object of a static archive.
+func (c *collector) add(object string, modules []fatbin.Module) error {
+	if c.count += len(modules); c.count > fatbin.MaxModules {
+		return fmt.Errorf("more than the limit of %d modules in one file", fatbin.MaxModules)
+	}
+	for _, module := range modules {
+		held := heldModule{Module: module, object: object}
+		if c.holds {
+			c.held = append(c.held, held)
+			held.Kernels = nil
+		}
+		c.fold(&held)
+	}
+	return nil
+}
+
+// finish returns the groups, and the modules if they were asked for. A file that needs no names keeps
+// none, so that the result does not depend on how it was read.
+func (c *collector) finish(nvidias bool) ([]inventory.Group, []inventory.Module) {
+	groups := c.groups()
+	needed := !nvidias && needsNames(groups)
+	if !c.holds || !needed && c.detail < Kernels {
+		return groups, c.modules
+	}
+	if needed {
+		markStatic(c.held)
+	}
+	named := grouper{detail: c.detail}
+	for i := range c.held {
+		named.fold(&c.held[i])
+	}
+	return named.groups(), named.modules
+}
+
+// grouper folds modules into groups.
 type grouper struct {
 	detail   Detail
 	variants []roleVariant
 	byKey    map[string]int
 	modules  []inventory.Module
-	count    int
+	// entries and key are reused for each module.
+	entries []inventory.Entry
+	key     []byte
 }
 
 type roleVariant struct {
@@ -27,42 +84,40 @@ type roleVariant struct {
 	inventory.Variant
 }
 
-// add takes the modules of a file, or of one object of a static archive.
-func (g *grouper) add(object string, modules []fatbin.Module) error {
-	if g.count += len(modules); g.count > fatbin.MaxModules {
-		return fmt.Errorf("more than the limit of %d modules in one file", fatbin.MaxModules)
+func (g *grouper) fold(module *heldModule) {
+	role := inventory.Role(module.Role.String())
+	entries, unknown := convertEntries(g.entries[:0], module.Entries)
+	if g.detail >= Modules {
+		listed := inventory.Module{
+			Role: role, Member: module.object, Section: module.Section, Offset: module.Offset, Empty: module.Empty,
+			Entries: append([]inventory.Entry{}, entries...), UnknownKinds: unknown,
+		}
+		if g.detail >= Kernels {
+			listed.Kernels = module.Kernels
+		}
+		g.modules = append(g.modules, listed)
 	}
-	var entries []inventory.Entry
-	var key []byte
-	for i := range modules {
-		module := &modules[i]
-		role := inventory.Role(module.Role.String())
-		var unknown []int
-		entries, unknown = convertEntries(entries[:0], module.Entries)
-		if g.detail >= Modules {
-			g.modules = append(g.modules, inventory.Module{
-				Role: role, Member: object, Section: module.Section, Offset: module.Offset, Empty: module.Empty,
-				Entries: append([]inventory.Entry{}, entries...), UnknownKinds: unknown, Kernels: module.Kernels,
-			})
+	for i := range entries {
+		if entries[i].Codec != inventory.Zstd {
+			entries[i].Codec = ""
 		}
-		for i := range entries {
-			if entries[i].Codec != inventory.Zstd {
-				entries[i].Codec = ""
-			}
-		}
-		slices.SortStableFunc(entries, func(a, b inventory.Entry) int { return a.Image.Compare(b.Image) })
-		key = appendKey(key[:0], module, entries, unknown)
-		index, known := g.byKey[string(key)]
-		if !known {
-			if g.byKey == nil {
-				g.byKey = map[string]int{}
-			}
-			index, g.byKey[string(key)] = len(g.variants), len(g.variants)
-			g.variants = append(g.variants, roleVariant{role, inventory.Variant{UnknownKinds: unknown, DeviceLinked: module.DeviceLinked}})
-		}
-		g.variants[index].add(module, entries)
 	}
-	return nil
+	slices.SortStableFunc(entries, func(a, b inventory.Entry) int { return a.Image.Compare(b.Image) })
+	g.entries, g.key = entries, appendKey(g.key[:0], module, entries, unknown)
+	index, known := g.byKey[string(g.key)]
+	if !known {
+		if g.byKey == nil {
+			g.byKey = map[string]int{}
+		}
+		index, g.byKey[string(g.key)] = len(g.variants), len(g.variants)
+		variant := inventory.Variant{UnknownKinds: unknown, DeviceLinked: module.DeviceLinked, Static: module.static}
+		g.variants = append(g.variants, roleVariant{role: role, Variant: variant})
+	}
+	variant := &g.variants[index]
+	variant.add(&module.Module, entries)
+	if !module.static || g.detail >= Kernels {
+		variant.Kernels = append(variant.Kernels, module.Kernels...)
+	}
 }
 
 func convertEntries(converted []inventory.Entry, entries []fatbin.Entry) (_ []inventory.Entry, unknownKinds []int) {
@@ -83,8 +138,8 @@ func convertEntries(converted []inventory.Entry, entries []fatbin.Entry) (_ []in
 }
 
 // appendKey spells out what the modules of one variant have in common.
-func appendKey(key []byte, module *fatbin.Module, entries []inventory.Entry, unknownKinds []int) []byte {
-	key = fmt.Append(key, module.Role, module.DeviceLinked, unknownKinds)
+func appendKey(key []byte, module *heldModule, entries []inventory.Entry, unknownKinds []int) []byte {
+	key = fmt.Append(key, module.Role, module.DeviceLinked, module.static, unknownKinds)
 	for _, e := range entries {
 		key = binary.AppendUvarint(key, uint64(e.Image.Arch.Number()))
 		key = append(key, byte(e.Image.Kind), byte(e.PTXISA.Major), byte(e.PTXISA.Minor), byte(len(e.Codec)))
@@ -113,10 +168,12 @@ func (v *roleVariant) add(module *fatbin.Module, entries []inventory.Entry) {
 	}
 }
 
-// finish returns the groups by role and then largest first, and the modules if they were asked for.
-func (g *grouper) finish() ([]inventory.Group, []inventory.Module) {
+// groups returns the groups by role and then largest first.
+func (g *grouper) groups() []inventory.Group {
 	groups, byKey := []inventory.Group{}, map[string]int{}
 	for _, variant := range g.variants {
+		slices.Sort(variant.Kernels)
+		variant.Kernels = slices.Clone(slices.Compact(variant.Kernels))
 		images := inventory.ImagesOf(variant.Entries)
 		key := fmt.Sprint(variant.role, images)
 		if _, known := byKey[key]; !known {
@@ -133,5 +190,5 @@ func (g *grouper) finish() ([]inventory.Group, []inventory.Module) {
 			cmp.Compare(b.Modules-b.Empty, a.Modules-a.Empty),
 			slices.CompareFunc(a.Images, b.Images, arch.Image.Compare))
 	})
-	return groups, g.modules
+	return groups
 }

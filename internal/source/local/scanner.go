@@ -21,7 +21,7 @@ import (
 )
 
 // Revision must change whenever the same bytes would give a different Entry or inventory. It outdates the cache.
-const Revision = "3"
+const Revision = "4"
 
 // Detail is how much a scan records.
 type Detail int

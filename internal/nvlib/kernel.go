@@ -1,0 +1,44 @@
+package nvlib
+
+import (
+	"strings"
+	"unicode"
+)
+
+// staticLibraries are how the libraries that NVIDIA also ships as static archives name themselves in kernels.
+var staticLibraries = []string{
+	"cublas", "cudnn", "cusolver", "cusparse", "cufft", "curand", "cutensor", "cudss", "nccl", "nvjpeg", "nvcomp", "nvshmem", "npp",
+}
+
+// NamedInKernel reports whether a kernel's name, mangled or not, carries the name of one of NVIDIA's libraries.
+// The types of their public headers do not count, since anyone's kernel can take a curandState or a cublasOperation_t.
+func NamedInKernel(kernel string) bool {
+	if !strings.HasPrefix(kernel, "_Z") {
+		return startsWithLibrary(kernel)
+	}
+	// A mangled name spells each identifier after its length.
+	for rest := kernel; rest != ""; {
+		digits := len(rest) - len(strings.TrimLeft(rest, "0123456789"))
+		length := 0
+		for _, digit := range rest[:min(digits, 4)] {
+			length = 10*length + int(digit-'0')
+		}
+		rest = rest[max(digits, 1):]
+		if length > 0 && length <= len(rest) && startsWithLibrary(rest[:length]) {
+			return true
+		}
+	}
+	return false
+}
+
+func startsWithLibrary(identifier string) bool {
+	if strings.HasSuffix(identifier, "_t") || strings.HasPrefix(identifier, "curandState") {
+		return false
+	}
+	for _, library := range staticLibraries {
+		if rest, found := strings.CutPrefix(identifier, library); found && (rest == "" || !unicode.IsLower(rune(rest[0]))) {
+			return true
+		}
+	}
+	return false
+}

@@ -1,0 +1,53 @@
+package local
+
+import (
+	"slices"
+
+	"github.com/archscan/archscan/arch"
+	"github.com/archscan/archscan/internal/nvlib"
+	"github.com/archscan/archscan/inventory"
+)
+
+const (
+	// manyModules is where names begin to cost more than all the rest of a scan.
+	manyModules = 256
+	// smallFile is the size up to which a file is named at once, since it will nearly always need names.
+	smallFile = 64 << 20
+)
+
+// isNVIDIAs reports whether a file is one of NVIDIA's libraries, which are judged without names.
+func isNVIDIAs(name string) bool {
+	library := nvlib.Lookup(name)
+	return library.Origin != nvlib.Other && !library.HasCommonName()
+}
+
+// needsNames is false only for a file with many modules that all serve the same GPUs: all its kernels
+// run or none does, and its modules alone give it weight beside other files.
+func needsNames(groups []inventory.Group) bool {
+	modules, first := 0, []arch.Fit(nil)
+	for _, group := range groups {
+		if group.Modules == group.Empty {
+			continue
+		}
+		served := servedBy(group.Images)
+		if first == nil {
+			first = served
+		} else if !slices.Equal(first, served) {
+			return true
+		}
+		modules += group.Modules - group.Empty
+	}
+	return modules > 0 && modules < manyModules
+}
+
+// servedBy says for each known capability whether one of the images suits it.
+func servedBy(images []arch.Image) (served []arch.Fit) {
+	for _, device := range arch.Capabilities() {
+		best := arch.No
+		for _, image := range images {
+			best = max(best, image.Fits(device.Capability, arch.Version{}))
+		}
+		served = append(served, best)
+	}
+	return served
+}
