@@ -95,6 +95,9 @@ type Options struct {
 	Memory *Budget
 	// Folders makes the walk of a tar visit folders too.
 	Folders bool
+	// Verify makes the walk of a zip compare the checksum of a member that Visit only looked into, where that is
+	// cheap: if it is stored uncompressed, or small. Damage to its first bytes could otherwise hide what it is.
+	Verify bool
 }
 
 func (o Options) workers() int {
@@ -114,6 +117,9 @@ var (
 	// ErrNoEndMarker is the ErrTruncated of a tar that stops between two members. A caller that has
 	// verified a digest may accept it.
 	ErrNoEndMarker = fmt.Errorf("%w: the tar end marker is missing", ErrTruncated)
+	// ErrAfterEndMarker means that a tar goes on after its end marker, as it does when zeros have overwritten a header.
+	// A caller that has verified a digest may accept it.
+	ErrAfterEndMarker = errors.New("corrupt tar: there is data after its end marker, so members may be hidden")
 )
 
 type truncatedError struct{}

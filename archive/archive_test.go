@@ -7,6 +7,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"hash/crc32"
 	"io"
 	"io/fs"
 	"maps"
@@ -318,4 +319,32 @@ func FuzzWalk(f *testing.F) {
 			})
 		}
 	})
+}
+
+func TestZerosOverATarHeaderHideNothing(t *testing.T) {
+	data := tarOf(tar.Header{Name: "first", Size: 100}, tar.Header{Name: "second", Size: 5000}, tar.Header{Name: "third"})
+	clear(data[2*tarBlock:][:4096])
+	for _, data := range [][]byte{data, bzip2Of(data)} {
+		if err := stream(data, skipAll); !errors.Is(err, ErrAfterEndMarker) {
+			t.Errorf("%s: %v", Detect(data), err)
+		}
+	}
+}
+
+func TestVerifyFindsDamageInAMemberThatIsOnlyLookedInto(t *testing.T) {
+	content := append([]byte("!<arch>\n"), make([]byte, 2*smallMember)...)
+	data := zipOf(func(w *zip.Writer) {
+		size := uint64(len(content))
+		header := &zip.FileHeader{Name: "libk.a", CRC32: crc32.ChecksumIEEE(content), CompressedSize64: size, UncompressedSize64: size}
+		must(must(w.CreateRaw(header)).Write(content))
+	})
+	peek := func(_ Member, body io.Reader) error { return second(body.Read(make([]byte, HeadSize))) }
+	for _, want := range []error{nil, ErrChecksum} {
+		streamed := Walk(t.Context(), bytes.NewReader(data), Options{Verify: true}, peek)
+		direct := WalkZip(t.Context(), bytes.NewReader(data), int64(len(data)), Options{Verify: true}, peek)
+		if !errors.Is(streamed, want) || !errors.Is(direct, want) {
+			t.Errorf("got %v and %v, want %v", streamed, direct, want)
+		}
+		data[bytes.Index(data, []byte("<arch>"))-1] ^= 1
+	}
 }

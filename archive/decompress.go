@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"math"
 
 	"github.com/klauspost/compress/gzip"
 	"github.com/klauspost/compress/zstd"
@@ -86,40 +85,33 @@ func (in *input) atEnd() error {
 	}
 }
 
-// gzipReader reads one gzip member after another.
+// gzipReader reads one gzip member after another. The library's own way to do so refuses trailing zeros.
 type gzipReader struct {
 	in       *input
-	header   gzip.Reader // reads only the headers
-	inflater inflater
-	member   *checkedBody
+	member   gzip.Reader
+	inMember bool
 }
 
 func (g *gzipReader) Read(p []byte) (int, error) {
-	if g.member == nil {
+	if !g.inMember {
 		if err := g.in.atEnd(); err != nil {
 			return 0, err
 		}
-		if err := g.header.Reset(g.in.Reader); err != nil {
+		if err := g.member.Reset(g.in.Reader); err != nil {
 			return 0, noEOF(err)
 		}
-		g.inflater.reset(g.in.Reader)
-		g.member = &checkedBody{r: &g.inflater, size: -1, finish: g.readTrailer}
+		g.member.Multistream(false)
+		g.inMember = true
 	}
 	n, err := g.member.Read(p)
-	if isEnd(err) {
-		g.member, err = nil, nil
+	switch {
+	case isEnd(err):
+		g.inMember = false
+		return n, nil
+	case errors.Is(err, gzip.ErrChecksum):
+		return n, ErrChecksum
 	}
 	return n, err
-}
-
-func (g *gzipReader) readTrailer() error {
-	trailer, err := g.in.take(8)
-	if err != nil {
-		return err
-	}
-	g.member.crc = le.Uint32(trailer)
-	g.member.size = g.member.read&^math.MaxUint32 | int64(le.Uint32(trailer[4:])) // only its low half is stored
-	return nil
 }
 
 // isSkippableFrame recognises the metadata frame with which pzstd starts a file.

@@ -1,36 +1,21 @@
 package archive
 
 import (
-	"bufio"
 	"bytes"
 	stdbzip2 "compress/bzip2"
-	"compress/flate"
 	"context"
 	"io"
 	"math/rand/v2"
-	"os"
 	"slices"
 	"testing"
-	"testing/iotest"
 
 	"github.com/dsnet/compress/bzip2"
-	fastflate "github.com/klauspost/compress/flate"
 )
 
 func bzip2Of(content []byte) []byte {
 	var out bytes.Buffer
 	w := must(bzip2.NewWriter(&out, &bzip2.WriterConfig{Level: 1}))
 	must(w.Write(content))
-	check(w.Close())
-	return out.Bytes()
-}
-
-func deflateOf(content []byte, level int) []byte {
-	var out bytes.Buffer
-	w := must(flate.NewWriter(&out, level))
-	must(w.Write(content[:len(content)/2]))
-	check(w.Flush())
-	must(w.Write(content[len(content)/2:]))
 	check(w.Close())
 	return out.Bytes()
 }
@@ -62,58 +47,6 @@ func mixedContent(size int) []byte {
 		}
 	}
 	return content[:size]
-}
-
-func inflaterOf(source *bufio.Reader) *inflater {
-	f := new(inflater)
-	f.reset(source)
-	return f
-}
-
-func TestInflate(t *testing.T) {
-	for _, size := range []int{0, 1, 100, 5000, 3*outputSize + 7} {
-		content := mixedContent(size)
-		for _, level := range []int{flate.HuffmanOnly, flate.NoCompression, 1, 6} {
-			source := bufio.NewReader(iotest.HalfReader(bytes.NewReader(append(deflateOf(content, level), "next"...))))
-			if err := iotest.TestReader(inflaterOf(source), content); err != nil {
-				t.Errorf("size %d, level %d: %.200v", size, level, err)
-			}
-			if rest := must(io.ReadAll(source)); string(rest) != "next" {
-				t.Errorf("size %d, level %d: left %.20q", size, level, rest)
-			}
-		}
-	}
-}
-
-func FuzzInflate(f *testing.F) {
-	for _, level := range []int{flate.HuffmanOnly, flate.NoCompression, 6} {
-		f.Add(deflateOf(mixedContent(40), level))
-		f.Add(deflateOf(must(os.ReadFile("../testdata/fixtures/abi7_sm80.cubin")), level))
-	}
-	f.Fuzz(func(t *testing.T, data []byte) {
-		want, wantErr := io.ReadAll(flate.NewReader(bytes.NewReader(data)))
-		got, err := io.ReadAll(inflaterOf(bufio.NewReader(bytes.NewReader(data))))
-		if (err == nil) != (wantErr == nil) || err == nil && !bytes.Equal(got, want) {
-			t.Errorf("%d bytes and %v; the standard library has %d bytes and %v", len(got), err, len(want), wantErr)
-		}
-	})
-}
-
-// BenchmarkInflate compares the decoders on the test binary, which stands in for a library.
-func BenchmarkInflate(b *testing.B) {
-	content := must(os.ReadFile(must(os.Executable())))
-	data := deflateOf(content, 6)
-	for name, open := range map[string]func(*bufio.Reader) io.Reader{
-		"archive":   func(r *bufio.Reader) io.Reader { return inflaterOf(r) },
-		"klauspost": func(r *bufio.Reader) io.Reader { return fastflate.NewReader(r) },
-	} {
-		b.Run(name, func(b *testing.B) {
-			b.SetBytes(int64(len(content)))
-			for b.Loop() {
-				must(io.Copy(io.Discard, open(bufio.NewReaderSize(bytes.NewReader(data), inputBufferSize))))
-			}
-		})
-	}
 }
 
 func TestBzip2Blocks(t *testing.T) {

@@ -132,22 +132,25 @@ func tarMember(h *tar.Header) (Member, bool) {
 func finishTar(source *tarSource, empty bool) error {
 	buffer := chunkPool.Get().(*[chunkSize]byte)
 	defer chunkPool.Put(buffer)
-	end, onlyPadding := source.offset, true
+	end := source.offset
+	var hidden error
 	for !source.ended {
 		n, err := source.Read(buffer[:])
 		if err != nil && !isEnd(err) {
 			return err
 		}
-		onlyPadding = onlyPadding && isZero(buffer[:n])
-		if empty && !onlyPadding {
-			return ErrNotArchive // a disk image, say, which starts with zeros
+		if !isZero(buffer[:n]) {
+			if empty {
+				return ErrNotArchive // a disk image, say, which starts with zeros
+			}
+			hidden = ErrAfterEndMarker
 		}
 		if source.offset-end > MaxMetadataSize {
 			return &LimitError{MetadataLimit, MaxMetadataSize}
 		}
 	}
-	if onlyPadding && source.offset%tarBlock != 0 {
+	if hidden == nil && source.offset%tarBlock != 0 {
 		return ErrTruncated
 	}
-	return nil
+	return hidden
 }

@@ -156,7 +156,7 @@ func (w *zipWorker) visit(ctx context.Context, f *zip.File, visit Visit) error {
 	case !f.Mode().IsRegular() && member.Size == 0: // with content, it is a file that zip read from a pipe
 		member.Kind = Other
 	}
-	return visit(member, body)
+	return w.decoder.visit(visit, member, f.Method, body)
 }
 
 // zipBody does no work until it is read, and little while the reader looks only at the head.
@@ -182,7 +182,8 @@ func (b *zipBody) Read(p []byte) (int, error) {
 	if b.r == nil {
 		b.r = b.open()
 	}
-	if !b.ahead && b.read >= aheadAfter && int64(b.file.UncompressedSize64)-b.read >= aheadMinimum && b.file.Method == methodDeflate {
+	remaining := int64(b.file.UncompressedSize64) - b.read
+	if !b.ahead && b.read >= aheadAfter && remaining >= aheadMinimum && b.file.Method == methodDeflate {
 		ahead := ReadAhead(b.ctx, b.r)
 		b.r, b.ahead, b.closers = ahead, true, append(b.closers, ahead)
 	}

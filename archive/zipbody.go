@@ -8,6 +8,8 @@ import (
 	"hash/crc32"
 	"io"
 	"strings"
+
+	"github.com/klauspost/compress/flate"
 )
 
 // Signatures of the records in a zip.
@@ -44,7 +46,7 @@ func zipName(raw string) (name string, isFolder bool) {
 // zipDecoder decodes one member after another, and keeps its buffers between them.
 type zipDecoder struct {
 	options  Options
-	inflater inflater
+	inflater io.ReadCloser
 }
 
 // open needs a bufio.Reader, from which deflate takes no more than its own data.
@@ -56,12 +58,37 @@ func (d *zipDecoder) open(ctx context.Context, method, flags uint16, raw *bufio.
 	case methodStore:
 		return io.NopCloser(raw), nil
 	case methodDeflate:
-		d.inflater.reset(raw)
-		return io.NopCloser(&d.inflater), nil
+		if d.inflater == nil {
+			d.inflater = flate.NewReader(raw)
+		}
+		return io.NopCloser(d.inflater), d.inflater.(flate.Resetter).Reset(raw, nil)
 	case methodBzip2, methodZstd, methodXz:
 		return Decompress(ctx, raw, d.options)
 	}
 	return nil, fmt.Errorf("zip compression method %d is not supported; unpack the archive first", method)
+}
+
+// smallMember is the size up to which the deflate decoder has done all its work once the first byte is read.
+const smallMember = 32 << 10
+
+// visit hands over one member, and then reads the rest of it if Options.Verify asks for that.
+func (d *zipDecoder) visit(visit Visit, m Member, method uint16, body io.Reader) error {
+	if !d.options.Verify || method != methodStore && m.Size > smallMember {
+		return visit(m, body)
+	}
+	unfinished := false
+	err := visit(m, readerFunc(func(p []byte) (int, error) {
+		n, err := body.Read(p)
+		unfinished = err == nil
+		return n, err
+	}))
+	if err != nil || !unfinished {
+		return err
+	}
+	if _, err := io.Copy(io.Discard, body); err != nil {
+		return fmt.Errorf("%s: %w", m.Name, err)
+	}
+	return nil
 }
 
 // checkedBody compares a member's content with its recorded size and checksum.

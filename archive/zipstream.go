@@ -116,7 +116,8 @@ func (z *zipStream) visitMember(ctx context.Context, h localHeader, visit Visit)
 	if err != nil {
 		content = io.NopCloser(failingReader(err))
 	}
-	err = visit(Member{Name: name, Size: int64(h.size)}, &checkedBody{r: content, size: int64(h.size), crc: h.crc})
+	body := &checkedBody{r: content, size: int64(h.size), crc: h.crc}
+	err = z.decoder.visit(visit, Member{Name: name, Size: int64(h.size)}, h.method, body)
 	content.Close()
 	if err != nil {
 		return err
@@ -255,7 +256,8 @@ func (z *zipStream) readDirectory() error {
 			return err
 		}
 		key := crc32.ChecksumIEEE(rest[:nameLength])
-		if z.seen[key]--; z.seen[key] < 0 {
+		z.seen[key]--
+		if z.seen[key] < 0 {
 			return fmt.Errorf("corrupt zip: its directory lists %q, which it does not hold", rest[:nameLength])
 		}
 		entries++

@@ -16,6 +16,7 @@ import (
 	"time"
 
 	"github.com/archscan/archscan/internal/source/clientconf"
+	"github.com/archscan/archscan/internal/text/lazy"
 )
 
 const (
@@ -111,10 +112,8 @@ func (c *Client) get(ctx context.Context, address *url.URL, start, end int64) (*
 	}
 	c.options.Config.Authorize(req)
 	resp, err := c.http().Do(req)
-	if wrapped, ok := errors.AsType[*url.Error](err); ok {
-		return nil, redactedError{wrapped.Err}
-	} else if err != nil {
-		return nil, redactedError{err}
+	if err != nil {
+		return nil, TransportError(err)
 	}
 	if resp.StatusCode != http.StatusOK && resp.StatusCode != http.StatusPartialContent {
 		_ = resp.Body.Close()
@@ -123,8 +122,22 @@ func (c *Client) get(ctx context.Context, address *url.URL, start, end int64) (*
 	return resp, nil
 }
 
-// redactedError hides the addresses that net/http quotes, such as a Location that it cannot parse.
+// serversWords is where net/http starts to quote a status line, a header or a Location that it cannot parse.
+var serversWords = lazy.Regexp(`(?s)(:? *"|(malformed [\w ]+):).*`)
+
+// TransportError returns an error of an HTTP client without the address, and without the server's own
+// words, which may repeat the address with its token.
+func TransportError(err error) error {
+	if wrapped, ok := errors.AsType[*url.Error](err); ok {
+		err = wrapped.Err
+	}
+	return redactedError{err}
+}
+
 type redactedError struct{ error }
 
-func (e redactedError) Error() string { return RedactText(e.error.Error()) }
+func (e redactedError) Error() string {
+	return RedactText(serversWords().ReplaceAllString(e.error.Error(), "$2"))
+}
+
 func (e redactedError) Unwrap() error { return e.error }

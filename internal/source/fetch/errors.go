@@ -8,17 +8,22 @@ import (
 	"net/http"
 	"strconv"
 	"time"
+
+	"github.com/archscan/archscan/internal/text/hinted"
 )
+
+const againHint = "try again; what was finished is cached"
 
 var (
 	// ErrOffline is the answer to every request of an offline Client.
-	ErrOffline = errors.New("not in the cache, and --offline is set")
+	ErrOffline = hinted.New("not in the cache, and --offline is set", "run once without --offline")
 	// ErrChanged means that two responses came from different files. Start again.
-	ErrChanged = errors.New("the file changed on the server while it was being read")
+	ErrChanged = hinted.New("the file changed on the server while it was being read", againHint)
 
-	errCut      = errors.New("the connection was cut before the end of the file")
-	errStalled  = errors.New("timed out waiting for the server")
-	errRedirect = errors.New("bad redirect")
+	errMalformed = hinted.New("not a valid address", "percent-encode special characters in a password, and write an @ in a path as %40")
+	errCut       = hinted.New("the connection was cut before the end of the file", againHint)
+	errStalled   = hinted.New("timed out waiting for the server", "try again, or raise --timeout")
+	errRedirect  = errors.New("bad redirect")
 )
 
 // StatusError is a response that is not the file.
@@ -69,12 +74,13 @@ func isUntrusted(err error) bool {
 	return ok
 }
 
-func isUnreachable(err error) bool {
+// IsUnreachable reports whether no connection could be made.
+func IsUnreachable(err error) bool {
 	op, ok := errors.AsType[*net.OpError](err)
 	return ok && (op.Op == "dial" || op.Op == "proxyconnect")
 }
 
-// Hint returns the next step after an error of this package, or "".
+// Hint is hinted.Hint for errors that may come from a server or from the network.
 func Hint(err error) string {
 	if status, ok := errors.AsType[*StatusError](err); ok {
 		switch status.Code {
@@ -86,16 +92,10 @@ func Hint(err error) string {
 		return "try again later; what was finished is cached"
 	}
 	switch {
-	case errors.Is(err, ErrOffline):
-		return "run once without --offline"
-	case errors.Is(err, errStalled):
-		return "try again, or raise --timeout"
-	case errors.Is(err, ErrChanged), errors.Is(err, errCut):
-		return "try again; what was finished is cached"
 	case isUntrusted(err):
 		return "name your organisation's certificate bundle in SSL_CERT_FILE"
-	case isUnreachable(err):
+	case IsUnreachable(err):
 		return "check the address, the network and HTTPS_PROXY"
 	}
-	return ""
+	return hinted.Hint(err)
 }

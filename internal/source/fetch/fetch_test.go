@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"io/fs"
 	"math/rand/v2"
@@ -163,18 +164,71 @@ func TestUsesPipsProxy(t *testing.T) {
 
 func TestRedact(t *testing.T) {
 	for text, want := range map[string]string{
-		"https://me:pw@example.org/a.whl?sig=1#sha256=2":     "https://example.org/a.whl",
-		"https://me:p@s/s#w@example.org/a.whl":               "https://example.org/a.whl",
-		"https://me:12/34@example.org/a.whl":                 "https://example.org/a.whl",
-		"https://example.org/t/tk-1/main/noarch/a.conda":     "https://example.org/main/noarch/a.conda",
-		"https://example.org/t/tk-1":                         "https://example.org/",
-		"https://example.org/t/a.whl":                        "https://example.org/t/a.whl",
-		"https://example.org/@scope/a.whl":                   "https://example.org/@scope/a.whl",
-		"no (git+https://token@example.org/a.git), so stop.": "no (git+https://example.org/a.git), so stop.",
-		"retries exceeded with url: /simple/a?token=1 (x)":   "retries exceeded with url: /simple/a (x)",
+		"https://me:pw@example.org/a.whl?sig=1#sha256=2":           "https://example.org/a.whl",
+		"https://me:p@ss@example.org/a.whl":                        "https://example.org/a.whl",
+		"https://${USER}:${WORD}@example.org/a.whl":                "https://example.org/a.whl",
+		"http://nexus:8081/p.whl?user=me@example.org&token=SECRET": "http://nexus:8081/p.whl",
+		"https://example.org/t/tk-1/main/noarch/a.conda":           "https://example.org/main/noarch/a.conda",
+		"https://example.org/t/tk-1":                               "https://example.org/",
+		"https://example.org/t/a.whl":                              "https://example.org/t/a.whl",
+		"https://example.org/@scope/a.whl":                         "https://example.org/@scope/a.whl",
+		"oci://example.org:5000/a@sha256:12":                       "oci://example.org:5000/a@sha256:12",
+		"file:///home/me@example.org/50%/a.whl":                    "file:///home/me@example.org/50%/a.whl",
+		"no (git+https://token@example.org/a.git@v1), so stop.":    "no (git+https://example.org/a.git@v1), so stop.",
+		"retries exceeded with url: /simple/a?token=1 (x)":         "retries exceeded with url: /simple/a (x)",
+		"example.org/a.whl?token=1":                                "example.org/a.whl",
+		"net/http: an address starts with https://":                "net/http: an address starts with https://",
+		"wheels/http/a.whl":                                        "wheels/http/a.whl",
+
+		"https://me:p@s/s#w@example.org/a.whl":        Hidden,
+		"https://me:12/34@example.org/a.whl":          Hidden,
+		"http://john.doe:12/SECRET@example.org/":      Hidden,
+		"http://john.doe:12/SECRET/@example.org/":     Hidden,
+		"http://john.doe:12?SECRET@example.org/":      Hidden,
+		"http:/u:SECRET@example.org/":                 Hidden,
+		"http:///u:SECRET@example.org/":               Hidden,
+		`HTTPS:\\u:SECRET@example.org/`:               Hidden,
+		"https//u:SECRET@example.org/":                Hidden,
+		"https://u:SECRET":                            Hidden,
+		"see https://u:SEC RET@example.org/a, or not": "see " + Hidden + ", or not",
 	} {
 		if got := RedactText(text); got != want {
 			t.Errorf("%s: got %s", text, got)
+		}
+	}
+}
+
+func FuzzRedact(f *testing.F) {
+	f.Add("12/", "")
+	f.Add("a b", "#c")
+	f.Fuzz(func(t *testing.T, before, after string) {
+		const secret = "S3CR3T"
+		if strings.Contains(before+after, secret) || harmlessAt().MatchString(before+secret+after+"@") {
+			t.Skip("such an address parses, and means something else")
+		}
+		if got := Redact("https://me:" + before + secret + after + "@example.org/a.whl"); strings.Contains(got, secret) {
+			t.Error(got)
+		}
+		RedactText(before + after)
+	})
+}
+
+func TestServerCannotEchoASecretIntoAnError(t *testing.T) {
+	for _, answer := range []string{
+		"HTTP/1.1 302 Found\r\nLocation: %%zz%s\r\n\r\n", "HTTP/1.1 302 Found\r\nLocation: http://[::1%s\r\n\r\n",
+		"%s\r\n\r\n", "HTTP/1.1 %s\r\n\r\n", "%s 200 OK\r\n\r\n", "HTTP/1.1 200 OK\r\n%s\r\n\r\n", "HTTP/1.1 200 OK\r\n %s\r\n\r\n",
+		"HTTP/1.1 200 OK\r\nA: \x01%s\r\n\r\n", "HTTP/1.1 200 OK\r\nContent-Length: %s\r\n\r\n",
+		"HTTP/1.1 200 OK\r\nTransfer-Encoding: %s\r\n\r\n",
+	} {
+		server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			connection, _, _ := http.NewResponseController(w).Hijack()
+			defer connection.Close()
+			fmt.Fprintf(connection, answer, r.RequestURI)
+		}))
+		_, err := readAll(t.Context(), quick(nil), server.URL+"/t/SECRET/a.whl?SECRET", 0)
+		server.Close()
+		if err == nil || strings.Contains(err.Error(), "SECRET") {
+			t.Errorf("%q: %v", answer, err)
 		}
 	}
 }

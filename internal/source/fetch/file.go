@@ -2,6 +2,7 @@ package fetch
 
 import (
 	"context"
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"io"
@@ -20,6 +21,8 @@ type File struct {
 	Ranges bool
 	// Version is the ETag or, failing that, the modification time. It may be empty.
 	Version string
+	// Redirect is a hash of the address that the server sent us on to, or empty. Version means something only at one address.
+	Redirect string
 	// Gzipped is the server's claim to have compressed the file in transit, which it was asked not to do.
 	Gzipped bool
 
@@ -31,12 +34,13 @@ type File struct {
 
 // Open asks for the first head bytes of a file, or for all of it if head is 0. The caller must close the File.
 func (c *Client) Open(ctx context.Context, address string, head int64) (*File, error) {
+	parsed, err := url.Parse(address)
+	// An address that cannot be shown is not fetched either: its password might go to the wrong host.
+	if err != nil || parsed.Host == "" || Redact(address) == Hidden {
+		return nil, errMalformed
+	}
 	if c.options.Offline {
 		return nil, ErrOffline
-	}
-	parsed, err := url.Parse(address)
-	if err != nil || parsed.Host == "" {
-		return nil, errors.New("not a valid address; special characters in a password must be percent-encoded")
 	}
 	if !IsURL(address) {
 		return nil, fmt.Errorf("cannot fetch %s addresses, only http and https", parsed.Scheme)
@@ -92,6 +96,21 @@ func versionOf(resp *http.Response) string {
 		return "date " + date
 	}
 	return ""
+}
+
+func redirectOf(resp *http.Response) string {
+	if resp.Request.Response == nil {
+		return ""
+	}
+	target := resp.Request.URL
+	query := target.Query()
+	// An object store names a file by its path alone, and signs each visit anew.
+	for key := range query {
+		if name := strings.ToLower(key); name == "sig" || strings.HasSuffix(name, "signature") {
+			clear(query)
+		}
+	}
+	return fmt.Sprintf("%x", sha256.Sum256([]byte(target.Host+target.Path+"?"+query.Encode())))
 }
 
 // isSame reports whether nothing shows a response to come from another file.

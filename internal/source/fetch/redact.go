@@ -7,12 +7,19 @@ import (
 	"github.com/archscan/archscan/internal/text/lazy"
 )
 
+// Hidden is shown in place of an address that does not parse, since any part of it may be a secret.
+const Hidden = "(malformed address)"
+
 var (
+	// An address starts with a scheme and two slashes, or with a mistyped form of a scheme that we fetch.
+	addressStart = lazy.Regexp(`[A-Za-z][A-Za-z0-9+]*://|\b(?i:https?|oci)(:[^\s"<>'),]|;?//)`)
 	// A conda token is a path segment after /t/. It ends the address of a channel's server.
 	condaToken = lazy.Regexp(`/t/([^/]+/|[^/.]+$)`)
-	urlInText  = lazy.Regexp(`[A-Za-z][A-Za-z0-9+]*://[^\s"<>]+`)
-	// pip's connection errors give the path and query without the host.
-	pathInText = lazy.Regexp(`\s/[^\s"<>]+`)
+	// Tools also print a path or a query without its host.
+	pathInText  = lazy.Regexp(`\s/[^\s"<>]+`)
+	queryInText = lazy.Regexp(`\?[\w.-]+=[^\s"<>]*`)
+	// An @ after the host is no sign of a password in a query's value, a scope, a Git revision or a digest.
+	harmlessAt = lazy.Regexp(`[?&][\w.-]+=[^&#@/]*@|/@[\w-]+/|\.git@|@sha(256|512):`)
 )
 
 // IsURL reports whether text is an address that a Client can open.
@@ -21,33 +28,96 @@ func IsURL(text string) bool {
 	return found && (strings.EqualFold(scheme, "http") || strings.EqualFold(scheme, "https"))
 }
 
-// Redact returns an address without its user, password, conda token, query and fragment.
-// Anything that is not an address is returned as it is.
+// Redact returns an address without its user, password, conda token, query and fragment, or Hidden
+// if it does not parse. Anything that is not meant as an address is returned as it is.
 func Redact(address string) string {
-	scheme, rest, found := strings.Cut(address, "://")
-	if !found {
+	start := addressStart().FindStringIndex(address)
+	if start == nil {
 		return address
 	}
-	// Without a plausible host, the password may hold an unescaped slash.
-	authority := rest
-	if parsed, err := url.Parse(address); err == nil && (strings.Contains(parsed.Hostname(), ".") || parsed.Hostname() == "localhost" || parsed.Scheme == "file") {
-		authority, _, _ = strings.Cut(rest, "/")
+	public, ok := publicPart(address[start[0]:])
+	if !ok {
+		return Hidden
 	}
-	return scheme + "://" + redactPath(rest[strings.LastIndex(authority, "@")+1:])
+	return address[:start[0]] + public
 }
 
-func redactPath(path string) string {
-	if end := strings.IndexAny(path, "?#"); end >= 0 {
-		path = path[:end]
+// publicPart is the one place that decides what of an address may be shown.
+func publicPart(address string) (public string, ok bool) {
+	scheme, rest, found := strings.Cut(address, "://")
+	if !found || strings.ContainsAny(scheme, ":/") {
+		return "", false
 	}
-	return condaToken().ReplaceAllString(path, "/")
+	if strings.EqualFold(scheme, "file") && strings.HasPrefix(rest, "/") {
+		return scheme + "://" + withoutQuery(rest), true
+	}
+	authority, path := splitBefore(rest, "/?#")
+	// In http://me:12/34@host the password has a slash, and passes for a port and a path.
+	if strings.Contains(path, "@") && strings.Contains(harmlessAt().ReplaceAllString(path, ""), "@") {
+		return "", false
+	}
+	// The login is dropped unread, as it may hold ${VARIABLES} that url.Parse refuses.
+	host := authority[strings.LastIndex(authority, "@")+1:]
+	public = scheme + "://" + host + publicPath(path)
+	parsed, err := url.Parse(public)
+	return public, err == nil && parsed.Host != ""
 }
+
+// splitBefore cuts text before the first of the given characters.
+func splitBefore(text, characters string) (before, rest string) {
+	at := strings.IndexAny(text, characters)
+	if at < 0 {
+		return text, ""
+	}
+	return text[:at], text[at:]
+}
+
+func withoutQuery(path string) string {
+	path, _ = splitBefore(path, "?#")
+	return path
+}
+
+func publicPath(path string) string { return condaToken().ReplaceAllString(withoutQuery(path), "/") }
 
 // RedactText redacts every address in a message.
 func RedactText(text string) string {
-	text = urlInText().ReplaceAllStringFunc(text, func(match string) string {
-		address := strings.TrimRight(match, ".,:;)'`")
-		return Redact(address) + match[len(address):]
-	})
-	return pathInText().ReplaceAllStringFunc(text, redactPath)
+	var out strings.Builder
+	for line := range strings.Lines(text) {
+		out.WriteString(redactLine(line))
+	}
+	return queryInText().ReplaceAllString(pathInText().ReplaceAllStringFunc(out.String(), publicPath), "")
+}
+
+func redactLine(line string) string {
+	const (
+		wordEnd     = " \t\r\n\""
+		punctuation = ".,:;)'`>"
+	)
+	var out strings.Builder
+	mayHaveLogin := true
+	for {
+		start := addressStart().FindStringIndex(line)
+		if start == nil {
+			return out.String() + line
+		}
+		out.WriteString(line[:start[0]])
+		line = line[start[0]:]
+		word, _ := splitBefore(line, wordEnd)
+		address := strings.TrimRight(word, punctuation)
+		public, ok := publicPart(address)
+		switch {
+		case strings.HasSuffix(address, "://"): // a scheme alone, as in a hint
+			public = address
+		case !ok:
+			public = Hidden
+			// A space or a quote in a password ends the word early.
+			if mayHaveLogin && !strings.Contains(address, "@") {
+				at := strings.LastIndex(line, "@")
+				host, _ := splitBefore(line[max(at, 0):], wordEnd)
+				address, mayHaveLogin = line[:max(at, 0)]+strings.TrimRight(host, punctuation), false
+			}
+		}
+		out.WriteString(public)
+		line = line[len(address):]
+	}
 }

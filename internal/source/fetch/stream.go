@@ -40,14 +40,17 @@ func (s *stream) Read(p []byte) (int, error) {
 		p = p[:min(int64(len(p)), max(s.end-s.pos, 0))]
 	}
 	for s.err == nil {
-		if s.end >= 0 && s.pos >= s.end || s.file.Size >= 0 && s.pos >= s.file.Size {
+		switch {
+		case s.end >= 0 && s.pos >= s.end, s.file.Size >= 0 && s.pos >= s.file.Size:
 			s.err = io.EOF
-		} else if len(p) == 0 {
+		case len(p) == 0:
 			return 0, nil
-		} else if s.body == nil {
+		case s.body == nil:
 			s.err = s.connect()
-		} else if n := s.readBody(p); n > 0 {
-			return n, nil
+		default:
+			if n := s.readBody(p); n > 0 {
+				return n, nil
+			}
 		}
 	}
 	s.hangUp()
@@ -90,7 +93,7 @@ func (s *stream) connect() error {
 		}
 		s.hangUp()
 		if err = s.pause(err); err != nil {
-			if isUnreachable(err) {
+			if IsUnreachable(err) {
 				s.file.client.unreachable.Store(s.file.address.Host, err)
 			}
 			return err
@@ -129,6 +132,7 @@ func (s *stream) request() error {
 	}
 	if s.opening {
 		s.file.Size, s.file.Version = got.size, versionOf(resp)
+		s.file.Redirect = redirectOf(resp)
 		s.file.Gzipped = resp.Header.Get("Content-Encoding") == "gzip"
 		s.file.Ranges = s.head > 0 && resp.StatusCode == http.StatusPartialContent
 	} else if !s.file.isSame(got.size, versionOf(resp)) {
@@ -171,7 +175,8 @@ func (s *stream) pause(cause error) error {
 	if !isTransient(cause) {
 		return cause
 	}
-	if s.failures++; errors.Is(cause, errStalled) {
+	s.failures++
+	if errors.Is(cause, errStalled) {
 		s.failures++
 	}
 	if s.failures >= maxFailures {

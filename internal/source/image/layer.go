@@ -15,6 +15,7 @@ import (
 
 	"github.com/archscan/archscan/archive"
 	"github.com/archscan/archscan/internal/source/local"
+	"github.com/archscan/archscan/internal/source/sticky"
 )
 
 // layer is all that is kept of a layer, in memory and in the cache.
@@ -80,7 +81,8 @@ func (s *Scanner) readLayer(ctx context.Context, r io.Reader, algorithm string, 
 	}
 	l.Digests, l.Size = append([]v1.Hash{digest}, contentDigest...), stored.size
 	switch {
-	case errors.Is(damage, archive.ErrNoEndMarker): // runtimes accept that, and the digest shows a real cut
+	case errors.Is(damage, archive.ErrNoEndMarker), errors.Is(damage, archive.ErrAfterEndMarker):
+		// Runtimes accept both, and the digest shows real damage.
 	case errors.Is(damage, archive.ErrNotArchive) && l.Size <= maxEmptySize:
 	case damage != nil && unpacked && len(contentDigest) == 0 && stored.compressed:
 		return nil, damage // the digest that would be compared was never reached
@@ -118,7 +120,7 @@ func (s *Scanner) walkLayer(ctx context.Context, l *layer, stored *digester, unp
 		return nil, err
 	}
 	err = archive.Walk(ctx, content, options, visit)
-	if content.ended() {
+	if content.Ended() {
 		return []v1.Hash{content.digest()}, err
 	}
 	return nil, err
@@ -163,7 +165,7 @@ func validName(name string) string {
 
 // digester hashes what is read through it.
 type digester struct {
-	stickyReader
+	*sticky.Reader
 	algorithm  string
 	hash       hash.Hash
 	compressed bool
@@ -180,11 +182,11 @@ func newDigester(r io.Reader, algorithm string) (*digester, error) {
 		return nil, err
 	}
 	compressed := MayBeTarball(head) && archive.Detect(head) != archive.Tar
-	return &digester{stickyReader: stickyReader{r: whole}, algorithm: algorithm, hash: hasher, compressed: compressed}, nil
+	return &digester{Reader: sticky.NewReader(whole), algorithm: algorithm, hash: hasher, compressed: compressed}, nil
 }
 
 func (d *digester) Read(p []byte) (int, error) {
-	n, err := d.stickyReader.Read(p)
+	n, err := d.Reader.Read(p)
 	d.hash.Write(p[:n])
 	d.size += int64(n)
 	return n, err

@@ -108,8 +108,13 @@ type lister struct {
 }
 
 func (l *lister) add(ctx context.Context, d v1.Descriptor, tag string) error {
-	if l.visited++; l.visited > maxManifests {
+	l.visited++
+	if l.visited > maxManifests {
 		return hinted.New(fmt.Sprintf("over the limit of %d manifests", maxManifests), againHint)
+	}
+	// The specification has readers pass over an entry of a type that they do not know.
+	if d.MediaType != "" && !d.MediaType.IsIndex() && !d.MediaType.IsImage() {
+		return nil
 	}
 	hasPlatform := d.Platform != nil && d.Platform.Architecture != ""
 	if hasPlatform && d.Platform.Architecture == "unknown" { // an attestation

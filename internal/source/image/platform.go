@@ -71,6 +71,10 @@ func chooseAmong(offered []candidate, want v1.Platform, asked bool) (chosen []ch
 	}
 	slices.Sort(platforms)
 	platforms = slices.Compact(platforms)
+	// Every CPU runs the image without a variant, so it comes before amd64/v2 and amd64/v3 in whatever order they are listed.
+	slices.SortStableFunc(offered, func(a, b candidate) int {
+		return cmp.Compare(normal(a.platform).Variant, normal(b.platform).Variant)
+	})
 	for _, c := range offered {
 		fits := normal(c.platform).Satisfies(want) || !asked && len(platforms) == 1
 		if fits && !slices.ContainsFunc(chosen, func(taken choice) bool { return taken.tag == c.tag }) {

@@ -20,6 +20,7 @@ import (
 	"github.com/google/go-containerregistry/pkg/v1/remote/transport"
 
 	"github.com/archscan/archscan/internal/source/fetch"
+	"github.com/archscan/archscan/internal/source/sticky"
 	"github.com/archscan/archscan/internal/text/hinted"
 	"github.com/archscan/archscan/inventory"
 )
@@ -38,7 +39,8 @@ func (s *Scanner) Reference(ctx context.Context, input string) *inventory.Invent
 	}
 	ref, err := name.ParseReference(text)
 	if err != nil {
-		return failed(fetch.Redact(input), hinted.New("not an image reference", "write it as oci://REGISTRY/NAME:TAG or oci://REGISTRY/NAME@sha256:DIGEST"))
+		const hint = "write it as oci://REGISTRY/NAME:TAG or oci://REGISTRY/NAME@sha256:DIGEST"
+		return failed(fetch.Redact(input), hinted.New("not an image reference", hint))
 	}
 	connections := s.transport()
 	defer connections.CloseIdleConnections()
@@ -193,14 +195,14 @@ func (r *registry) download(ctx context.Context, b blob, read func(io.Reader) er
 		if err != nil {
 			return err
 		}
-		source := &stickyReader{r: unverified{body}}
+		source := sticky.NewReader(unverified{body})
 		err = read(source)
 		_ = body.Close() // it was only read
-		if source.err == nil || source.ended() || ctx.Err() != nil {
+		if source.Failure() == nil || ctx.Err() != nil {
 			return err
 		}
 		if attempt == maxAttempts {
-			return fmt.Errorf("the download broke off %d times: %w", attempt, source.err)
+			return fmt.Errorf("the download broke off %d times: %w", attempt, source.Failure())
 		}
 	}
 }
@@ -239,7 +241,7 @@ func (r *registry) explain(err error) error {
 	case errors.Is(err, os.ErrDeadlineExceeded):
 		return hinted.New("timed out waiting for the registry", "try again, or raise --timeout")
 	case isNetwork || errors.Is(err, io.ErrUnexpectedEOF):
-		return hinted.New(fetch.RedactText(err.Error()), cmp.Or(fetch.Hint(err), "try again; finished layers are cached"))
+		return hinted.New(fetch.TransportError(err).Error(), cmp.Or(fetch.Hint(err), "try again; finished layers are cached"))
 	}
 	return err
 }

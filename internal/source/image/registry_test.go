@@ -16,7 +16,11 @@ import (
 	"github.com/google/go-containerregistry/pkg/name"
 	realregistry "github.com/google/go-containerregistry/pkg/registry"
 	v1 "github.com/google/go-containerregistry/pkg/v1"
+	"github.com/google/go-containerregistry/pkg/v1/empty"
+	"github.com/google/go-containerregistry/pkg/v1/layout"
+	"github.com/google/go-containerregistry/pkg/v1/mutate"
 	"github.com/google/go-containerregistry/pkg/v1/remote"
+	"github.com/google/go-containerregistry/pkg/v1/static"
 )
 
 // testRegistry is a real registry on loopback, whose answers a test can take over.
@@ -144,5 +148,21 @@ func TestRegistryLogin(t *testing.T) {
 	inv := newScanner().Reference(t.Context(), "oci://user:se/cret@"+r.host+"/img:1")
 	if text := fmt.Sprint(inv.Problems); !strings.Contains(text, "credentials") || strings.Contains(text, "cret") {
 		t.Errorf("credentials in a reference: %s", text)
+	}
+}
+
+func TestIndexWithVariantsAndAnEntryOfUnknownType(t *testing.T) {
+	on := func(variant string) v1.Descriptor {
+		return v1.Descriptor{Platform: &v1.Platform{OS: "linux", Architecture: "amd64", Variant: variant}}
+	}
+	index := mutate.AppendManifests(empty.Index,
+		mutate.IndexAddendum{Add: static.NewLayer([]byte("text"), "application/vnd.example.unknown"), Descriptor: on("")},
+		mutate.IndexAddendum{Add: imageOf("amd64", tarOf("v3.so"+gpu)), Descriptor: on("v3")},
+		mutate.IndexAddendum{Add: imageOf("amd64", tarOf("plain.so"+gpu)), Descriptor: on("")})
+	dir, s := filepath.Join(t.TempDir(), "img"), newScanner()
+	check(must(layout.Write(dir, empty.Index)).AppendIndex(index))
+	for platform, want := range map[string]string{"linux/amd64": "img: - plain.so", "linux/amd64/v3": "img: - v3.so"} {
+		s.Platform = platform
+		wantFiles(t, scanPath(t, s, dir), want)
 	}
 }

@@ -12,6 +12,7 @@ import (
 
 	"github.com/archscan/archscan/archive"
 	"github.com/archscan/archscan/internal/source/local"
+	"github.com/archscan/archscan/internal/source/sticky"
 	"github.com/archscan/archscan/internal/text/hinted"
 	"github.com/archscan/archscan/inventory"
 )
@@ -56,7 +57,7 @@ func MayBeTarball(head []byte) bool {
 // sniff reports whether r starts like the tarball of an image, whose manifest usually comes last.
 func sniff(ctx context.Context, r io.Reader) (isImage bool, whole io.Reader) {
 	var taken bytes.Buffer
-	source := &stickyReader{r: r}
+	source := sticky.NewReader(r)
 	whole = io.MultiReader(&taken, source)
 	head, start, _ := local.Peek(io.TeeReader(io.LimitReader(source, sniffSize), &taken), archive.HeadSize)
 	if !MayBeTarball(head) {
@@ -71,7 +72,8 @@ func sniff(ctx context.Context, r io.Reader) (isImage bool, whole io.Reader) {
 			data, _ := io.ReadAll(body)
 			isImage = isDockerManifest(data)
 		}
-		if seen++; isImage || seen == sniffMembers || m.Size > sniffSize {
+		seen++
+		if isImage || seen == sniffMembers || m.Size > sniffSize {
 			return decided
 		}
 		return nil
@@ -93,21 +95,6 @@ func isImageFile(name string) bool {
 	return name == layoutFile || hasDigest && (strings.HasPrefix(name, "sha256:") || extension == "json" || strings.HasPrefix(extension, "tar"))
 }
 
-// stickyReader repeats its first error.
-type stickyReader struct {
-	r   io.Reader
-	err error
-}
-
-func (s *stickyReader) Read(p []byte) (n int, err error) {
-	if s.err == nil {
-		n, s.err = s.r.Read(p)
-	}
-	return n, s.err
-}
-
-func (s *stickyReader) ended() bool { return s.err == io.EOF } //nolint:errorlint // a failed connection may wrap io.EOF
-
 // streamStore has read every file of a tarball as what it seemed to be, before the manifest said
 // which are needed.
 type streamStore struct {
@@ -123,7 +110,8 @@ type streamedFile struct {
 }
 
 func (s *streamStore) read(ctx context.Context, m archive.Member, body io.Reader) error {
-	if s.note(m); s.members > maxSavedFiles {
+	s.note(m)
+	if s.members > maxSavedFiles {
 		return hinted.New(fmt.Sprintf("over the limit of %d files for a saved image", maxSavedFiles), "save fewer images at a time")
 	}
 	if m.Kind != archive.Regular {
@@ -137,7 +125,8 @@ func (s *streamStore) read(ctx context.Context, m archive.Member, body io.Reader
 	named := digestInName(m.Name)
 	if text := bytes.TrimSpace(head); archive.Detect(head) == archive.None && len(text) > 0 && (text[0] == '{' || text[0] == '[') {
 		file.data, file.err = readDocument(body)
-		if s.documentBytes += len(file.data); s.documentBytes > archive.MaxMetadataSize {
+		s.documentBytes += len(file.data)
+		if s.documentBytes > archive.MaxMetadataSize {
 			return &archive.LimitError{Limit: archive.MetadataLimit, Max: archive.MaxMetadataSize}
 		}
 	} else if file.layer = s.cachedLayer(named); file.layer == nil || file.layer.Size != m.Size {

@@ -67,7 +67,7 @@ func (s *Scanner) Options() Options { return s.options }
 
 // ArchiveOptions returns the options for a walk that shares the scanner's memory.
 func (s *Scanner) ArchiveOptions() archive.Options {
-	return archive.Options{Workers: s.options.Workers, Memory: s.windows}
+	return archive.Options{Workers: s.options.Workers, Memory: s.windows, Verify: true}
 }
 
 // Progress returns the number of files looked at so far, and the bytes of binaries among them.

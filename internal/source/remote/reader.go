@@ -64,8 +64,9 @@ func (r *Reader) Plan(ctx context.Context, name string, p *plan.Plan) *inventory
 	inv := Combine(name, p, r.Artifacts(ctx, p.Artifacts))
 	hasCode := slices.ContainsFunc(inv.Packages, func(pkg inventory.Package) bool { return len(pkg.Files) > 0 })
 	if !hasCode && len(inv.Problems) == 0 && len(p.Artifacts) > 0 {
-		inv.Sources[0].Notes = append(inv.Sources[0].Notes, "This plan has no GPU code. If you expected some, it holds CPU builds: a conda solver "+
-			"picks those when it sees no GPU, unless CONDA_OVERRIDE_CUDA is set, and pip does on most platforms but Linux.")
+		inv.Sources[0].Notes = append(inv.Sources[0].Notes, "This plan has no GPU code. If you expected some, it holds CPU builds: "+
+			"a conda solver picks those when it sees no GPU, unless CONDA_OVERRIDE_CUDA is set, "+
+			"and pip does on most platforms but Linux.")
 	}
 	return inv
 }
@@ -137,6 +138,9 @@ func (r *Reader) Cost(ctx context.Context, a plan.Artifact) int64 {
 	if _, ok := r.cached(a); ok || r.condaArchive(a) != "" || localPath(a.URL) != "" {
 		return 0
 	}
+	if _, ok := r.unverified(a); ok && hasHash(a) {
+		return 0 // It has most likely not changed.
+	}
 	if a.Size > 0 {
 		return a.Size
 	}
@@ -153,11 +157,6 @@ func (r *Reader) artifact(ctx context.Context, t *task) Result {
 	result, err := r.read(ctx, t)
 	if err != nil {
 		hint := fetch.Hint(err)
-		if _, ok := errors.AsType[*mismatchError](err); ok {
-			hint = "the file or the plan is not what it was; solve or lock again, and do not install this file"
-		} else if errors.Is(err, errGzipped) {
-			hint = "download it with `curl --compressed -O`, and check that file"
-		}
 		if ctx.Err() != nil {
 			err, hint = errors.New("interrupted"), ""
 		}
@@ -205,21 +204,20 @@ func (r *Reader) remote(ctx context.Context, t *task, a plan.Artifact) (Result, 
 func (r *Reader) download(ctx context.Context, t *task, a plan.Artifact) (Result, error) {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	var earlier entry
-	hasEarlier := !hasHash(a) && r.Store.Get(r.addressKey(a), &earlier)
+	earlier, hasEarlier := r.unverified(a)
 	head := int64(local.HeadSize)
 	if !hasEarlier && (a.Kind == inventory.Conda || a.Size > 0 && a.Size <= smallFile) {
 		head = 0
 	}
 	file, err := r.Client.Open(ctx, r.Config.FillCredentials(a.URL), head)
-	if hasEarlier && errors.Is(err, fetch.ErrOffline) {
-		earlier.Notes = append(earlier.Notes, "Offline: files without a hash are taken to be as they were when last read.")
+	if hasEarlier && (errors.Is(err, fetch.ErrOffline) || hasHash(a) && fetch.IsUnreachable(err)) {
+		earlier.Notes = append(earlier.Notes, "Offline: files whose hash was not verified are taken to be as they were when last read.")
 		return earlier.Result, nil
 	} else if err != nil {
 		return Result{}, err
 	}
 	defer file.Close()
-	if hasEarlier && file.Version != "" && earlier.Version == file.Version && earlier.Size == file.Size {
+	if hasEarlier && earlier.describes(file) {
 		return earlier.Result, nil
 	}
 	t.start(file)
@@ -227,14 +225,16 @@ func (r *Reader) download(ctx context.Context, t *task, a plan.Artifact) (Result
 	if err = cmp.Or(err, ctx.Err()); err != nil {
 		return Result{}, err
 	}
-	r.keep(a, digest, entry{Result: result, Version: file.Version, Size: file.Size})
+	r.keep(a, digest, entry{Result: result, Version: file.Version, Redirect: file.Redirect, Size: file.Size})
 	return result, nil
 }
 
 func resultOf(inv *inventory.Inventory) Result {
 	result := Result{Packages: inv.Packages, Problems: inv.Problems}
 	if len(inv.Packages) > 1 {
-		result.Packages = slices.DeleteFunc(inv.Packages, func(pkg inventory.Package) bool { return pkg.Kind == inventory.Unowned && len(pkg.Files) == 0 })
+		result.Packages = slices.DeleteFunc(inv.Packages, func(pkg inventory.Package) bool {
+			return pkg.Kind == inventory.Unowned && len(pkg.Files) == 0
+		})
 	}
 	if len(inv.Sources) > 0 {
 		result.Kind, result.Notes = inv.Sources[0].Kind, inv.Sources[0].Notes

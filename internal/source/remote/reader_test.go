@@ -189,7 +189,7 @@ func TestCache(t *testing.T) {
 	// This server claims the hash of the other wheel, and is read by ranges, so the claim is not verified.
 	claim := s.hash(wheelName + ".new")
 	s.check(t, "ok/"+wheelName+claim)
-	if got, requests := s.check(t, "ok/"+wheelName+claim); got != oldCode || requests != 0 {
+	if got, requests := s.check(t, "ok/"+wheelName+claim); got != oldCode || requests != 1 {
 		t.Errorf("a claimed hash at its own address: %s after %d requests", got, requests)
 	}
 	if got, _ := s.check(t, "ok/"+wheelName+".new"+claim); got != newCode {

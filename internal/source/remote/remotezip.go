@@ -20,6 +20,7 @@ import (
 
 	"github.com/archscan/archscan/archive"
 	"github.com/archscan/archscan/internal/source/fetch"
+	"github.com/archscan/archscan/internal/source/sticky"
 )
 
 const (
@@ -56,7 +57,8 @@ type directoryReader struct {
 }
 
 func (d *directoryReader) ReadAt(p []byte, offset int64) (int, error) {
-	if d.asked = offset; d.closed || offset < 0 || offset > d.file.Size || d.file.Size-offset > maxDirectory {
+	d.asked = offset
+	if d.closed || offset < 0 || offset > d.file.Size || d.file.Size-offset > maxDirectory {
 		return 0, errIrregular
 	}
 	if offset < d.start {
@@ -89,8 +91,8 @@ func readDirectory(ctx context.Context, file *fetch.File) ([]member, error) {
 		// archive/zip gives a header's offset away only by reading there.
 		_, _ = f.DataOffset()
 		total += f.UncompressedSize64
-		if source.asked < 0 || f.CompressedSize64 > uint64(file.Size) || f.UncompressedSize64 > archive.MaxMemberSize || total > archive.ExpansionFloor ||
-			f.Method != zip.Store && f.Method != zip.Deflate {
+		if source.asked < 0 || f.CompressedSize64 > uint64(file.Size) || f.UncompressedSize64 > archive.MaxMemberSize ||
+			total > archive.ExpansionFloor || f.Method != zip.Store && f.Method != zip.Deflate {
 			return nil, errIrregular
 		}
 		name := strings.TrimPrefix(path.Clean(strings.ReplaceAll(f.Name, `\`, "/")), "/")
@@ -134,7 +136,7 @@ func visitRun(ctx context.Context, file *fetch.File, run []member, visit func(me
 	position := run[0].start
 	section := file.Section(ctx, position, run[len(run)-1].end)
 	defer section.Close()
-	source := &watched{reader: section}
+	source := sticky.NewReader(section)
 	buffer := bufio.NewReaderSize(nil, 32<<10)
 	var inflater io.ReadCloser
 	for i, m := range run {
@@ -142,7 +144,8 @@ func visitRun(ctx context.Context, file *fetch.File, run []member, visit func(me
 		stored := io.LimitReader(source, m.end-m.start)
 		buffer.Reset(stored)
 		content := &checkedMember{member: m, sum: crc32.NewIEEE(), err: skipLocalHeader(buffer)}
-		if content.reader = io.LimitReader(buffer, int64(m.CompressedSize64)); m.Method == zip.Deflate {
+		content.reader = io.LimitReader(buffer, int64(m.CompressedSize64))
+		if m.Method == zip.Deflate {
 			if inflater == nil {
 				inflater = flate.NewReader(buffer)
 			}
@@ -150,14 +153,14 @@ func visitRun(ctx context.Context, file *fetch.File, run []member, visit func(me
 			content.reader = inflater
 		}
 		if err := visit(m, content); err != nil {
-			return cmp.Or(source.failure(), fmt.Errorf("%s: %w", m.name, err))
+			return cmp.Or(source.Failure(), fmt.Errorf("%s: %w", m.name, err))
 		}
 		if i+1 < len(run) || m.end-m.start < 1<<20 {
 			_, _ = io.Copy(io.Discard, stored) // At the end of a run, this keeps the connection for the next.
 		}
 		position = m.end
 	}
-	return source.failure()
+	return source.Failure()
 }
 
 // skipLocalHeader passes a signature, 22 bytes that the directory repeats, two lengths, and the name and extra field.
@@ -166,7 +169,8 @@ func skipLocalHeader(r *bufio.Reader) error {
 	if err != nil || string(header[:4]) != "PK\x03\x04" {
 		return errors.New("the zip's directory does not match its content")
 	}
-	if _, err := r.Discard(localHeader + int(binary.LittleEndian.Uint16(header[26:])) + int(binary.LittleEndian.Uint16(header[28:]))); err != nil {
+	name, extra := binary.LittleEndian.Uint16(header[26:]), binary.LittleEndian.Uint16(header[28:])
+	if _, err := r.Discard(localHeader + int(name) + int(extra)); err != nil {
 		return archive.ErrTruncated
 	}
 	return nil

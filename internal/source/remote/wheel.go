@@ -17,6 +17,7 @@ import (
 	"github.com/archscan/archscan/internal/source/fetch"
 	"github.com/archscan/archscan/internal/source/local"
 	"github.com/archscan/archscan/internal/source/plan"
+	"github.com/archscan/archscan/internal/text/hinted"
 	"github.com/archscan/archscan/inventory"
 )
 
@@ -31,7 +32,8 @@ const (
 	tooSmallToSample = 1 << 20
 )
 
-var errGzipped = errors.New("the server or a proxy compressed the package with gzip, though it was asked not to")
+var errGzipped = hinted.New("the server or a proxy compressed the package with gzip, though it was asked not to",
+	"download it with `curl --compressed -O`, and check that file")
 
 // scanRemote reads the members of a wheel that matter, and any other file whole.
 func (r *Reader) scanRemote(ctx context.Context, t *task, a plan.Artifact, file *fetch.File) (Result, string, error) {
@@ -44,7 +46,7 @@ func (r *Reader) scanRemote(ctx context.Context, t *task, a plan.Artifact, file 
 		return Result{}, "", errGzipped
 	}
 	if a.Size > 0 && file.Size >= 0 && a.Size != file.Size {
-		return Result{}, "", &mismatchError{"size", fmt.Sprint(a.Size), fmt.Sprint(file.Size)}
+		return Result{}, "", mismatch("size", a.Size, file.Size)
 	}
 	if file.Ranges && file.Size > smallFile && a.Kind != inventory.Conda && archive.Detect(head) == archive.Zip {
 		if result, err := r.scanWheel(ctx, t, a, file); !errors.Is(err, errIrregular) {
@@ -86,7 +88,8 @@ func (r *Reader) scanWheel(ctx context.Context, t *task, a plan.Artifact, file *
 		result.Problems[i].Path = fileName(a) + "/" + result.Problems[i].Path
 	}
 	if len(unseen) > 0 {
-		result.Notes = append(result.Notes, fmt.Sprintf("%s: %d files such as %s were taken for data, going by a sample.", cmp.Or(a.Name, fileName(a)), len(unseen), unseen[0].name))
+		const note = "%s: %d files such as %s were taken for data, going by a sample."
+		result.Notes = append(result.Notes, fmt.Sprintf(note, cmp.Or(a.Name, fileName(a)), len(unseen), unseen[0].name))
 	}
 	return result, nil
 }
@@ -114,7 +117,8 @@ func (r *Reader) scanMembers(ctx context.Context, file *fetch.File, members []me
 func sortByName(members []member) (wanted, unsure []member) {
 	for _, m := range members {
 		switch extension := strings.ToLower(path.Ext(m.name)); {
-		case local.IsMetadata(m.name), local.NamedLikeLibrary(m.name), slices.Contains([]string{".a", ".lib", ".o", ".obj", ".exe", ".ptx"}, extension):
+		case local.IsMetadata(m.name), local.NamedLikeLibrary(m.name),
+			slices.Contains([]string{".a", ".lib", ".o", ".obj", ".exe", ".ptx"}, extension):
 			wanted = append(wanted, m)
 		case m.UncompressedSize64 > 0 && !isDataExtension(extension) && !strings.Contains(m.name, ".dist-info/"):
 			unsure = append(unsure, m)
@@ -161,7 +165,8 @@ func pickSample(members []member, budget int64) (sample, rest []member) {
 	}
 	slices.SortStableFunc(members, func(a, b member) int { return cmp.Compare(round[a.start], round[b.start]) })
 	for i, m := range members {
-		if budget -= peekEnd(m) - m.start; budget < 0 {
+		budget -= peekEnd(m) - m.start
+		if budget < 0 {
 			return members[:i:i], members[i:]
 		}
 	}

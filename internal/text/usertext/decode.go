@@ -3,12 +3,13 @@
 package usertext
 
 import (
-	"bytes"
+	"errors"
 	"fmt"
 	"io"
 	"strings"
 
 	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 )
 
 // MaxSize bounds every text input. The largest real ones, lock files and inventories with kernel
@@ -24,33 +25,17 @@ func Read(r io.Reader) (string, error) {
 	if len(data) > MaxSize {
 		return "", fmt.Errorf("larger than the limit of %d MiB for text input", MaxSize>>20)
 	}
+	// Half of the bytes of such text are zero. A rotated log may start with zeros too, but with many.
+	if len(data) >= 2 && (data[0] == 0) != (data[1] == 0) {
+		return "", errors.New("this looks like UTF-16 without a byte order mark; save it as UTF-8")
+	}
 	return Decode(data), nil
 }
 
-// Decode converts UTF-8 or UTF-16, with or without a byte order mark, to UTF-8 with "\n" line ends.
+// Decode converts UTF-8, or UTF-16 with a byte order mark, to UTF-8 with "\n" line ends.
 func Decode(data []byte) string {
-	if order, ok := utf16Order(data); ok {
-		if decoded, err := unicode.UTF16(order, unicode.IgnoreBOM).NewDecoder().Bytes(data); err == nil {
-			data = decoded
-		}
-	}
-	text := strings.TrimPrefix(string(data), "\uFEFF")
-	return strings.ReplaceAll(strings.ReplaceAll(text, "\r\n", "\n"), "\r", "\n")
-}
-
-func utf16Order(data []byte) (unicode.Endianness, bool) {
-	switch {
-	case bytes.HasPrefix(data, []byte{0xff, 0xfe}), isASCIIPairs(data, 0):
-		return unicode.LittleEndian, true
-	case bytes.HasPrefix(data, []byte{0xfe, 0xff}), isASCIIPairs(data, 1):
-		return unicode.BigEndian, true
-	}
-	return unicode.LittleEndian, false
-}
-
-// isASCIIPairs reports whether data starts with two UTF-16 characters that have their value at index low.
-func isASCIIPairs(data []byte, low int) bool {
-	return len(data) >= 4 && data[low] != 0 && data[low+2] != 0 && data[1-low] == 0 && data[3-low] == 0
+	decoded, _, _ := transform.Bytes(unicode.BOMOverride(transform.Nop), data) // it replaces what it cannot decode
+	return strings.ReplaceAll(strings.ReplaceAll(string(decoded), "\r\n", "\n"), "\r", "\n")
 }
 
 // IsText reports whether the start of a file looks like text in an encoding that Decode reads.
