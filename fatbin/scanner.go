@@ -19,6 +19,8 @@ type Options struct {
 	// Batch, if set, may be handed the first modules in order, and from a seekable file as they are
 	// found, so that memory does not grow with their number. The result then has only the rest.
 	Batch func([]Module) error
+	// Found, if set, is shown each sound module as soon as it is read, before its role is known.
+	Found func(Module)
 }
 
 // workspace is the memory that one scan needs, kept for the next.
@@ -151,6 +153,9 @@ func (s *scanner) readModule() bool {
 			s.nameKernels(&module)
 		}
 		s.findKernels(&module)
+		if s.options.Found != nil {
+			s.options.Found(module)
+		}
 	}
 	if len(s.modules) == batchSize {
 		if s.placer != nil {

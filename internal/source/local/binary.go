@@ -20,7 +20,7 @@ func (s *Scanner) binary(ctx context.Context, name string, kind contentKind, con
 	defer func() { <-s.binaries }()
 	meter := &meter{ctx: ctx, total: &s.bytes}
 	content = meter.wrap(content)
-	b, err := s.readBinary(name, kind, content)
+	b, err := s.readBinary(name, kind, content, preview(ctx, name, kind))
 	if file, seekable := content.(*io.SectionReader); seekable {
 		b.file.Size = file.Size()
 	} else {
@@ -44,15 +44,16 @@ func (s *Scanner) binary(ctx context.Context, name string, kind contentKind, con
 	if len(b.file.Groups) > 0 || b.file.AMD || b.file.Compiler != nil {
 		entry.Binary.File = &b.file
 	}
+	watcherOf(ctx)(entry)
 	return entry
 }
 
 // readBinary scans a file, with kernel names if it needs them. A large file is first read without, since that
 // tells whether it does. A stream cannot be read again.
-func (s *Scanner) readBinary(name string, kind contentKind, content io.Reader) (*binaryScan, error) {
+func (s *Scanner) readBinary(name string, kind contentKind, content io.Reader, found func(fatbin.Module)) (*binaryScan, error) {
 	nvidias := isNVIDIAs(name)
 	pass := func(content io.Reader, names bool) (*binaryScan, error) {
-		b := &binaryScan{options: fatbin.Options{Names: names, AllKernels: s.options.Detail >= Kernels}}
+		b := &binaryScan{options: fatbin.Options{Names: names, AllKernels: s.options.Detail >= Kernels, Found: found}}
 		b.options.Batch = func(modules []fatbin.Module) error { return b.groups.add(b.object, modules) }
 		b.groups.detail, b.groups.holds = s.options.Detail, names || b.options.AllKernels
 		b.compiler = watchCompiler(name, &b.options)

@@ -17,6 +17,7 @@ type progress struct {
 
 type task struct {
 	artifact plan.Artifact
+	hopeless Hopeless // may be nil
 	owner    *progress
 	file     *fetch.File
 	// expected is the bytes that it will take, as far as is known so far.
@@ -24,10 +25,10 @@ type task struct {
 	done     bool
 }
 
-func (p *progress) add(a plan.Artifact) *task {
+func (p *progress) add(a plan.Artifact, hopeless Hopeless) *task {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	t := &task{artifact: a, owner: p, expected: a.Size}
+	t := &task{artifact: a, hopeless: hopeless, owner: p, expected: a.Size}
 	p.tasks = append(p.tasks, t)
 	return t
 }
@@ -66,5 +67,6 @@ func (r *Reader) Progress() string {
 	if done == len(r.progress.tasks) {
 		return ""
 	}
-	return fmt.Sprintf("Fetching: %d of %d packages done, %s left of %s%s", done, len(r.progress.tasks), words.Bytes(left), about, words.Bytes(received+left))
+	return fmt.Sprintf("Fetching: %d of %d packages done, %s left of %s%s",
+		done, len(r.progress.tasks), words.Bytes(left), about, words.Bytes(received+left))
 }

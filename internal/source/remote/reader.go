@@ -42,6 +42,8 @@ type Result struct {
 	Notes    []string            `json:"notes,omitempty"`
 	// Kind says whether it was an archive or a single file.
 	Kind inventory.SourceKind `json:"kind"`
+	// Partial marks the evidence on which Screen gave up. It proves nothing, and is no inventory of the artifact.
+	Partial bool `json:"partial,omitempty"`
 	// image stands for all the rest if the file is a container image, which has sources of its own.
 	image *inventory.Inventory
 }
@@ -107,6 +109,12 @@ func OneLine(message string) string {
 
 // Artifacts scans several artifacts at once, and returns their results in the same order.
 func (r *Reader) Artifacts(ctx context.Context, artifacts []plan.Artifact) []Result {
+	return r.Screen(ctx, artifacts, nil)
+}
+
+// Screen is Artifacts, but it stops a download as soon as it is hopeless. That result is Partial.
+// What costs no download is read whole, without asking.
+func (r *Reader) Screen(ctx context.Context, artifacts []plan.Artifact, hopeless Hopeless) []Result {
 	results, tasks := make([]Result, len(artifacts)), make([]*task, len(artifacts))
 	var order []int
 	for i, a := range artifacts {
@@ -115,7 +123,7 @@ func (r *Reader) Artifacts(ctx context.Context, artifacts []plan.Artifact) []Res
 			results[i] = result
 			continue
 		}
-		tasks[i], order = r.progress.add(a), append(order, i)
+		tasks[i], order = r.progress.add(a, hopeless), append(order, i)
 	}
 	// The largest go first, so that the run does not end on one of them alone.
 	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(artifacts[b].Size, artifacts[a].Size) })
@@ -205,6 +213,9 @@ func (r *Reader) download(ctx context.Context, t *task, a plan.Artifact) (Result
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	earlier, hasEarlier := r.unverified(a)
+	if !hasEarlier {
+		earlier, hasEarlier = r.stillHopeless(t, a)
+	}
 	head := int64(local.HeadSize)
 	if !hasEarlier && (a.Kind == inventory.Conda || a.Size > 0 && a.Size <= smallFile) {
 		head = 0
@@ -221,11 +232,18 @@ func (r *Reader) download(ctx context.Context, t *task, a plan.Artifact) (Result
 		return earlier.Result, nil
 	}
 	t.start(file)
-	result, digest, err := r.scanRemote(ctx, t, a, file)
+	screen := &screening{task: t, stop: cancel}
+	result, digest, err := r.scanRemote(screen.watch(ctx), t, a, file)
+	read := entry{Result: result, Version: file.Version, Redirect: file.Redirect, Size: file.Size}
+	if evidence := screen.stopped(); evidence != nil {
+		read.Result = *evidence
+		r.Store.Put(r.partialKey(a), read)
+		return *evidence, nil
+	}
 	if err = cmp.Or(err, ctx.Err()); err != nil {
 		return Result{}, err
 	}
-	r.keep(a, digest, entry{Result: result, Version: file.Version, Redirect: file.Redirect, Size: file.Size})
+	r.keep(a, digest, read)
 	return result, nil
 }
 

@@ -69,6 +69,11 @@ func (r *Reader) scanWheel(ctx context.Context, t *task, a plan.Artifact, file *
 		return strings.HasSuffix(m.name, ".dist-info/METADATA") && strings.Count(m.name, "/") == 1
 	})
 	wanted, unsure := sortByName(members)
+	if isWheel && t.hopeless != nil {
+		if err := r.probe(ctx, file, wanted); err != nil {
+			return Result{}, err
+		}
+	}
 	// When next to nothing would be saved, reading it all verifies the hash too.
 	if !isWheel || hasHash(a) && storedSize(wanted) > file.Size/10*9 {
 		return Result{}, errIrregular
