@@ -32,3 +32,12 @@ func (t Target) products() []GPU {
 	}
 	return selectGPUs(func(row catalogueRow) bool { return slices.Contains(row.Capabilities, t.Capability) })
 }
+
+// FitsCPU reports whether the GPU is found beside a processor such as "x86_64". Jetson boards and Grace systems are Arm only.
+func (t Target) FitsCPU(cpu string) bool {
+	products := t.products()
+	if len(products) == 0 || cpu == "aarch64" || cpu == "arm" {
+		return true
+	}
+	return slices.ContainsFunc(products, func(gpu GPU) bool { return gpu.class != jetson && gpu.class != grace })
+}

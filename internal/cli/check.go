@@ -9,10 +9,12 @@ import (
 	"github.com/archscan/archscan"
 	"github.com/archscan/archscan/arch"
 	"github.com/archscan/archscan/internal/command"
+	"github.com/archscan/archscan/internal/command/check"
 	"github.com/archscan/archscan/internal/host"
 	"github.com/archscan/archscan/internal/host/gpu"
 	"github.com/archscan/archscan/internal/policy"
 	"github.com/archscan/archscan/internal/report"
+	"github.com/archscan/archscan/internal/text/hinted"
 	"github.com/archscan/archscan/verdict"
 )
 
@@ -22,6 +24,7 @@ type checkCommand struct {
 	gate    gateFlags
 	output  outputFlags
 	verbose bool
+	quiet   bool
 }
 
 func newCheck(process *Process) *cobra.Command {
@@ -52,11 +55,16 @@ Exit codes: 0 passed, 1 a finding at or above --fail-on, 2 no answer.`,
 	c.output.add(command, report.Formats...)
 	inGroup(command, outputGroup, func(flags *pflag.FlagSet) {
 		flags.BoolVarP(&c.verbose, "verbose", "v", false, "show every finding, and the rule behind each verdict")
+		flags.BoolVarP(&c.quiet, "quiet", "q", false, "print only the answer, in one line")
 	})
+	command.MarkFlagsMutuallyExclusive("verbose", "quiet")
 	return command
 }
 
 func (c *checkCommand) run(ctx context.Context, process *Process, args []string, given func(flag string) bool) error {
+	if c.quiet && c.output.format != report.Text {
+		return hinted.New("-q prints one line of text, and no "+string(c.output.format), "leave out -q or --format")
+	}
 	file, err := c.gate.loadFile()
 	if err != nil {
 		return err
@@ -77,16 +85,24 @@ func (c *checkCommand) run(ctx context.Context, process *Process, args []string,
 	// With no GPU, one of each kind is shown. That is of use, but it is no answer about any real one.
 	noGPU := len(machine.Targets) == 0 && rules.Require.IsZero()
 	if noGPU {
-		if machine.Targets, err = arch.ParseTargets("all", c.targets.driver); err != nil {
+		if machine.Targets, err = arch.ParseTargets(everyKind, c.targets.driver); err != nil {
 			return err
 		}
 	}
-	result := verdict.Judge(inv, machine.Targets, rules)
+	targets := machine.Targets
+	if noGPU || c.targets.hasEveryKind() {
+		targets = c.targets.hosting(inv, targets)
+	}
+	result := verdict.Judge(inv, targets, rules)
 	result.NoGPU = noGPU
 	result.Problems = append(result.Problems, command.MachineProblems(machine.Problems)...)
-	return c.output.writeReport(process, report.Check{
-		Result: result, PolicyFile: pathOf(file), HostCPU: host.CPU(), MachineNotes: machine.Notes, Verbose: c.verbose,
-	}.Report())
+	content := report.Check{
+		Result: result, PolicyFile: pathOf(file), HostCPU: host.CPU(), MachineNotes: machine.Notes, Verbose: c.verbose, Quiet: c.quiet,
+	}
+	if noGPU || c.targets.onlyEveryKind() {
+		content.Survey = check.NewSurvey(result, len(machine.Targets)-len(targets))
+	}
+	return c.output.writeReport(process, content.Report())
 }
 
 // choosePolicy completes the flags, the targets among them, from the policy file, which may be nil.

@@ -11,10 +11,12 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/archscan/archscan/arch"
+	"github.com/archscan/archscan/internal/command/check"
 	"github.com/archscan/archscan/internal/host"
 	"github.com/archscan/archscan/internal/host/gpu"
 	"github.com/archscan/archscan/internal/source/local"
 	"github.com/archscan/archscan/internal/text/hinted"
+	"github.com/archscan/archscan/inventory"
 )
 
 // targetFlags are --gpu, --driver and --machine.
@@ -34,6 +36,35 @@ func (f *targetFlags) add(command *cobra.Command) {
 
 // named reports whether the user chose targets, so that this machine's GPUs are left out.
 func (f *targetFlags) named() bool { return len(f.gpus) > 0 || len(f.machines) > 0 }
+
+// everyKind is the word for one GPU of each compute capability.
+const everyKind = "all"
+
+// gpuNames returns the items of --gpu.
+func (f *targetFlags) gpuNames() []string {
+	return strings.FieldsFunc(strings.Join(f.gpus, ","), func(r rune) bool { return r == ',' || r == ';' })
+}
+
+func isEveryKind(name string) bool {
+	name, _, _ = strings.Cut(name, "@")
+	return strings.EqualFold(strings.Trim(name, " \t\"'"), everyKind)
+}
+
+func (f *targetFlags) hasEveryKind() bool { return slices.ContainsFunc(f.gpuNames(), isEveryKind) }
+
+func (f *targetFlags) onlyEveryKind() bool {
+	return f.hasEveryKind() && len(f.gpuNames()) == 1 && len(f.machines) == 0
+}
+
+// hosting leaves out the GPUs that "all" stands for, and that are not found beside the CPU of an inventory's files.
+func (f *targetFlags) hosting(inv *inventory.Inventory, targets []arch.Target) []arch.Target {
+	others := slices.DeleteFunc(f.gpuNames(), isEveryKind)
+	named, _ := arch.ParseTargets(strings.Join(others, ","), "") // resolve has read them, so the only error is that there are none
+	return slices.DeleteFunc(slices.Clone(targets), func(target arch.Target) bool {
+		isNamed := slices.ContainsFunc(named, func(other arch.Target) bool { return other.Capability == target.Capability })
+		return !isNamed && len(target.Machines) == 0 && !check.CanHost(inv, target)
+	})
+}
 
 // resolve returns the named targets, or else this machine's GPUs, of which there may be none.
 func (f *targetFlags) resolve(ctx context.Context, process *Process) (machine gpu.Machine, err error) {
@@ -102,7 +133,7 @@ func completeGPUs(_ *cobra.Command, _ []string, typed string) (completions []cob
 			completions = append(completions, cobra.CompletionWithDesc(earlier+name, description))
 		}
 	}
-	offer("all", "one GPU of each compute capability")
+	offer(everyKind, "one GPU of each compute capability")
 	for _, known := range arch.Catalogue() {
 		if len(known.Capabilities) == 1 {
 			offer(known.Handle(), known.Name+", "+known.Capabilities[0].String())

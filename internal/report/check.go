@@ -1,13 +1,11 @@
 package report
 
 import (
-	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/archscan/archscan/arch"
+	"github.com/archscan/archscan/internal/command/check"
 	"github.com/archscan/archscan/internal/report/finding"
-	"github.com/archscan/archscan/internal/text/words"
 	"github.com/archscan/archscan/inventory"
 	"github.com/archscan/archscan/verdict"
 )
@@ -20,13 +18,27 @@ type Check struct {
 	// HostCPU is this machine's processor, and MachineNotes are the remarks on its GPUs.
 	HostCPU      string
 	MachineNotes []string
-	Verbose      bool
+	// Survey is set if every kind of GPU was judged, so that the answer is a range.
+	Survey *check.Survey
+	// Quiet leaves only the answer in the text report.
+	Verbose, Quiet bool
+}
+
+type labelledTarget struct {
+	arch.Target
+	Label string `json:"label"`
+}
+
+type judgedSource struct {
+	inventory.Source
+	Verdicts []verdict.Verdict `json:"verdicts"`
 }
 
 type checkDocument struct {
 	Schema   int                     `json:"schema"`
-	Targets  []arch.Target           `json:"targets"`
-	Sources  []inventory.Source      `json:"sources"`
+	Status   verdict.Status          `json:"status"`
+	Targets  []labelledTarget        `json:"targets"`
+	Sources  []judgedSource          `json:"sources"`
 	Packages []verdict.PackageResult `json:"packages"`
 	Problems []verdict.Problem       `json:"problems"`
 	Findings []finding.Finding       `json:"findings"`
@@ -38,12 +50,13 @@ type checkDocument struct {
 func (c Check) Report() *Report {
 	result := c.Result
 	r := &Report{
-		Command: "check", Header: slices.Concat(sourceLines(result), targetLines(result.Targets), policyLine(c.PolicyFile)),
+		Command: "check", Header: slices.Concat(sourceLines(result), c.targetLines(), policyLine(c.PolicyFile)),
 		Problems: result.Problems, Notes: slices.Concat(c.MachineNotes, finding.Notes(result, c.HostCPU)),
-		Table: Table{Targets: result.Targets}, Verbose: c.Verbose, NoGPU: result.NoGPU, ExitCode: result.ExitCode(),
+		Table: Table{Targets: result.Targets}, Verbose: c.Verbose, Quiet: c.Quiet, NoGPU: result.NoGPU, ExitCode: result.ExitCode(),
 	}
 	if !result.NoGPU {
 		r.Findings = finding.Of(result)
+		nameSources(r.Findings, result)
 	}
 	if required := result.Policy.Require; !required.IsZero() {
 		r.Header = append(r.Header, finding.Detail{Label: "Required", Text: finding.Requirements(required)})
@@ -58,12 +71,58 @@ func (c Check) Report() *Report {
 		r.Header = append(r.Header, countLines(result.Inventory.Sources)...)
 		r.Rules = rules(result)
 	}
-	r.Closing = c.closing(r)
-	r.Document = checkDocument{
-		inventory.Schema, list(result.Targets), result.Inventory.Sources, result.Packages,
-		list(r.Problems), list(r.Findings), list(r.Notes), r.Closing,
+	a := answer{result: result, environments: withGPUCode(result), labels: Labels(result.Targets), survey: c.Survey}
+	r.Closing = a.text(r)
+	if c.Survey != nil && len(a.environments) > 0 {
+		r.Range = a.rangeOf(r.Table)
 	}
+	r.Document = c.document(r, a.labels)
 	return r
+}
+
+func (c Check) targetLines() []finding.Detail {
+	if c.Survey != nil {
+		return surveyLines(c.Result.Targets, c.Survey)
+	}
+	return targetLines(c.Result.Targets)
+}
+
+func (c Check) document(r *Report, labels []string) checkDocument {
+	result := c.Result
+	document := checkDocument{
+		Schema: inventory.Schema, Status: result.Status(), Targets: []labelledTarget{}, Sources: []judgedSource{},
+		Packages: result.Packages, Problems: list(r.Problems), Findings: list(r.Findings), Notes: list(r.Notes), Summary: r.Closing,
+	}
+	for t, target := range result.Targets {
+		document.Targets = append(document.Targets, labelledTarget{target, labels[t]})
+	}
+	for _, source := range check.Sources(result) {
+		document.Sources = append(document.Sources, judgedSource{source.Source, source.Verdicts(len(result.Targets))})
+	}
+	return document
+}
+
+// withGPUCode returns the environments of a result that have anything to judge.
+func withGPUCode(result *verdict.Result) []check.Environment {
+	return slices.DeleteFunc(check.Environments(result), func(e check.Environment) bool {
+		return !slices.ContainsFunc(e.Members, (*verdict.PackageResult).HasCUDA)
+	})
+}
+
+// nameSources has each finding say whose it is, where several sources have GPU code.
+func nameSources(findings []finding.Finding, result *verdict.Result) {
+	sources := map[string]bool{}
+	for i := range result.Packages {
+		if result.Packages[i].HasCUDA() {
+			sources[result.Packages[i].Source] = true
+		}
+	}
+	for i, f := range findings {
+		isLooseFile := slices.Contains(f.Files, f.Source)
+		if len(sources) > 1 && f.Source != "" && f.Source != f.Package && !isLooseFile {
+			findings[i].Summary += " (in " + f.Source + ")"
+		}
+	}
 }
 
 // policyLine names the policy file, since one that was found unasked changes the answer.
@@ -111,90 +170,4 @@ func rules(result *verdict.Result) (blocks []finding.Finding) {
 		}
 	}
 	return blocks
-}
-
-func (c Check) closing(r *Report) string {
-	var answer, requirements string
-	if !c.Result.Policy.Require.IsZero() && (c.Result.ReadAll() || len(c.Result.Breaches) > 0) {
-		requirements = finding.RequirementsSummary(c.Result.Breaches)
-	}
-	switch {
-	case r.NoGPU && len(r.Table.Rows) > 0:
-		answer = "No answer: no GPU was found, so the table has one of each compute capability. Name yours with --gpu or --machine."
-	case len(r.Table.Rows) == 0 && r.unread() > 0:
-		answer = "No answer."
-	case len(r.Table.Rows) == 0 && requirements != "":
-	case len(r.Table.Rows) == 0 && slices.ContainsFunc(c.Result.Packages, func(p verdict.PackageResult) bool {
-		return slices.ContainsFunc(p.Files, func(f verdict.FileResult) bool { return f.AMD || f.Shape.LTO || len(f.Shape.Variants) > 0 })
-	}):
-		answer = "There are no CUDA kernels here that get loaded at run time."
-	case len(r.Table.Rows) == 0:
-		answer = "No GPU code was found."
-	case len(r.Table.Targets) > 0:
-		answer = r.Table.summary()
-	}
-	if r.NoGPU && len(r.Table.Rows) == 0 {
-		answer += " No GPU was found either; name one with --gpu or --machine."
-	}
-	return strings.TrimSpace(strings.TrimSpace(answer+" "+requirements) + r.reservations())
-}
-
-// summary counts the packages by their worst status.
-func (t Table) summary() string {
-	var counts [verdict.Fail + 1]int
-	total, unused := len(t.Rows), 0
-	for _, row := range t.Rows {
-		if slices.ContainsFunc(row.Verdicts, func(v verdict.Verdict) bool { return v.Reason != verdict.Unused }) {
-			counts[row.worst()]++
-		} else {
-			unused++
-		}
-	}
-	some, all := "this GPU", "this GPU"
-	if len(t.Targets) > 1 {
-		some, all = "at least one of these GPUs", "each of these GPUs"
-	}
-	var sentences []string
-	// Where everything runs, say that first.
-	if counts[verdict.Partial]+counts[verdict.Unknown]+counts[verdict.Fail] == 0 && total > 1 && counts[verdict.Native] < total {
-		text := fmt.Sprintf("All %s with GPU code run on %s", words.Count(total, "package"), all)
-		if unused > 0 {
-			text = fmt.Sprintf("%s of %s with GPU code %s on %s, and %s not used", words.Number(total-unused), words.Count(total, "package"),
-				words.Pick(total-unused, "runs", "run"), all, words.Pick(unused, "the other is", "the others are"))
-		}
-		if counts[verdict.JIT] > 0 {
-			return fmt.Sprintf("%s: %s natively, %s by compiling PTX.", text, words.Number(counts[verdict.Native]), words.Number(counts[verdict.JIT]))
-		}
-		return strings.Replace(text, " on ", " natively on ", 1) + "."
-	}
-	for status := verdict.Fail; status >= verdict.Native; status-- {
-		count := counts[status]
-		if count == 0 {
-			continue
-		}
-		run, where := words.Pick(count, "runs", "run"), some
-		does := [...]string{
-			verdict.Fail: "cannot run", verdict.Unknown: "could not be judged", verdict.Partial: run + " only in part",
-			verdict.JIT: run + " by compiling PTX", verdict.Native: run + " natively",
-		}[status]
-		if status == verdict.Native {
-			where = all
-		}
-		switch {
-		case total == 1:
-			sentences = append(sentences, fmt.Sprintf("%s %s on %s.", t.Rows[0].Name, does, where))
-		case count == total && status == verdict.Native:
-			sentences = append(sentences, fmt.Sprintf("All %s with GPU code %s on %s.", words.Count(total, "package"), does, where))
-		case len(sentences) == 0:
-			sentences = append(sentences, fmt.Sprintf("%s of %s with GPU code %s on %s.", words.Number(count), words.Count(total, "package"), does, where))
-		case status == verdict.Native && unused == 0:
-			sentences = append(sentences, fmt.Sprintf("The other %s %s.", words.Pick(count, "one", words.Number(count)), does))
-		default:
-			sentences = append(sentences, fmt.Sprintf("%s %s.", words.Number(count), does))
-		}
-	}
-	if unused > 0 {
-		sentences = append(sentences, fmt.Sprintf("%s %s not used.", words.Number(unused), words.Pick(unused, "is", "are")))
-	}
-	return strings.Join(sentences, " ")
 }

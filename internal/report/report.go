@@ -21,19 +21,22 @@ type Report struct {
 	// Header names what was checked, and against what.
 	Header []finding.Detail
 	// Table has the package-by-GPU statuses. It is empty if there are no targets.
-	Table    Table
+	Table Table
+	// Range stands in for the table in text, if every kind of GPU was judged.
+	Range    *Range
 	Findings []finding.Finding
 	// Rules says how each file came by its verdict, in a verbose report.
 	Rules    []finding.Finding
 	Problems []verdict.Problem
 	Notes    []string
-	// Closing is the answer in a sentence or two.
+	// Closing is the answer in a sentence or two. Text and Markdown open with it.
 	Closing string
 	// Subjects names all that was judged, so that a test report can list the passes too.
 	Subjects []string
 	// NoGPU means that there was no real target, and so no answer.
-	NoGPU   bool
-	Verbose bool
+	NoGPU bool
+	// Quiet leaves only the answer in the text report.
+	Verbose, Quiet bool
 	// ExitCode is the result's. A report never works one out.
 	ExitCode int
 	// Document is the JSON form.

@@ -15,15 +15,25 @@ import (
 const mostBlocks = 8
 
 func (r *Report) print(p *Printer) {
-	p.Fields(r.Header)
-	if len(r.Table.Targets) > 1 && len(r.Table.Rows) > 0 {
-		table := r.Table
-		if !r.Verbose {
-			table = table.folded()
-		}
-		table.print(p)
+	if r.Quiet {
+		p.line(printable(r.Closing))
+		return
 	}
+	p.Paragraph(r.Closing)
+	p.Gap()
+	p.Fields(r.Header)
 	shown := r.shown()
+	switch {
+	case r.Range != nil && !r.Verbose:
+		r.Range.print(p)
+		// The exceptions have a line each, so only what decides the exit code is explained.
+		shown = slices.DeleteFunc(shown, func(f finding.Finding) bool { return !f.Gates && f.Status != verdict.Unknown })
+	case len(r.Table.Targets) < 2 || len(r.Table.Rows) == 0:
+	case r.Verbose:
+		r.Table.print(p)
+	default:
+		r.Table.folded().print(p)
+	}
 	for i, f := range shown {
 		if i >= mostBlocks && len(shown) > mostBlocks+1 && !r.Verbose {
 			p.hanging(p.paint(label(f), f.Status)+"  ", columns(label(f))+2, f.Summary)
@@ -39,7 +49,6 @@ func (r *Report) print(p *Printer) {
 	}
 	printProblems(p, r.Problems, r.Verbose)
 	p.Notes(r.Notes)
-	p.Paragraph(r.Closing)
 }
 
 func printProblems(p *Printer, problems []verdict.Problem, all bool) {
