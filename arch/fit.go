@@ -19,7 +19,7 @@ var (
 // that the driver supports, or zero. A driver's limits on PTX and compression are not applied.
 func (i Image) Fits(device Capability, driverCUDA Version) Fit {
 	switch {
-	case i.Kind == LTO:
+	case i.Kind == LTO, i.GFX != "":
 		return No
 	case i.Arch == device:
 		return Yes

@@ -15,6 +15,9 @@ const (
 	SASS Kind = iota // machine code
 	PTX              // compiled by the driver at load time
 	LTO              // input for NVIDIA's linkers; never runnable
+
+	AMDGPU // code for one of AMD's processors, or for a generic target
+	SPIRV  // compiled by AMD's runtime at load time
 )
 
 var kindPrefixes = [...]string{SASS: "sm_", PTX: "compute_", LTO: "lto_"}
@@ -29,22 +32,27 @@ const (
 	Family   Suffix = "f" // one family
 )
 
-// Image names one build of a module, such as sm_90a or compute_80.
+// Image names one build of a module, such as sm_90a, compute_80 or gfx90a:xnack-.
 type Image struct {
 	Kind   Kind
 	Arch   Capability
 	Suffix Suffix
+	// GFX takes the place of Arch and Suffix in an image for AMD's GPUs.
+	GFX GFX
 }
 
-// ParseImage reads "sm_90a", "compute_80" or "lto_90".
+// ParseImage reads "sm_90a", "compute_80", "lto_90", "gfx90a:xnack-" or "amdgcnspirv".
 func ParseImage(text string) (Image, error) {
 	for kind, prefix := range kindPrefixes {
 		if rest, ok := strings.CutPrefix(text, prefix); ok {
 			digits, suffix := cutSuffix(rest)
 			if number, err := strconv.ParseUint(digits, 10, 31); err == nil {
-				return Image{Kind(kind), FromNumber(int(number)), suffix}, nil
+				return Image{Kind: Kind(kind), Arch: FromNumber(int(number)), Suffix: suffix}, nil
 			}
 		}
+	}
+	if image, ok := parseAMDImage(text); ok {
+		return image, nil
 	}
 	return Image{}, fmt.Errorf("%q is not an image such as sm_90a or compute_80", text)
 }
@@ -59,11 +67,17 @@ func cutSuffix(text string) (string, Suffix) {
 }
 
 func (i Image) String() string {
+	if i.GFX != "" {
+		return string(i.GFX)
+	}
 	return kindPrefixes[i.Kind] + strconv.Itoa(i.Arch.Number()) + string(i.Suffix)
 }
 
 // Compare orders images by kind, then from old to new.
 func (i Image) Compare(other Image) int {
+	if i.GFX != other.GFX {
+		return cmp.Or(cmp.Compare(i.Kind, other.Kind), i.GFX.Compare(other.GFX))
+	}
 	return cmp.Or(cmp.Compare(i.Kind, other.Kind), i.Arch.Compare(other.Arch), cmp.Compare(i.Suffix, other.Suffix))
 }
 

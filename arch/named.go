@@ -2,7 +2,6 @@ package arch
 
 import (
 	"errors"
-	"fmt"
 	"strings"
 )
 
@@ -12,7 +11,7 @@ const numberHint = "you can also give the compute capability as a number, such a
 var oldestInAll = Capability{Major: 5}
 
 // ParseTargets reads what the command takes as --gpu and --driver. gpus is a comma-separated list of
-// GPU names, compute capabilities, cloud instance types and "all". driver may be "".
+// GPU names, compute capabilities, AMD's gfx names, cloud instance types, "all" and "all-amd". driver may be "".
 func ParseTargets(gpus, driver string) ([]Target, error) {
 	targets, err := namedTargets(gpus)
 	if err != nil || driver == "" {
@@ -23,7 +22,9 @@ func ParseTargets(gpus, driver string) ([]Target, error) {
 		return nil, err
 	}
 	for i := range targets {
-		targets[i].Driver = parsed
+		if !targets[i].IsAMD() {
+			targets[i].Driver = parsed
+		}
 	}
 	return targets, nil
 }
@@ -35,10 +36,12 @@ func namedTargets(list string) ([]Target, error) {
 		case "":
 		case "all":
 			targets = append(targets, oneOfEach()...)
+		case "all-amd":
+			targets = append(targets, oneOfEachAMD()...)
 		default:
-			target, err := namedTarget(name)
+			target, err := eitherVendor(name)
 			if err != nil {
-				return nil, fmt.Errorf("%w; %s", err, numberHint)
+				return nil, err
 			}
 			targets = append(targets, target)
 		}

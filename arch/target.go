@@ -1,6 +1,7 @@
 package arch
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 )
@@ -8,7 +9,11 @@ import (
 // Target is a GPU together with its driver.
 type Target struct {
 	Name       string     `json:"name"`
-	Capability Capability `json:"compute_capability"`
+	Capability Capability `json:"compute_capability,omitzero"`
+	// GFX is set for one of AMD's GPUs, which has no capability and no driver. Override is the processor
+	// that HSA_OVERRIDE_GFX_VERSION makes it pass for.
+	GFX      GFX `json:"gfx,omitempty"`
+	Override GFX `json:"gfx_override,omitempty"`
 	// Driver is zero when driver limits are not to be checked.
 	Driver
 	// Count is the number of identical GPUs that this target stands for; 0 means 1.
@@ -31,6 +36,9 @@ func (t Target) String() string {
 	if t.Name == "" || t.Name == t.Capability.String() {
 		text = "compute capability " + t.Capability.String()
 	}
+	if t.IsAMD() {
+		text = t.describeAMD()
+	}
 	if t.Count > 1 {
 		text = fmt.Sprintf("%d x %s", t.Count, text)
 	}
@@ -43,8 +51,11 @@ func (t Target) String() string {
 // ShortName is the GPU's name without its brands, or its capability if it has no name.
 func (t Target) ShortName() string {
 	name := t.Name
-	for _, brand := range []string{"NVIDIA ", "GeForce ", "Tesla ", "Jetson "} {
+	for _, brand := range []string{"NVIDIA ", "GeForce ", "Tesla ", "Jetson ", "AMD ", "Instinct "} {
 		name = strings.TrimPrefix(name, brand)
+	}
+	if t.IsAMD() {
+		return cmp.Or(strings.Replace(name, "Radeon RX ", "RX ", 1), string(t.GFX))
 	}
 	if name == "" {
 		return t.Capability.String()
