@@ -27,6 +27,10 @@ type Options struct {
 	CondaEnvironments []string
 	// Pip and Conda are specs. What they would install together is one further input.
 	Pip, Conda []string
+	// Packages narrows a channel's index to the packages that match one of these patterns: NAME or NAME=VERSION.
+	Packages []string
+	// Shards, unless 0, divides the inputs into so many parts, of which only number Shard is scanned. It counts from 0.
+	Shard, Shards int
 
 	// Workers bounds the work and the memory. 0 is the number of cores, up to 16.
 	Workers int

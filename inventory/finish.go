@@ -20,6 +20,7 @@ func (inv *Inventory) Add(other *Inventory) {
 	inv.Sources = append(inv.Sources, other.Sources...)
 	inv.Packages = append(inv.Packages, other.Packages...)
 	inv.Problems = append(inv.Problems, other.Problems...)
+	inv.Shards = append(inv.Shards, other.Shards...)
 }
 
 // AsSource makes everything in the inventory part of one source, as when packages that were scanned

@@ -18,6 +18,8 @@ type Inventory struct {
 	Packages []Package `json:"packages"`
 	// Problems is what could not be read. Any problem makes the scan incomplete.
 	Problems []Problem `json:"problems"`
+	// Shards is set while the inventory holds only some parts of a scan that was divided.
+	Shards []Shard `json:"shards,omitempty"`
 }
 
 // SourceKind says what an input turned out to be.
@@ -41,6 +43,8 @@ type Source struct {
 	Kind SourceKind `json:"kind"`
 	// Packages counts all its packages, with or without GPU code.
 	Packages int `json:"packages"`
+	// Size is the bytes of an archive as it is shipped, or 0.
+	Size int64 `json:"size,omitempty"`
 	// CUDA is the CUDA version that its packages were installed for, if that is known.
 	CUDA arch.Version `json:"cuda,omitzero"`
 	// CompatCUDA is the CUDA version that a cuda-compat package in a container image offers.
@@ -69,6 +73,8 @@ type Package struct {
 	Kind    PackageKind `json:"kind"`
 	// Source is the Name of the source that it came from.
 	Source string `json:"source,omitempty"`
+	// Size is the bytes of the archive that it was read from, or 0 if it was not read from one.
+	Size int64 `json:"size,omitempty"`
 	// Outside marks a library that an environment loads from elsewhere on the machine.
 	Outside bool `json:"outside,omitempty"`
 	// Incomplete marks a package with a file that could not be read.

@@ -47,6 +47,9 @@ func Parse(text string) (*Inventory, error) {
 	if inv.Packages == nil {
 		return nil, errors.New("corrupt inventory: packages is not a list")
 	}
+	if slices.ContainsFunc(inv.Shards, func(shard Shard) bool { return !shard.IsValid() }) {
+		return nil, errors.New("corrupt inventory: a shard's index is not below its count")
+	}
 	for _, pkg := range inv.Packages {
 		if pkg.Files == nil {
 			return nil, fmt.Errorf("corrupt inventory: %s has no list of files", pkg.Name)

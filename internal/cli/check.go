@@ -49,6 +49,7 @@ Exit codes: 0 passed, 1 a finding at or above --fail-on, 2 no answer.`,
 		},
 	}
 	addInputFlags(command, &c.scan)
+	addPartFlags(command, &c.scan)
 	c.targets.add(command)
 	c.gate.addRequirements(command)
 	c.gate.addWaivers(command, "mildest status that gives exit 1", policy.Thresholds...)

@@ -33,6 +33,7 @@ Its JSON is an inventory, which check and diff accept in place of the input.
 		RunE: func(command *cobra.Command, args []string) error { return l.run(command.Context(), process, args) },
 	}
 	addInputFlags(command, &l.scan)
+	addPartFlags(command, &l.scan)
 	l.output.add(command, report.Text, report.JSON)
 	inGroup(command, outputGroup, func(flags *pflag.FlagSet) {
 		flags.BoolVar(&l.scan.Modules, "modules", false, "show each module and its images")

@@ -41,6 +41,7 @@ type checkDocument struct {
 	Sources  []judgedSource          `json:"sources"`
 	Packages []verdict.PackageResult `json:"packages"`
 	Problems []verdict.Problem       `json:"problems"`
+	Shards   []inventory.Shard       `json:"shards,omitempty"`
 	Findings []finding.Finding       `json:"findings"`
 	Notes    []string                `json:"notes"`
 	Summary  string                  `json:"summary"`
@@ -92,6 +93,7 @@ func (c Check) document(r *Report, labels []string) checkDocument {
 	document := checkDocument{
 		Schema: inventory.Schema, Status: result.Status(), Targets: []labelledTarget{}, Sources: []judgedSource{},
 		Packages: result.Packages, Problems: list(r.Problems), Findings: list(r.Findings), Notes: list(r.Notes), Summary: r.Closing,
+		Shards: result.Inventory.Shards,
 	}
 	for t, target := range result.Targets {
 		document.Targets = append(document.Targets, labelledTarget{target, labels[t]})

@@ -15,6 +15,9 @@ import (
 // sourceLines describes the inputs, for the top of a report.
 func sourceLines(result *verdict.Result) (lines []finding.Detail) {
 	const mostSources = 6
+	if shards := result.Inventory.Shards; len(shards) == 1 {
+		lines = append(lines, finding.Detail{Label: "Part", Text: fmt.Sprintf("shard %d of %d", shards[0].Index, shards[0].Count)})
+	}
 	withCode := map[string]int{}
 	for i := range result.Packages {
 		if pkg := &result.Packages[i]; pkg.HasCUDA() && pkg.Kind != inventory.Unowned {

@@ -37,9 +37,9 @@ func (s *Session) Scan(ctx context.Context, inputs []string) (*inventory.Invento
 		}
 		inputs = []string{active}
 	}
-	inv := s.scanEach(ctx, expandPatterns(inputs))
-	if hasSpecs {
-		inv.Add(s.scanSpecs(ctx))
+	inv, err := s.scanAll(ctx, inputs)
+	if err != nil {
+		return nil, err
 	}
 	inv.Finish()
 	return inv, ctx.Err()
@@ -59,8 +59,8 @@ func NamedEnvironment(name string, getenv func(string) string) (string, error) {
 	return folder, nil
 }
 
-// scanEach scans several inputs at once. The inventory is not finished.
-func (s *Session) scanEach(ctx context.Context, names []string) *inventory.Inventory {
+// scanEach scans several inputs at once. The inventories are not finished.
+func (s *Session) scanEach(ctx context.Context, names []string) []*inventory.Inventory {
 	parts := make([]*inventory.Inventory, len(names))
 	var group errgroup.Group
 	group.SetLimit(s.options.Workers)
@@ -71,11 +71,7 @@ func (s *Session) scanEach(ctx context.Context, names []string) *inventory.Inven
 		})
 	}
 	_ = group.Wait() // each failure is a problem in its inventory
-	whole := new(inventory.Inventory)
-	for _, part := range parts {
-		whole.Add(part)
-	}
-	return whole
+	return parts
 }
 
 // scanOne is the one place that decides what kind of input a name stands for.

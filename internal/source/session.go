@@ -28,6 +28,8 @@ type Options struct {
 
 	CondaEnvironments []string
 	Pip, Conda        []string
+	Packages          []string
+	Shard, Shards     int
 
 	Workers          int
 	Modules, Kernels bool
@@ -64,6 +66,9 @@ type Session struct {
 func Open(options Options) (*Session, error) {
 	if options.Workers < 0 {
 		return nil, errors.New("--jobs must be at least 1")
+	}
+	if err := options.checkParts(); err != nil {
+		return nil, err
 	}
 	options.Workers = cmp.Or(options.Workers, min(runtime.GOMAXPROCS(0), MostDefaultWorkers))
 	options.Timeout = cmp.Or(options.Timeout, fetch.DefaultTimeout)

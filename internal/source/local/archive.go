@@ -33,6 +33,7 @@ func (s *Scanner) archive(ctx context.Context, name string, content io.Reader, d
 		}
 		return ctx.Err()
 	})
+	content, size := measured(ctx, content)
 	var err error
 	if file, ok := content.(*io.SectionReader); ok && isZip(file) {
 		err = archive.WalkZip(ctx, file, file.Size(), s.ArchiveOptions(), visit)
@@ -47,6 +48,7 @@ func (s *Scanner) archive(ctx context.Context, name string, content io.Reader, d
 		return nil, err
 	}
 	inv := Assemble(inventory.Source{Name: name, Kind: inventory.Archive}, entries)
+	RecordSize(inv, name, size())
 	for i, problem := range inv.Problems {
 		if !strings.HasPrefix(problem.Path, name+"/") {
 			inv.Problems[i].Path = name + "/" + problem.Path

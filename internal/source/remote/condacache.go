@@ -13,8 +13,8 @@ import (
 	"github.com/archscan/archscan/inventory"
 )
 
-// localPath returns the file that a path or a file: address names, or "" for any other address.
-func localPath(address string) string {
+// LocalPath returns the file that a path or a file: address names, or "" for any other address.
+func LocalPath(address string) string {
 	if !strings.Contains(address, "://") {
 		return address
 	}
@@ -48,7 +48,7 @@ func (r *Reader) complete(a plan.Artifact) plan.Artifact {
 		return a
 	}
 	for _, address := range append([]string{a.URL}, a.Fallbacks...) {
-		if path := localPath(address); path != "" && isFile(path) {
+		if path := LocalPath(address); path != "" && isFile(path) {
 			a.URL, a.Fallbacks = address, nil
 			return a
 		}

@@ -42,6 +42,8 @@ type Result struct {
 	Notes    []string            `json:"notes,omitempty"`
 	// Kind says whether it was an archive or a single file.
 	Kind inventory.SourceKind `json:"kind"`
+	// Shipped is the size of an archive.
+	Shipped int64 `json:"shipped,omitempty"`
 	// Partial marks the evidence on which Screen gave up. It proves nothing, and is no inventory of the artifact.
 	Partial bool `json:"partial,omitempty"`
 	// image stands for all the rest if the file is a container image, which has sources of its own.
@@ -50,13 +52,17 @@ type Result struct {
 
 // URL scans the file at an address, whatever it is.
 func (r *Reader) URL(ctx context.Context, address string) *inventory.Inventory {
-	result := r.Artifacts(ctx, []plan.Artifact{plan.FromURL(address)})[0]
+	return r.Artifacts(ctx, []plan.Artifact{plan.FromURL(address)})[0].Inventory(address)
+}
+
+// Inventory makes the result for the file at an address a source of its own.
+func (result Result) Inventory(address string) *inventory.Inventory {
 	if result.image != nil {
 		return result.image
 	}
 	inv := &inventory.Inventory{Packages: result.Packages, Problems: result.Problems}
 	if len(result.Packages) > 0 {
-		inv.AsSource(inventory.Source{Name: fetch.Redact(address), Kind: result.Kind, Notes: result.Notes})
+		inv.AsSource(inventory.Source{Name: fetch.Redact(address), Kind: result.Kind, Size: result.Shipped, Notes: result.Notes})
 	}
 	return inv
 }
@@ -143,7 +149,7 @@ func (r *Reader) Screen(ctx context.Context, artifacts []plan.Artifact, hopeless
 // Cost estimates the bytes that scanning an artifact would download. It may ask the server.
 func (r *Reader) Cost(ctx context.Context, a plan.Artifact) int64 {
 	a = r.complete(a)
-	if _, ok := r.cached(a); ok || r.condaArchive(a) != "" || localPath(a.URL) != "" {
+	if _, ok := r.cached(a); ok || r.condaArchive(a) != "" || LocalPath(a.URL) != "" {
 		return 0
 	}
 	if _, ok := r.unverified(a); ok && hasHash(a) {
@@ -181,7 +187,7 @@ func (r *Reader) read(ctx context.Context, t *task) (Result, error) {
 	if err := ctx.Err(); err != nil {
 		return Result{}, err
 	}
-	if path := localPath(a.URL); path != "" {
+	if path := LocalPath(a.URL); path != "" {
 		return r.local(ctx, a, path)
 	}
 	if path := r.condaArchive(a); path != "" {
@@ -255,7 +261,8 @@ func resultOf(inv *inventory.Inventory) Result {
 		})
 	}
 	if len(inv.Sources) > 0 {
-		result.Kind, result.Notes = inv.Sources[0].Kind, inv.Sources[0].Notes
+		source := inv.Sources[0]
+		result.Kind, result.Shipped, result.Notes = source.Kind, source.Size, source.Notes
 	}
 	return result
 }

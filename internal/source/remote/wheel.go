@@ -88,7 +88,9 @@ func (r *Reader) scanWheel(ctx context.Context, t *task, a plan.Artifact, file *
 	if err != nil {
 		return Result{}, err
 	}
-	result := resultOf(local.Assemble(inventory.Source{Name: fileName(a), Kind: inventory.Archive}, entries))
+	inv := local.Assemble(inventory.Source{Name: fileName(a), Kind: inventory.Archive}, entries)
+	local.RecordSize(inv, fileName(a), file.Size)
+	result := resultOf(inv)
 	for i := range result.Problems {
 		result.Problems[i].Path = fileName(a) + "/" + result.Problems[i].Path
 	}

@@ -1,0 +1,198 @@
+// Package channel reads the index of a conda channel, repodata.json, as a list of package files.
+package channel
+
+import (
+	"bufio"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"github.com/archscan/archscan/internal/source/plan"
+	"github.com/archscan/archscan/internal/text/lazy"
+	"github.com/archscan/archscan/inventory"
+)
+
+// Limits on an index. The largest public ones have a few hundred megabytes, and records of a few kilobytes.
+const (
+	MaxSize      = 4 << 30
+	MaxPackages  = 2_000_000
+	longestValue = 64 << 20
+)
+
+var (
+	indexName = lazy.Regexp(`^(current_)?repodata(_from_packages)?\.json(\.zst|\.bz2|\.gz)?$`)
+	indexHead = lazy.Regexp(`(?s)^\s*\{.*("packages\.conda"\s*:\s*\{|"packages"\s*:\s*\{\s*"[^"]+\.tar\.bz2"|"repodata_version"\s*:)`)
+)
+
+// IsIndexName reports whether a file's name is one that channels give their index.
+func IsIndexName(name string) bool { return indexName().MatchString(name) }
+
+// IsIndex reports whether a text starts like an index.
+func IsIndex(head string) bool { return indexHead().MatchString(head) }
+
+// Index is the part of a channel's index that was asked for.
+type Index struct {
+	// BaseURL says where the files are, if they are not beside the index.
+	BaseURL string
+	// Packages have the name of their file as their URL.
+	Packages []plan.Artifact
+	// Unmatched has the patterns that no package matches.
+	Unmatched []string
+}
+
+// CheckPattern says what is wrong with a pattern for Read.
+func CheckPattern(pattern string) error {
+	if strings.TrimSpace(pattern) == "" || !doublestar.ValidatePattern(pattern) {
+		return errors.New("use a package's name, or a pattern such as 'libcu*' or 'libtorch=2.5.*'")
+	}
+	return nil
+}
+
+// Read streams an index, and keeps the packages that match a pattern, NAME or NAME=VERSION, or all if there is none.
+func Read(r io.Reader, patterns []string) (*Index, error) {
+	source := &boundedSource{r: bufio.NewReaderSize(transform.NewReader(r, unicode.BOMOverride(transform.Nop)), 64<<10)}
+	source.decoder = jsontext.NewDecoder(source, jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
+	p := parser{Decoder: source.decoder, patterns: patterns, index: Index{Unmatched: slices.Clone(patterns)}}
+	if err := p.eachMember(p.section); errors.Is(err, io.EOF) {
+		return nil, io.ErrUnexpectedEOF
+	} else if err != nil {
+		return nil, err
+	}
+	// Reading to the end also checks the sum of a compressed index.
+	if _, err := p.ReadToken(); err == nil {
+		return nil, errors.New("there is more text after the index")
+	} else if !errors.Is(err, io.EOF) {
+		return nil, err
+	}
+	if !p.hasList {
+		return nil, errors.New("it has no list of packages")
+	}
+	p.index.dropTwins()
+	return &p.index, nil
+}
+
+type parser struct {
+	*jsontext.Decoder
+	patterns []string
+	index    Index
+	hasList  bool
+}
+
+// eachMember reads an object. visit must read each member's value.
+func (p *parser) eachMember(visit func(key string) error) error {
+	if start, err := p.ReadToken(); err != nil {
+		return err
+	} else if start.Kind() != '{' {
+		return fmt.Errorf("expected an object before byte %d", p.InputOffset())
+	}
+	for {
+		token, err := p.ReadToken()
+		if err != nil || token.Kind() == '}' {
+			return err
+		}
+		if err := visit(token.String()); err != nil {
+			return err
+		}
+	}
+}
+
+func (p *parser) section(key string) error {
+	switch {
+	case key == "info":
+		var info struct {
+			BaseURL string `json:"base_url"`
+		}
+		err := json.UnmarshalDecode(p.Decoder, &info)
+		p.index.BaseURL = info.BaseURL
+		return err
+	case key == "packages", key == "packages.conda":
+		p.hasList = true
+		return p.eachMember(p.record)
+	case key == "v3", strings.HasPrefix(key, "packages."):
+		return p.refuseRecords(key)
+	}
+	return p.SkipValue()
+}
+
+// refuseRecords passes over a section of a newer format only if it holds nothing but empty objects.
+func (p *parser) refuseRecords(section string) error {
+	return p.eachMember(func(string) error {
+		return p.eachMember(func(string) error {
+			return fmt.Errorf("its section %q lists packages in a form that archscan does not read", section)
+		})
+	})
+}
+
+func (p *parser) record(file string) error {
+	var record struct {
+		Name    string `json:"name"`
+		Version string `json:"version"`
+		Build   string `json:"build"`
+		SHA256  string `json:"sha256"`
+		MD5     string `json:"md5"`
+		Size    int64  `json:"size"`
+	}
+	if err := json.UnmarshalDecode(p.Decoder, &record); err != nil {
+		return err
+	}
+	if record.Name == "" || strings.ContainsAny(file, `/\`) {
+		return fmt.Errorf("the record of %q has no name, or names a file in another folder", file)
+	}
+	if !p.wants(record.Name, record.Version) {
+		return nil
+	}
+	if len(p.index.Packages) == MaxPackages {
+		return fmt.Errorf("more than the limit of %d packages", MaxPackages)
+	}
+	p.index.Packages = append(p.index.Packages, plan.Artifact{
+		Kind: inventory.Conda, Name: record.Name, Version: record.Version, Build: record.Build,
+		URL: file, SHA256: strings.ToLower(record.SHA256), MD5: strings.ToLower(record.MD5), Size: record.Size,
+	})
+	return nil
+}
+
+func (p *parser) wants(name, version string) bool {
+	matches := func(pattern string) bool {
+		wantName, wantVersion, hasVersion := strings.Cut(strings.ToLower(pattern), "=")
+		return doublestar.MatchUnvalidated(wantName, strings.ToLower(name)) &&
+			(!hasVersion || doublestar.MatchUnvalidated(strings.TrimPrefix(wantVersion, "="), strings.ToLower(version)))
+	}
+	p.index.Unmatched = slices.DeleteFunc(p.index.Unmatched, matches)
+	return len(p.patterns) == 0 || slices.ContainsFunc(p.patterns, matches)
+}
+
+// dropTwins drops the .tar.bz2 of a build that is also there as a .conda, which is the one that gets installed.
+func (index *Index) dropTwins() {
+	files := map[string]bool{}
+	for _, a := range index.Packages {
+		files[a.URL] = true
+	}
+	index.Packages = slices.DeleteFunc(index.Packages, func(a plan.Artifact) bool {
+		stem, isOld := strings.CutSuffix(a.URL, ".tar.bz2")
+		return isOld && files[stem+".conda"]
+	})
+}
+
+// boundedSource keeps a compressed index from taking any amount of time or memory.
+type boundedSource struct {
+	r       io.Reader
+	decoder *jsontext.Decoder
+	count   int64
+}
+
+func (b *boundedSource) Read(p []byte) (int, error) {
+	if b.count > MaxSize || b.count-b.decoder.InputOffset() > longestValue {
+		return 0, fmt.Errorf("over the limit of %d GiB for an index, or of %d MiB for one value", MaxSize>>30, longestValue>>20)
+	}
+	n, err := b.r.Read(p)
+	b.count += int64(n)
+	return n, err
+}
