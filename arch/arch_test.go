@@ -67,6 +67,15 @@ func TestLookupGPU(t *testing.T) {
 		"GeForce RTX 2070 with Max-Q Design": "7.5", "rtx-pro-6000": "12.0", "rtx3050": "8.6", "v100": "7.0",
 		"jetson nano": "5.3", "gb10": "12.1",
 		"rtx 4000": "ambiguous", "titan x": "ambiguous", "GeForce GT 740M": "ambiguous", "rtx": "ambiguous",
+		"RTX A6000 Ada": "8.9", "GTX TITAN Xp": "6.1", "GTX TITAN V": "7.0", "GTX TITAN X": "5.2", "Quadro RTX A6000": "8.6",
+		"GRID A100D-4C": "8.0", "GRID V100S-4Q": "7.0", "V100DX": "7.0", "H100L": "9.0", "GRID A100-3-20C": "8.0", "GRID K1": "3.0",
+		"Quadro M3000M": "5.2", "Quadro M5000M": "5.2", "M620": "5.0", "Tesla V100-SXM3-32GB-H": "7.0", "Tesla-T4-SHARED": "7.5",
+		"a100_3g.20gb": "8.0", "v100-32": "7.0", "h100sxm": "9.0", "Volta V100": "7.0", "RTX 6000 Turing": "7.5", "hopper": "9.0",
+		"NVIDIA Jetson AGX Orin Developer Kit": "8.7", "GTX 1060 Mobile": "6.1", "GTX 960M Laptop": "5.0",
+		"pascal": "ambiguous", "blackwell": "ambiguous",
+		// Words that are left over, or that are all there is, name no GPU.
+		"t4g.large": "unknown", "m4.xlarge": "unknown", "Apple M4": "unknown", "t4 nonesuch": "unknown", "a100 h100": "unknown",
+		"Ampere V100": "unknown", "GTX 960 Laptop": "unknown", "RTX 3090 Ada": "unknown", "hbm3": "unknown", "1g.10gb": "unknown",
 		"rtx4091": "unknown", "banana": "unknown", "8.10": "unknown", "": "unknown",
 	} {
 		if got := outcome(arch.LookupGPU(name)); got != want {
@@ -75,7 +84,8 @@ func TestLookupGPU(t *testing.T) {
 	}
 	for prefix, want := range map[string]string{
 		"Tesla P100-PCIE": "6.0", "NVIDIA GeForce ": "ambiguous", "GeForce RTX 208": "7.5", "NVIDIA RTX A": "8.6",
-		"NVIDIA RTX 4000": "ambiguous", "NVIDIA A10": "ambiguous",
+		"NVIDIA RTX 4000": "ambiguous", "NVIDIA A10": "ambiguous", "GeForce RTX 2070 wi": "7.5", "Tesla V100-SXM3-3": "7.0",
+		"GeForce GTX TITAN Q": "unknown",
 	} {
 		if got := outcome(arch.LookupGPUPrefix(prefix)); got != want {
 			t.Errorf("%q...: %s, want %s", prefix, got, want)
@@ -119,7 +129,7 @@ func TestDriverLimits(t *testing.T) {
 	for text, want := range map[string]string{
 		"550.54.14": "12.4 8.4 true", "572.16": "12.8 8.7 true", "12.6": "12.6 8.5 true", "535": "12.2 8.2 true",
 		"418.126.02": "10.1 6.4 true", "621.10": "13.5 9.5 true", "700.1": "13.5 9.5 false", "14.0": "14.0 9.5 false",
-		"340.108": "7.5 0.0 true",
+		"340.108": "7.5 0.0 true", "540.4.0": "12.6 8.5 true", "540.3.0": "12.2 8.2 true",
 	} {
 		driver, err := arch.ParseDriver(text)
 		if err != nil {
@@ -132,6 +142,14 @@ func TestDriverLimits(t *testing.T) {
 	for _, text := range []string{"", "latest", "550.x", "-1", "0"} {
 		if _, err := arch.ParseDriver(text); err == nil {
 			t.Errorf("%q was accepted", text)
+		}
+	}
+}
+
+func TestABranchLastsUntilTheNext(t *testing.T) {
+	for version, want := range map[string]bool{"470.256.02": false, "475.14": false, "495.29.05": true, "496.04": true} {
+		if driver, _ := arch.ParseDriver(version); driver.Dropped(arch.FromNumber(30)) != want {
+			t.Errorf("%s has dropped Kepler: want %v", version, want)
 		}
 	}
 }

@@ -33,7 +33,9 @@ var catalogueTable string
 
 type catalogueRow struct {
 	GPU
-	words []string
+	// words are those of its name, and joined is the same without spaces.
+	words  []string
+	joined string
 }
 
 var catalogue = sync.OnceValue(func() (rows []catalogueRow) {
@@ -44,7 +46,8 @@ var catalogue = sync.OnceValue(func() (rows []catalogueRow) {
 			capability, _ := ParseCapability(text) // a test checks every row
 			gpu.Capabilities = append(gpu.Capabilities, capability)
 		}
-		rows = append(rows, catalogueRow{gpu, nameWords(gpu.Name)})
+		words := nameWords(gpu.Name)
+		rows = append(rows, catalogueRow{gpu, words, strings.Join(words, "")})
 	}
 	return rows
 })
@@ -89,53 +92,6 @@ func (e *NameError) Error() string {
 	return fmt.Sprintf("unknown GPU %q", e.Name)
 }
 
-// LookupGPU finds a GPU by its name as people type it ("p100", "RTX 4090", "gtx960m") or as a
-// driver reports it. The result has exactly one capability; otherwise the error is a *NameError.
-func LookupGPU(name string) (GPU, error) {
-	words := nameWords(name)
-	joined := strings.Join(words, "")
-	// "8.10" is a mistyped capability, not the NVS 810.
-	if joined == "" || len(words) > 1 && strings.Trim(joined, "0123456789") == "" {
-		return GPU{}, &NameError{Name: name}
-	}
-	// A part of a catalogue name, made of whole words: "4090", "rtx4000ada".
-	partial := selectGPUs(func(row catalogueRow) bool { return containsRun(row.words, joined) })
-	exact := selectGPUs(func(row catalogueRow) bool { return strings.Join(row.words, "") == joined })
-	if len(exact) > 0 {
-		// "titan x" is also "TITAN X (Pascal)": the row that is spelled as typed speaks for both.
-		if gpu, ok := agree(exact); ok {
-			return gpu, nil
-		}
-	} else if gpu, ok := agree(partial); ok {
-		return gpu, nil
-	}
-	if len(partial) > 0 {
-		return GPU{}, &NameError{name, true, preferDecided(partial)}
-	}
-	if longest := longestWithin(words); len(longest) > 0 {
-		if gpu, ok := agree(longest); ok {
-			return gpu, nil
-		}
-		return GPU{}, &NameError{name, true, longest}
-	}
-	return GPU{}, &NameError{name, false, similarGPUs(joined)}
-}
-
-// LookupGPUPrefix finds a GPU by a name that nvidia-smi cut short, given without its "...".
-// It succeeds only if every name that could be meant has the same capability.
-func LookupGPUPrefix(prefix string) (GPU, error) {
-	joined := strings.Join(nameWords(prefix), "")
-	matches := selectGPUs(func(row catalogueRow) bool { return strings.HasPrefix(strings.Join(row.words, ""), joined) })
-	if len(matches) == 0 {
-		// The cut fell in a suffix that the catalogue does not list, such as "with Max-Q Design".
-		return LookupGPU(prefix)
-	}
-	if gpu, ok := agree(matches); ok {
-		return gpu, nil
-	}
-	return GPU{}, &NameError{prefix + "...", true, preferDecided(matches)}
-}
-
 var wordPattern = lazy.Regexp(`[a-z0-9]+`)
 
 // nameWords splits a name into lower-case words, without the brands that people leave out.
@@ -150,35 +106,6 @@ func selectGPUs(matches func(catalogueRow) bool) (gpus []GPU) {
 		if matches(row) {
 			gpus = append(gpus, row.GPU)
 		}
-	}
-	return gpus
-}
-
-// containsRun reports whether some consecutive words, joined, spell text.
-func containsRun(words []string, text string) bool {
-	for start := range words {
-		run := ""
-		for _, word := range words[start:] {
-			if run += word; run == text {
-				return true
-			}
-		}
-	}
-	return false
-}
-
-// longestWithin finds the longest catalogue names inside a longer one: "A100-SXM4-80GB MIG 1g.10gb".
-func longestWithin(words []string) (gpus []GPU) {
-	longest := 0
-	for _, row := range catalogue() {
-		text := strings.Join(row.words, "")
-		if len(text) < longest || !containsRun(words, text) {
-			continue
-		}
-		if len(text) > longest {
-			longest, gpus = len(text), nil
-		}
-		gpus = append(gpus, row.GPU)
 	}
 	return gpus
 }
@@ -206,7 +133,8 @@ func preferDecided(gpus []GPU) []GPU {
 func similarGPUs(text string) []GPU {
 	for distance := 1; distance <= min(2, len(text)/3); distance++ {
 		gpus := selectGPUs(func(row catalogueRow) bool {
-			return editDistance(strings.Join(row.words, ""), text) <= distance
+			apart := max(len(row.joined)-len(text), len(text)-len(row.joined))
+			return apart <= distance && editDistance(row.joined, text) <= distance
 		})
 		if len(gpus) > 0 {
 			slices.Reverse(gpus) // newer products are the likelier guess

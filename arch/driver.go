@@ -50,6 +50,9 @@ const firstBranch = 100
 // A branch's Windows drivers are numbered up to this far above it.
 const branchSpan = 4
 
+// Only Jetson boards have Linux drivers of this branch. From JetPack 6.1 they support a newer CUDA than the number suggests.
+const jetPack6Branch, jetPack61Minor = 540, 4
+
 // ParseDriver reads a Linux or Windows driver version ("550.54.14", "572.16", "535") or the
 // CUDA version that a driver supports ("12.4"). CUDA stays unknown for a number beyond the table.
 func ParseDriver(text string) (Driver, error) {
@@ -62,6 +65,10 @@ func ParseDriver(text string) (Driver, error) {
 		return Driver{CUDA: version}, nil
 	}
 	driver := Driver{Version: text}
+	if version.Major == jetPack6Branch && version.Minor >= jetPack61Minor && strings.Count(text, ".") == 2 {
+		driver.CUDA = Version{12, 6}
+		return driver, nil
+	}
 	if version.Major <= releases[len(releases)-1].Branch+branchSpan {
 		for _, release := range releases {
 			if release.Branch <= version.Major {
@@ -146,7 +153,9 @@ func (d Driver) Dropped(gpu Capability) bool {
 	}
 	// The number decides where there is one, since cuda-compat raises only the CUDA version.
 	if d.Version != "" {
-		return d.Branch() > info.LastDriver+branchSpan
+		// A branch's Windows drivers go on until the next branch: 475.14 is of the 470 branch.
+		next, found := firstRelease(func(r Release) bool { return r.Branch > info.LastDriver })
+		return found && d.Branch() >= next.Branch
 	}
 	last, _, _ := Driver{Version: strconv.Itoa(info.LastDriver)}.Limits()
 	return last.Less(d.CUDA)

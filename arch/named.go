@@ -2,6 +2,7 @@ package arch
 
 import (
 	"errors"
+	"fmt"
 	"strings"
 )
 
@@ -11,45 +12,67 @@ const numberHint = "you can also give the compute capability as a number, such a
 var oldestInAll = Capability{Major: 5}
 
 // ParseTargets reads what the command takes as --gpu and --driver. gpus is a comma-separated list of
-// GPU names, compute capabilities, AMD's gfx names, cloud instance types, "all" and "all-amd". driver may be "".
-func ParseTargets(gpus, driver string) ([]Target, error) {
-	targets, err := namedTargets(gpus)
-	if err != nil || driver == "" {
-		return targets, err
-	}
-	parsed, err := ParseDriver(driver)
-	if err != nil {
-		return nil, err
-	}
-	for i := range targets {
-		if !targets[i].IsAMD() {
-			targets[i].Driver = parsed
+// GPU names, compute capabilities, AMD's gfx names, cloud instance types, "all" and "all-amd". An item
+// may have a driver of its own, as in "p100@535". driver is that of the others, and may be "".
+func ParseTargets(gpus, driver string) (targets []Target, err error) {
+	var common Driver
+	if driver != "" {
+		if common, err = ParseDriver(driver); err != nil {
+			return nil, err
 		}
 	}
-	return targets, nil
-}
-
-func namedTargets(list string) ([]Target, error) {
-	var targets []Target
-	for name := range strings.FieldsFuncSeq(list, func(r rune) bool { return r == ',' || r == ';' }) {
-		switch name = strings.Trim(name, " \t\"'"); strings.ToLower(name) {
-		case "":
-		case "all":
-			targets = append(targets, oneOfEach()...)
-		case "all-amd":
-			targets = append(targets, oneOfEachAMD()...)
-		default:
-			target, err := eitherVendor(name)
-			if err != nil {
-				return nil, err
-			}
-			targets = append(targets, target)
+	for item := range strings.FieldsFuncSeq(gpus, func(r rune) bool { return r == ',' || r == ';' }) {
+		more, err := parseItem(strings.Trim(item, quotes), common)
+		if err != nil {
+			return nil, err
 		}
+		targets = append(targets, more...)
 	}
 	if len(targets) == 0 {
 		return nil, errors.New(`no GPU named; give a name such as "RTX 4090", a compute capability such as 8.6, or all`)
 	}
 	return targets, nil
+}
+
+const quotes = " \t\"'"
+
+func parseItem(item string, driver Driver) ([]Target, error) {
+	name, own, hasOwn := strings.Cut(item, "@")
+	targets, err := namedTargets(strings.Trim(name, quotes))
+	switch {
+	case err != nil:
+		return nil, err
+	case hasOwn && len(targets) == 0:
+		return nil, fmt.Errorf("%q has a driver but no GPU; write it as p100@535", item)
+	case hasOwn && targets[0].IsAMD():
+		return nil, fmt.Errorf("%q: only NVIDIA's GPUs take a driver", item)
+	case hasOwn:
+		if driver, err = ParseDriver(own); err != nil {
+			return nil, fmt.Errorf("%s: %w", item, err)
+		}
+	}
+	for i := range targets {
+		if !targets[i].IsAMD() {
+			targets[i].Driver = driver
+		}
+	}
+	return targets, nil
+}
+
+func namedTargets(name string) ([]Target, error) {
+	switch strings.ToLower(name) {
+	case "":
+		return nil, nil
+	case "all":
+		return oneOfEach(), nil
+	case "all-amd":
+		return oneOfEachAMD(), nil
+	}
+	target, err := eitherVendor(name)
+	if err != nil {
+		return nil, err
+	}
+	return []Target{target}, nil
 }
 
 func oneOfEach() (targets []Target) {
@@ -65,7 +88,6 @@ func namedTarget(name string) (Target, error) {
 	if capability, err := ParseCapability(name); err == nil {
 		return Target{Name: capability.String(), Capability: capability}, nil
 	}
-	// Instance types come first: a2-highgpu-1g has an A100, but the catalogue would find an A2 in it.
 	if product, err := instanceGPU(name); err != nil {
 		return Target{}, err
 	} else if product != "" {

@@ -33,6 +33,9 @@ func TestNamedRefuses(t *testing.T) {
 		"g4ad.xlarge":       "AMD",
 		"Standard_NV4as_v4": "AMD",
 		"n1-standard-8":     "one of several",
+		"p100@new":          "not a driver version",
+		"p100@":             "not a driver version",
+		"@535":              "no GPU",
 		"g2":                "AWS and Google",
 	} {
 		if _, err := ParseTargets(list, ""); err == nil || !strings.Contains(err.Error(), want) {
@@ -58,5 +61,16 @@ func TestEveryInstanceGPUIsInTheCatalogue(t *testing.T) {
 		if _, err := LookupGPU(family.gpu); err != nil && family.refusal == "" {
 			t.Error(err)
 		}
+	}
+}
+
+func TestEachGPUKeepsItsOwnDriver(t *testing.T) {
+	targets, err := ParseTargets(`p100@535, "RTX 4090"@12.4,h100`, "580")
+	var got []string
+	for _, target := range targets {
+		got = append(got, target.CUDA.String())
+	}
+	if strings.Join(got, " ") != "12.2 12.4 13.0" {
+		t.Errorf("got %v, %v", got, err)
 	}
 }

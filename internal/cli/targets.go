@@ -76,7 +76,7 @@ func (f *targetFlags) resolve(ctx context.Context, process *Process) (machine gp
 		machine = gpu.Detect(ctx, host.System{Getenv: process.Getenv})
 	}
 	for _, list := range f.gpus {
-		targets, err := arch.ParseTargets(list, "")
+		targets, err := arch.ParseTargets(list, f.driver)
 		if err != nil {
 			return machine, err
 		}
@@ -92,7 +92,7 @@ func (f *targetFlags) resolve(ctx context.Context, process *Process) (machine gp
 		machine.Problems, machine.Notes = append(machine.Problems, other.Problems...), append(machine.Notes, other.Notes...)
 	}
 	for i := range machine.Targets {
-		if !driver.IsZero() {
+		if !driver.IsZero() && (i >= fromNames || !f.named()) && !machine.Targets[i].IsAMD() {
 			machine.Targets[i].Driver = driver
 		}
 	}

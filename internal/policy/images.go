@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/archscan/archscan/arch"
+	"github.com/archscan/archscan/internal/text/lazy"
 	"github.com/archscan/archscan/inventory"
 )
 
@@ -20,6 +21,7 @@ var generations = map[string]string{
 	"ada":       "8.9+ptx",
 	"hopper":    "9.0+ptx",
 	"blackwell": "10.0 10.3 12.0 12.1+ptx", "blackwell+tegra": "11.0",
+	"rubin": "10.7+ptx",
 }
 
 // ParseImages reads a list of architectures as PyTorch ("8.0;8.6+PTX", "Ampere"), CMake
@@ -38,10 +40,20 @@ func ParseImages(list string) (images []arch.Image, err error) {
 	return inventory.SortedImages(images), nil
 }
 
+var builtFrom = lazy.Regexp(`^(\d+\.\d[af]?)\((\d+\.\d[af]?)\)(\+ptx)?$`)
+
 var errNotArchitecture = errors.New("is not an architecture such as 8.6, 9.0a, 12.0+PTX, 80-real, sm_80, compute_86 or Ampere")
 
 func parseItem(item string) ([]arch.Image, error) {
 	if list, ok := generations[strings.TrimSuffix(item, "+ptx")]; ok {
+		return ParseImages(list)
+	}
+	// CMake's 8.6(8.0) is machine code for 8.6, made from PTX for 8.0. With +PTX, CMake keeps PTX for both.
+	if parts := builtFrom().FindStringSubmatch(item); parts != nil {
+		list := parts[1] + parts[3]
+		if parts[3] != "" {
+			list += " " + parts[2] + "-virtual"
+		}
 		return ParseImages(list)
 	}
 	name, kinds := item, []arch.Kind{arch.SASS}

@@ -13,6 +13,8 @@ var spellings = map[string]string{
 	"'7.5  9.0a+PTX'":        "sm_75 sm_90a compute_90a",
 	"Turing;Ampere+Tegra":    "sm_75 sm_87 compute_75",
 	"80-real;86;90-virtual":  "sm_80 sm_86 compute_86 compute_90",
+	"Rubin":                  "sm_107 compute_107",
+	"8.6(8.0) 7.5(7.0)+PTX":  "sm_75 sm_86 compute_70 compute_75",
 	"100f-real,120a":         "sm_100f sm_120a compute_120a",
 	"sm_80,compute_86,sm_80": "sm_80 compute_86",
 }

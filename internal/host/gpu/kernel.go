@@ -112,7 +112,7 @@ var tegraChips = []struct {
 // jetsonCUDA gives the CUDA version of a Jetson Linux release, from a revision on.
 var jetsonCUDA = []struct{ release, cuda string }{
 	{"32.1", "10.0"}, {"32.4", "10.2"}, {"34.1", "11.4"}, {"35.1", "11.4"},
-	{"36.2", "12.2"}, {"36.4", "12.6"}, {"38.1", "13.0"},
+	{"36.2", "12.2"}, {"36.4", "12.6"}, {"38.1", "13.0"}, {"39.2", "13.2"},
 }
 
 // askJetson identifies a Jetson board, which before JetPack 6 has neither NVML nor nvidia-smi.

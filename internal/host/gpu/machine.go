@@ -124,7 +124,9 @@ func (m *Machine) add(d device, template arch.Target) {
 	target := template
 	target.Name, target.Capability = name, capability
 	if info, _ := capability.Info(); target.CUDA.IsZero() && target.Version != "" {
-		if info.Tegra {
+		// The numbers of JetPack 6 are known, and from JetPack 7 they are those of other Linux drivers.
+		const firstKnownOnJetson = 540
+		if info.Tegra && target.Branch() < firstKnownOnJetson {
 			m.note("driver limits were not checked: a Jetson's driver number does not give its CUDA version; give that with --driver")
 			target.Driver = arch.Driver{}
 		} else {
