@@ -61,8 +61,11 @@ func Is(data []byte) bool { return bytes.HasPrefix(data, []byte(stdelf.ELFMAG)) 
 
 // Parse reads the tables of an ELF file. It fails if the file is shorter than they say.
 func Parse(r io.ReaderAt, size int64) (*File, error) {
-	p := parser{r: r, size: size}
-	head, err := p.read("header", 0, min(size, headerSize))
+	return (&parser{r: r, size: size}).parse()
+}
+
+func (p *parser) parse() (*File, error) {
+	head, err := p.read("header", 0, min(p.size, headerSize))
 	if err != nil {
 		return nil, err
 	}

@@ -18,23 +18,30 @@ type Binary struct {
 	Modules []fatbin.Module
 	// AMD is true if it has code for AMD GPUs.
 	AMD bool
+	// Unlinked is true if it has relocatable modules that never had a device link. It cannot be loaded.
+	Unlinked bool
 }
 
 // Scan finds the device code in a seekable file. It reads only headers from the CUDA sections,
 // and searches the data sections.
 func Scan(r io.ReaderAt, size int64, options fatbin.Options) (*Binary, error) {
-	file, err := Parse(r, size)
+	p := parser{r: r, size: size}
+	file, err := p.parse()
 	if err != nil {
 		return nil, err
 	}
-	layout := file.layout(size)
+	layout := p.layout(file)
 	if section, ok := file.section(wrapperSection); ok && file.hasSection(relocatableSection) {
-		p := parser{r: r, size: size}
-		if layout.Wrappers, err = p.read("wrappers", section.Offset, min(section.Size, fatbin.MaxModules*fatbin.WrapperSize)); err != nil {
+		size := min(section.Size, fatbin.MaxModules*fatbin.WrapperSize)
+		if layout.Wrappers, err = p.read("wrappers", section.Offset, size); err != nil {
 			return nil, err
 		}
 	}
-	return file.withModules(fatbin.SearchFile(r, layout, options))
+	modules, err := fatbin.SearchFile(r, layout, options)
+	if err != nil {
+		return nil, err
+	}
+	return p.binary(file, layout, modules)
 }
 
 // ScanStream gives the same result as Scan in one forward pass. The section table comes last,
@@ -60,24 +67,31 @@ func ScanStream(r io.Reader, options fatbin.Options) (*Binary, error) {
 	if err != nil {
 		return nil, err
 	}
-	file, err := Parse(tables, size)
+	p := parser{r: tables, size: size}
+	file, err := p.parse()
 	if errors.Is(err, excerpt.ErrNotKept) {
 		return nil, errors.New("corrupt: a fatbin overlaps the ELF tables")
 	} else if err != nil {
 		return nil, err
 	}
-	layout := file.layout(size)
+	layout := p.layout(file)
 	if section, ok := file.section(wrapperSection); ok && file.hasSection(relocatableSection) {
 		layout.Wrappers = tables.Records(wrapperLandmark, section.Offset, section.Size)
 	}
-	return file.withModules(layout.Place(candidates, options))
-}
-
-func (f *File) withModules(modules []fatbin.Module, err error) (*Binary, error) {
+	modules, err := layout.Place(candidates, options)
 	if err != nil {
 		return nil, err
 	}
-	return &Binary{File: *f, Modules: modules, AMD: f.CPU == "amdgpu" || f.hasSection(".hip_fatbin")}, nil
+	return p.binary(file, layout, modules)
+}
+
+func (p *parser) binary(f *File, layout fatbin.Layout, modules []fatbin.Module) (*Binary, error) {
+	binary := &Binary{File: *f, Modules: modules, AMD: f.CPU == "amdgpu" || f.hasSection(".hip_fatbin")}
+	binary.Unlinked = p.lacksDeviceLink(f, layout.Wrappers)
+	if p.ioErr != nil {
+		return nil, p.ioErr
+	}
+	return binary, nil
 }
 
 const (
@@ -100,13 +114,13 @@ func (f *File) hasSection(name string) bool {
 }
 
 // layout lists the parts of the file that can hold device code.
-func (f *File) layout(size int64) (layout fatbin.Layout) {
+func (p *parser) layout(f *File) (layout fatbin.Layout) {
 	if f.Type == Core {
 		return layout
 	}
 	if !slices.ContainsFunc(f.Sections, func(s Section) bool { return s.Name != "" }) {
 		// Without names the role cannot be had, and linked is the strictest.
-		return fatbin.Layout{Regions: []fatbin.Region{{Offset: headerSize, Size: size - headerSize, Role: fatbin.Linked}}}
+		return fatbin.Layout{Regions: []fatbin.Region{{Offset: headerSize, Size: p.size - headerSize, Role: fatbin.Linked}}}
 	}
 	for _, section := range f.Sections {
 		region := fatbin.Region{Name: section.Name, Offset: section.Offset, Size: section.Size, Address: section.Address}
@@ -117,8 +131,12 @@ func (f *File) layout(size int64) (layout fatbin.Layout) {
 			region.Role, region.Packed = fatbin.Linked, true
 		case section.Name == relocatableSection:
 			region.Role, region.Packed = fatbin.Relocatable, true
+		case section.Name == ".dynstr" && f.mayImportSigns():
 		case !section.holdsData():
 			continue
+		}
+		if region.Packed {
+			region.Head = p.readOptional(region.Offset, fatbin.HeadSize)
 		}
 		layout.Regions = append(layout.Regions, region)
 	}

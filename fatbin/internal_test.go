@@ -8,23 +8,26 @@ import (
 	"github.com/pierrec/lz4/v4"
 )
 
-func TestIndexMagicFindsTheFirstOfEither(t *testing.T) {
+func TestTheSearchFindsTheFirstSignature(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
-	magics := []string{"\x50\xed\x55\xba", "\x7fELF"}
 	for range 5000 {
-		data := make([]byte, random.IntN([]int{100, 20_000}[random.IntN(2)]))
-		for i := range data {
-			data[i] = "\x50\xed\x55\xba\x7fELF\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00"[random.IntN(20)]
+		var data []byte
+		for range random.IntN([]int{10, 2000}[random.IntN(2)]) {
+			start := signatures[random.IntN(len(signatures))].start
+			data = append(append(data, start[:random.IntN(len(start))]...), make([]byte, random.IntN(9))...)
 		}
-		copy(data[random.IntN(len(data)+1):], magics[random.IntN(2)])
+		copy(data[random.IntN(len(data)+1):], signatures[random.IntN(len(signatures))].start)
 		want := -1
-		for _, magic := range magics {
-			if at := bytes.Index(data, []byte(magic)); at >= 0 && (want < 0 || at < want) {
+		for _, signature := range signatures {
+			if at := bytes.Index(data, []byte(signature.start)); at >= 0 && (want < 0 || at < want) {
 				want = at
 			}
 		}
-		if fast, portable := indexMagic(data), indexMagicPortable(data); fast != want || portable != want {
-			t.Fatalf("%d bytes: %d and %d, want %d", len(data), fast, portable, want)
+		if got, _ := indexSignature(data, len(data)); got != want {
+			t.Fatalf("%d bytes: %d, want %d", len(data), got, want)
+		}
+		if fast, portable := signatureFilter.index(data), signatureFilter.indexPortable(data); fast != portable {
+			t.Fatalf("%d bytes: the filters stop at %d and %d", len(data), fast, portable)
 		}
 	}
 }

@@ -1,7 +1,10 @@
 package fatbin
 
 import (
+	"bytes"
 	"cmp"
+	"errors"
+	"fmt"
 	"io"
 	"math"
 	"slices"
@@ -20,6 +23,19 @@ type Region struct {
 	// Padded allows any run of zeros between its modules, as Microsoft's incremental linker leaves.
 	// Otherwise a long one is a hole where modules were.
 	Padded bool
+	// Head is the first HeadSize bytes of a packed region, if they are known.
+	Head []byte
+}
+
+// HeadSize is the size of the headers with which a sound packed region starts.
+const HeadSize = containerHeaderSize + entryHeaderSize
+
+// ErrOpaque is the error for a section of GPU code that the program must unpack itself before it is of use.
+var ErrOpaque = errors.New("packed in a way that archscan cannot read")
+
+// looksCompressed tells a section that was packed from one whose headers are damaged, which are mostly zeros.
+func (r Region) looksCompressed() bool {
+	return r.Name != "" && 3*bytes.Count(r.Head, []byte{0}) < HeadSize
 }
 
 // Layout is what a host file says about where its modules are.
@@ -54,7 +70,7 @@ func (l Layout) sorted() (regions []Region) {
 // Place keeps the candidates that lie in a region and gives them its role. It fails if a module
 // that will be loaded is damaged. In a data section, what is not a sound module is just data.
 func (l Layout) Place(candidates Candidates, options Options) ([]Module, error) {
-	return l.newPlacer().all(candidates, options)
+	return l.newPlacer(options).all(candidates, options)
 }
 
 const maxAlignment = 4096
@@ -67,10 +83,11 @@ type placer struct {
 	// links has the offsets of the device links, and unresolved counts those whose offsets are not known.
 	links      map[int64]bool
 	unresolved int
+	sign       func(Signs)
 }
 
-func (l Layout) newPlacer() *placer {
-	p := &placer{regions: l.sorted(), links: map[int64]bool{}}
+func (l Layout) newPlacer(options Options) *placer {
+	p := &placer{sign: options.Sign, regions: l.sorted(), links: map[int64]bool{}}
 	linked := slices.IndexFunc(p.regions, func(r Region) bool { return r.Role == Linked })
 	for record := range slices.Chunk(l.Wrappers, WrapperSize) {
 		if linked < 0 || len(record) < WrapperSize || string(record[:len(DeviceLinkWrapper)]) != DeviceLinkWrapper {
@@ -89,7 +106,11 @@ func (l Layout) newPlacer() *placer {
 // leaveRegionsBefore moves past the regions that end at or before offset.
 func (p *placer) leaveRegionsBefore(offset int64) error {
 	for ; len(p.regions) > 0 && p.regions[0].end() <= offset; p.regions = p.regions[1:] {
-		if err := p.regions[0].checkGap(p.covered, p.regions[0].end()); err != nil {
+		region := p.regions[0]
+		if err := region.checkGap(p.covered, region.end()); err != nil {
+			if p.covered <= region.Offset && region.looksCompressed() {
+				return fmt.Errorf("its section %s is %w", region.Name, ErrOpaque)
+			}
 			return err
 		}
 	}
@@ -107,6 +128,12 @@ func (p *placer) next(candidates []Module) ([]Module, error) {
 			continue
 		}
 		region := p.regions[0]
+		if module.sign != 0 || module.Text {
+			if p.placeInData(&module, region) {
+				modules = append(modules, module)
+			}
+			continue
+		}
 		strict := region.Packed || region.Role != Embedded
 		if module.broken == nil && module.Offset+module.Size > region.end() {
 			module.broken = &FormatError{module.Offset, "a module runs past the end of its section"}
@@ -125,6 +152,19 @@ func (p *placer) next(candidates []Module) ([]Module, error) {
 		}
 	}
 	return modules, nil
+}
+
+// placeInData reports a sign, or gives a text its place. A program loads text itself, whatever the region's role.
+func (p *placer) placeInData(module *Module, region Region) (isModule bool) {
+	switch {
+	case region.Packed:
+	case module.Text:
+		module.Role, module.Section = Embedded, region.Name
+		return module.Offset+module.Size <= region.end()
+	case p.sign != nil:
+		p.sign(module.sign)
+	}
+	return false
 }
 
 // canHandOver is false if a link is unresolved, since telling which module it is takes them all.

@@ -19,6 +19,8 @@ type Module struct {
 	Empty bool
 	// DeviceLinked marks the result of linking the file's relocatable modules.
 	DeviceLinked bool
+	// Text marks PTX that lies in a host file as text, plain or in a gzip member.
+	Text bool
 	// Role and Section say where in its host file it lies.
 	Role    Role
 	Section string
@@ -30,6 +32,7 @@ type Module struct {
 	// Kernels is sorted, and needs Options.Names or Options.AllKernels.
 	Kernels []string
 
+	sign    Signs // set for a candidate that is no module
 	padding int64 // zero bytes that follow
 	broken  error // its entries do not add up
 	garbled error // they add up, but a payload cannot be read
@@ -68,9 +71,12 @@ const (
 	LZ4Frame
 	Zlib
 	Zstd
+	Gzip // only around PTX text
 )
 
-func (c Codec) String() string { return [...]string{"none", "lz4", "lz4frame", "zlib", "zstd"}[c] }
+func (c Codec) String() string {
+	return [...]string{"none", "lz4", "lz4frame", "zlib", "zstd", "gzip"}[c]
+}
 
 // Entry is one image of a module. It is packed because a library can hold a million.
 type Entry struct {

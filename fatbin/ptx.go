@@ -14,17 +14,22 @@ import (
 
 // IsPTX reports whether data starts like PTX: comments, and then the .version directive.
 func IsPTX(data []byte) bool {
+	rest, ok := bytes.CutPrefix(skipPTXComments(data), []byte(versionDirective))
+	number := bytes.TrimLeft(rest, " \t")
+	return ok && len(number) > 0 && len(number) < len(rest) && number[0] >= '0' && number[0] <= '9'
+}
+
+// skipPTXComments returns text from its first word on.
+func skipPTXComments(text []byte) []byte {
 	for {
-		data = bytes.TrimLeft(data, " \t\r\n")
+		text = bytes.TrimLeft(text, " \t\r\n")
 		switch {
-		case bytes.HasPrefix(data, []byte("//")):
-			_, data, _ = bytes.Cut(data, []byte("\n"))
-		case bytes.HasPrefix(data, []byte("/*")):
-			_, data, _ = bytes.Cut(data[2:], []byte("*/"))
+		case startsWith(text, "//"):
+			_, text, _ = bytes.Cut(text, []byte("\n"))
+		case startsWith(text, "/*"):
+			_, text, _ = bytes.Cut(text[2:], []byte("*/"))
 		default:
-			rest, ok := bytes.CutPrefix(data, []byte(".version"))
-			number := bytes.TrimLeft(rest, " \t")
-			return ok && len(number) > 0 && len(number) < len(rest) && number[0] >= '0' && number[0] <= '9'
+			return text
 		}
 	}
 }

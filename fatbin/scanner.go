@@ -19,6 +19,8 @@ type Options struct {
 	// Batch, if set, may be handed the first modules in order, and from a seekable file as they are
 	// found, so that memory does not grow with their number. The result then has only the rest.
 	Batch func([]Module) error
+	// Sign, if set, is told of each sign in a part of the file that can hold data.
+	Sign func(Signs)
 	// Found, if set, is shown each sound module as soon as it is read, before its role is known.
 	Found func(Module)
 }
@@ -30,6 +32,7 @@ type workspace struct {
 	payloads []payload
 	entries  []Entry
 	inflater inflater
+	unzipper *unzipper
 }
 
 var workspaces = sync.Pool{New: func() any { return new(workspace) }}
@@ -49,8 +52,9 @@ type scanner struct {
 	// sampled counts the modules of each shape whose kernel names were kept.
 	sampled map[string]int
 	// nameWork counts the bytes decompressed for names, and nameBytes the names kept.
-	nameWork  int64
-	nameBytes int
+	nameWork    int64
+	nameBytes   int
+	gzipMembers int
 	// padded is true while only zeros have followed the last module.
 	padded bool
 }
@@ -82,7 +86,7 @@ func SearchFile(r io.ReaderAt, layout Layout, options Options) ([]Module, error)
 	s := newScanner(options)
 	defer s.close()
 	s.cursor = cursor{file: r, store: s.workspace.store[:]}
-	placer := layout.newPlacer()
+	placer := layout.newPlacer(options)
 	if placer.canHandOver(options) {
 		s.placer = placer
 	}
@@ -96,27 +100,43 @@ func SearchFile(r io.ReaderAt, layout Layout, options Options) ([]Module, error)
 	return placer.all(append(s.full, s.modules), options)
 }
 
-// signatureSize is enough bytes to recognise either magic.
-const signatureSize = 20
-
 func (s *scanner) search() {
 	for s.err == nil {
 		data := s.peek(signatureSize)
-		start := indexSignature(data)
-		switch {
-		case len(data) == 0:
+		if len(data) == 0 {
 			return
-		case start >= 0:
-			s.pass(data[:start])
-			if !s.readModule() {
-				s.pass(s.peek(1)[:1])
-			}
-		case len(data) < signatureSize:
-			s.pass(data)
-		default:
-			s.pass(data[:len(data)-signatureSize+1])
+		}
+		// A signature that starts in the last bytes may be cut short, unless they end the input.
+		end := len(data)
+		if end >= signatureSize {
+			end -= signatureSize - 1
+		}
+		start, found := indexSignature(data, end)
+		if start < 0 {
+			s.pass(data[:end])
+			continue
+		}
+		s.pass(data[:start])
+		if !s.readSignature(found) {
+			s.pass(s.peek(1)[:1])
 		}
 	}
+}
+
+// readSignature reads what starts at the cursor. It returns false if it moved nowhere.
+func (s *scanner) readSignature(found signature) bool {
+	switch found.start {
+	case containerMagic:
+		return s.readModule(s.readContainer)
+	case elfMagic:
+		return IsCubin(s.peek(signatureSize)) && s.readModule(s.readCubin)
+	case versionDirective:
+		return s.readText()
+	case gzipMagic:
+		return s.readGzip()
+	}
+	s.addModule(Module{Offset: s.offset, sign: found.sign})
+	return false
 }
 
 // pass moves over buffered bytes that belong to no module.
@@ -136,13 +156,9 @@ func (s *scanner) pass(data []byte) {
 }
 
 // readModule reads the module at the cursor. It returns false, having moved nowhere, for a false signature.
-func (s *scanner) readModule() bool {
+func (s *scanner) readModule(read func(*Module) bool) bool {
 	s.entries, s.payloads, s.held = s.entries[:0], s.payloads[:0], s.held[:0]
 	module := Module{Offset: s.offset}
-	read := s.readCubin
-	if IsContainer(s.peek(signatureSize)) {
-		read = s.readContainer
-	}
 	if !read(&module) {
 		return false
 	}
@@ -157,6 +173,12 @@ func (s *scanner) readModule() bool {
 			s.options.Found(module)
 		}
 	}
+	s.addModule(module)
+	s.padded = true
+	return true
+}
+
+func (s *scanner) addModule(module Module) {
 	if len(s.modules) == batchSize {
 		if s.placer != nil {
 			s.err = cmp.Or(s.err, s.placer.handOver(s.modules, s.options))
@@ -165,10 +187,9 @@ func (s *scanner) readModule() bool {
 			s.full, s.modules = append(s.full, s.modules), make([]Module, 0, batchSize)
 		}
 	}
-	s.modules, s.padded = append(s.modules, module), true
-	s.moduleCount, s.entryCount = s.moduleCount+1, s.entryCount+len(s.entries)
+	s.modules, s.padded = append(s.modules, module), false
+	s.moduleCount, s.entryCount = s.moduleCount+1, s.entryCount+len(module.Entries)
 	if s.moduleCount > MaxModules || s.entryCount > MaxEntries {
 		s.err = fmt.Errorf("more than the limit of %d modules or %d images in one file", MaxModules, MaxEntries)
 	}
-	return true
 }

@@ -116,7 +116,7 @@ type Entry struct {
 	Image arch.Image `json:"image"`
 	// PTXISA is the PTX ISA version of a PTX image.
 	PTXISA arch.Version `json:"ptx_isa,omitzero"`
-	// Codec is "lz4", "lz4frame", "zlib", "zstd" or empty. A variant records only "zstd", which drivers differ on.
+	// Codec is "lz4", "lz4frame", "zlib", "zstd", "gzip" or empty. A variant records only "zstd", which drivers differ on.
 	Codec string `json:"codec,omitempty"`
 	// Stored is the bytes that it takes in the file, and Size the bytes once decompressed.
 	Stored int64 `json:"stored_bytes"`

@@ -46,6 +46,11 @@ func ScanStream(r io.Reader, options fatbin.Options) (*Binary, error) {
 	if s, ok := h.section(wrapperSection); ok {
 		tables.Keep(s.offset, min(s.size, maxWrappers))
 	}
+	for _, name := range []string{linkedSection, relocatableSection} {
+		if s, ok := h.section(name); ok {
+			tables.Keep(s.offset, fatbin.HeadSize)
+		}
+	}
 	between := options.Between
 	options.Between = func(offset int64, data []byte) {
 		if tables.Observe(offset, data); between != nil {
@@ -120,6 +125,9 @@ func (h *headers) readTables(r io.ReaderAt, size int64) (layout fatbin.Layout, e
 		case strings.HasPrefix(s.name, "/"):
 			// An object keeps a name of over eight characters at its far end. Linked is the strictest role.
 			region.Name, region.Role = "", fatbin.Linked
+		}
+		if region.Packed {
+			region.Head = readAvailable(r, region.Offset, fatbin.HeadSize)
 		}
 		layout.Regions = append(layout.Regions, region)
 	}

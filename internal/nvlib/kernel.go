@@ -13,6 +13,10 @@ var staticLibraries = []string{
 // NamedInKernel reports whether a kernel's name, mangled or not, carries the name of one of NVIDIA's libraries.
 // The types of their public headers do not count, since anyone's kernel can take a curandState or a cublasOperation_t.
 func NamedInKernel(kernel string) bool {
+	// The device runtime, which a device link pulls in, has only these two families of kernels.
+	if strings.Contains(kernel, "_Z16memset_3d_device") || strings.Contains(kernel, "_Z16memcpy_3d_device") {
+		return true
+	}
 	if !strings.HasPrefix(kernel, "_Z") {
 		return startsWithLibrary(kernel)
 	}

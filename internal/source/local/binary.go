@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 
 	"github.com/archscan/archscan/archive"
 	"github.com/archscan/archscan/elf"
@@ -33,15 +34,21 @@ func (s *Scanner) binary(ctx context.Context, name string, kind contentKind, con
 	if meter.err != nil {
 		err = meter.err
 	}
+	if errors.Is(err, fatbin.ErrOpaque) {
+		err = hinted.New(err.Error(), "ask its maker which GPUs it was built for, or try it on the GPU")
+	}
 	if err != nil {
 		return problemEntry(name, err)
 	}
-	b.file.Runtime = linkedRuntime(b.needed)
+	b.file.Runtime, b.file.LinksTorch = linkedRuntime(b.needed), slices.ContainsFunc(b.needed, isTorch)
 	if b.file.Type == inventory.Library || b.file.Type == inventory.Executable {
 		b.file.Compiler = b.compiler
+		if !b.groups.ignoresText {
+			b.file.MakesCode = makesCode(b.signs)
+		}
 	}
 	entry := Entry{Path: name, Size: b.file.Size, Binary: &Binary{Needed: b.needed}}
-	if len(b.file.Groups) > 0 || b.file.AMD || b.file.Compiler != nil {
+	if len(b.file.Groups) > 0 || b.file.AMD || b.file.Compiler != nil || b.file.MakesCode != "" {
 		entry.Binary.File = &b.file
 	}
 	watcherOf(ctx)(entry)
@@ -56,7 +63,10 @@ func (s *Scanner) readBinary(name string, kind contentKind, content io.Reader, f
 		b := &binaryScan{options: fatbin.Options{Names: names, AllKernels: s.options.Detail >= Kernels, Found: found}}
 		b.options.Batch = func(modules []fatbin.Module) error { return b.groups.add(b.object, modules) }
 		b.groups.detail, b.groups.holds = s.options.Detail, names || b.options.AllKernels
+		b.options.Sign = func(sign fatbin.Signs) { b.signs |= sign }
 		b.compiler = watchCompiler(name, &b.options)
+		// NVIDIA's libraries and compilers keep templates and probes as text, and make code only for themselves.
+		b.groups.ignoresText = nvidias || b.compiler != nil
 		err := b.scan(kind, content)
 		b.file.Groups, b.file.Modules = b.groups.finish(nvidias)
 		return b, err
@@ -79,6 +89,7 @@ type binaryScan struct {
 	needed   []string
 	groups   collector
 	compiler *inventory.Compiler
+	signs    fatbin.Signs
 	// object is the member of a static archive that is being read.
 	object string
 }
@@ -127,6 +138,7 @@ func (b *binaryScan) scanELF(content io.Reader) error {
 		return err
 	}
 	b.file.OS, b.file.CPU, b.file.Soname, b.needed = "linux", binary.CPU, binary.Soname, binary.Needed
+	b.file.Unlinked = binary.Unlinked
 	b.file.AMD = b.file.AMD || binary.AMD
 	switch {
 	case binary.CPU == "amdgpu":

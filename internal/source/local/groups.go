@@ -17,9 +17,10 @@ const examplesPerVariant = 6
 type collector struct {
 	grouper
 	// holds is set when the modules have names. Which of them are NVIDIA's is then known only at the end.
-	holds bool
-	held  []heldModule
-	count int
+	holds       bool
+	held        []heldModule
+	count       int
+	ignoresText bool
 }
 
 type heldModule struct {
@@ -40,6 +41,9 @@ func (c *collector) add(object string, modules []fatbin.Module) error {
 		return fmt.Errorf("more than the limit of %d modules in one file", fatbin.MaxModules)
 	}
 	for _, module := range modules {
+		if module.Text && c.ignoresText {
+			continue
+		}
 		held := heldModule{Module: module, object: object}
 		if c.holds {
 			c.held = append(c.held, held)
@@ -110,7 +114,7 @@ func (g *grouper) fold(module *heldModule) {
 			g.byKey = map[string]int{}
 		}
 		index, g.byKey[string(g.key)] = len(g.variants), len(g.variants)
-		variant := inventory.Variant{UnknownKinds: unknown, DeviceLinked: module.DeviceLinked, Static: module.static}
+		variant := inventory.Variant{UnknownKinds: unknown, DeviceLinked: module.DeviceLinked, Static: module.static, Text: module.Text}
 		g.variants = append(g.variants, roleVariant{role: role, Variant: variant})
 	}
 	variant := &g.variants[index]
@@ -139,7 +143,7 @@ func convertEntries(converted []inventory.Entry, entries []fatbin.Entry) (_ []in
 
 // appendKey spells out what the modules of one variant have in common.
 func appendKey(key []byte, module *heldModule, entries []inventory.Entry, unknownKinds []int) []byte {
-	key = fmt.Append(key, module.Role, module.DeviceLinked, module.static, unknownKinds)
+	key = fmt.Append(key, module.Role, module.DeviceLinked, module.static, module.Text, unknownKinds)
 	for _, e := range entries {
 		key = binary.AppendUvarint(key, uint64(e.Image.Arch.Number()))
 		key = append(key, byte(e.Image.Kind), byte(e.PTXISA.Major), byte(e.PTXISA.Minor), byte(len(e.Codec)))

@@ -24,9 +24,11 @@ func isNVIDIAs(name string) bool {
 // needsNames is false only for a file with many modules that all serve the same GPUs: all its kernels
 // run or none does, and its modules alone give it weight beside other files.
 func needsNames(groups []inventory.Group) bool {
-	modules, first := 0, []arch.Fit(nil)
+	var modules, registered int
+	var first []arch.Fit
 	for _, group := range groups {
-		if group.Modules == group.Empty {
+		// Embedded modules come last, and beside many others they are not weighed.
+		if group.Modules == group.Empty || group.Role == inventory.EmbeddedRole && registered >= manyModules {
 			continue
 		}
 		served := servedBy(group.Images)
@@ -36,6 +38,9 @@ func needsNames(groups []inventory.Group) bool {
 			return true
 		}
 		modules += group.Modules - group.Empty
+		if group.Role != inventory.EmbeddedRole {
+			registered = modules
+		}
 	}
 	return modules > 0 && modules < manyModules
 }

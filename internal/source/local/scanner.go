@@ -21,7 +21,7 @@ import (
 )
 
 // Revision must change whenever the same bytes would give a different Entry or inventory. It outdates the cache.
-const Revision = "4"
+const Revision = "5"
 
 // Detail is how much a scan records.
 type Detail int

@@ -23,7 +23,7 @@ func markStatic(modules []heldModule) {
 		var others []*heldModule
 		for i := range modules {
 			module := &modules[i]
-			if module.Role == role && !module.DeviceLinked && !slices.Equal(module.images(), own) {
+			if module.isSourceFile(role) && !slices.Equal(module.images(), own) {
 				others = append(others, module)
 			}
 		}
@@ -49,12 +49,17 @@ func markStatic(modules []heldModule) {
 func firstImages(modules []heldModule) ([]arch.Image, bool) {
 	for _, role := range []fatbin.Role{fatbin.Linked, fatbin.Relocatable, fatbin.Embedded} {
 		for i := range modules {
-			if module := &modules[i]; module.Role == role && !module.Empty && !module.DeviceLinked {
+			if module := &modules[i]; module.isSourceFile(role) && !module.Empty {
 				return module.images(), len(module.images()) > 0
 			}
 		}
 	}
 	return nil, false
+}
+
+// isSourceFile reports whether the module has this role and is one object's, as the linker placed it.
+func (m *heldModule) isSourceFile(role fatbin.Role) bool {
+	return m.Role == role && !m.DeviceLinked && !m.Text
 }
 
 func (m *heldModule) namesNVIDIA() bool { return slices.ContainsFunc(m.Kernels, nvlib.NamedInKernel) }

@@ -1,6 +1,7 @@
 package local
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/archscan/archscan/arch"
@@ -18,6 +19,23 @@ func linkedRuntime(needed []string) (version arch.Version) {
 		version = version.Max(versionOf("cudart", name))
 	}
 	return version
+}
+
+// isTorch reports whether a needed library is one of PyTorch's.
+func isTorch(file string) bool {
+	name, _ := nvlib.Stem(file)
+	return slices.Contains([]string{"torch", "torch_cpu", "torch_cuda", "torch_python", "c10", "c10_cuda"}, name)
+}
+
+// makesCode says how a file makes GPU code at run time. LLVM alone may only be a compiler that writes files.
+func makesCode(signs fatbin.Signs) string {
+	switch {
+	case signs&fatbin.NamesNVRTC != 0:
+		return inventory.WithNVRTC
+	case signs&fatbin.HasNVPTX != 0 && signs&fatbin.LoadsModules != 0:
+		return inventory.WithNVPTX
+	}
+	return ""
 }
 
 // versionOf returns the version in the name of a file, if the file is the library.

@@ -1,5 +1,0 @@
-//go:build !amd64 || purego
-
-package fatbin
-
-func indexMagic(data []byte) int { return indexMagicPortable(data) }
