@@ -50,7 +50,7 @@ func (s *survey) fill(other survey) {
 	}
 }
 
-// Detect finds this machine's GPUs through NVML, then nvidia-smi, then the kernel's files.
+// Detect finds this machine's GPUs through NVML, then nvidia-smi, then the kernel's files, which also list AMD's.
 // Whatever the driver does, it returns within 10 seconds.
 func Detect(ctx context.Context, sys host.System) Machine {
 	found := ask(ctx, sys)
@@ -79,7 +79,7 @@ func Detect(ctx context.Context, sys host.System) Machine {
 	for _, d := range devices {
 		machine.add(d, template)
 	}
-	return machine
+	return machine.withAMD(detectAMD(sys))
 }
 
 // ask consults each source in turn until the GPUs and the driver are known.
@@ -123,5 +123,7 @@ func whyNoGPU(sys host.System, driver arch.Driver) string {
 	case hasNVIDIACard(sys):
 		return "there is an NVIDIA GPU on the PCI bus, but NVIDIA's driver is not installed or not loaded"
 	}
-	return "no NVIDIA driver is installed"
+	return noDriver
 }
+
+const noDriver = "no NVIDIA driver is installed"
