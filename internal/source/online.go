@@ -3,9 +3,9 @@ package source
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -39,28 +39,32 @@ func (o *Online) status() string {
 
 func (s *Session) connect() (_ *Online, err error) {
 	options := s.options
-	online := &Online{Selection: plan.Selection{Environment: options.Environment, Extras: options.Extras}}
+	capabilities := capabilitiesOf(options.Targets)
+	online := &Online{Selection: plan.Selection{
+		PlatformName: options.Platform, Environment: options.Environment, Extras: options.Extras,
+		CUDA: oldestCUDA(options.Targets), Capability: cmp.Or(capabilities...),
+	}}
 	if options.Platform != "" {
 		if online.Selection.Platform, err = plan.ParsePlatform(options.Platform); err != nil {
 			return nil, err
 		}
 	}
 	if options.Python != "" {
-		if online.Selection.Python, err = parsePython(options.Python); err != nil {
+		if online.Selection.Python, err = plan.ParsePython(options.Python); err != nil {
 			return nil, err
 		}
 	}
 	config := clientconf.New(options.Getenv)
 	online.Solver, err = solver.New(solver.Options{
 		Getenv: options.Getenv, Config: config, Store: s.cache, Offline: options.Offline,
-		Platform: online.Selection.Platform, Python: online.Selection.Python, CUDA: oldestCUDA(options.Targets),
+		Platform: online.Selection.Platform, Python: online.Selection.Python, CUDA: online.Selection.CUDA, Capabilities: capabilities,
 		Channels: options.Channels, Index: options.Index, ExtraIndexes: options.ExtraIndexes, Tools: options.Solvers,
 		Status: func(text string) { online.asking.Store(text) },
 	})
 	if err != nil {
 		return nil, err
 	}
-	online.Selection.LocalPython = online.Solver.LocalPython
+	online.Selection.LocalPython, online.Selection.LocalGlibc = online.Solver.LocalPython, online.Solver.LocalGlibc
 	client := fetch.New(fetch.Options{Config: config, Offline: options.Offline, Timeout: options.Timeout})
 	online.Reader = &remote.Reader{Scanner: s.files, Client: client, Config: config, Store: s.cache, Images: s.images()}
 	s.connected.Store(online)
@@ -78,17 +82,20 @@ func oldestCUDA(targets []arch.Target) (oldest arch.Version) {
 	return oldest
 }
 
-func parsePython(text string) (arch.Version, error) {
-	version, err := arch.ParseVersion(text)
-	if err != nil || version.Major != 3 || version.Minor == 0 {
-		return version, errors.New("use a version such as 3.12")
+// capabilitiesOf returns those of NVIDIA's GPUs among the targets, from old to new.
+func capabilitiesOf(targets []arch.Target) (capabilities []arch.Version) {
+	for _, target := range targets {
+		if capability := arch.Version(target.Capability); !capability.IsZero() {
+			capabilities = append(capabilities, capability)
+		}
 	}
-	return version, nil
+	slices.SortFunc(capabilities, arch.Version.Compare)
+	return capabilities
 }
 
 // CheckPython says what is wrong with a value of Options.Python.
 func CheckPython(text string) error {
-	_, err := parsePython(text)
+	_, err := plan.ParsePython(text)
 	return err
 }
 
@@ -140,6 +147,9 @@ func (s *Session) scanPlanFile(ctx context.Context, in *input) (*inventory.Inven
 	if err != nil {
 		return nil, err
 	}
+	if in.path != "" {
+		online.Reader.Config.LearnProject(filepath.Dir(in.path))
+	}
 	p, err := plan.Parse(plan.Source{Path: in.path, Text: text, Include: readIncluded}, online.Selection)
 	if err != nil {
 		return nil, err
@@ -158,11 +168,13 @@ func readIncluded(path string) (string, error) {
 
 // ScanPlan solves what a plan leaves open, and scans every package. The inventory is not finished.
 func (o *Online) ScanPlan(ctx context.Context, label string, p *plan.Plan) *inventory.Inventory {
-	p, err := o.Solver.Resolve(ctx, p)
+	solved, err := o.Solver.Resolve(ctx, p)
 	if err != nil {
 		return planFailed(label, err)
 	}
-	return o.Reader.Plan(ctx, label, p)
+	inv := o.Reader.Plan(ctx, label, solved)
+	inv.Sources[0].Counts = p.Counts(inv.Problems)
+	return inv
 }
 
 func planFailed(label string, err error) *inventory.Inventory {

@@ -3,6 +3,7 @@
 package clientconf
 
 import (
+	"cmp"
 	"crypto/x509"
 	"net/http"
 	"net/url"
@@ -24,11 +25,13 @@ type Config struct {
 	mu     sync.Mutex
 	logins []login
 
-	netrc        *netrc.Netrc
-	proxies      map[string]string
-	certificates []string
-	condaCaches  []string
-	pipHasIndex  bool
+	netrc          *netrc.Netrc
+	proxies        map[string]string
+	certificates   []string
+	condaCaches    []string
+	pipHasIndex    bool
+	pipConstraints []string
+	pipPrereleases bool
 }
 
 // New returns the settings of the user whose environment getenv gives.
@@ -49,13 +52,30 @@ func (c *Config) PipHasIndex() bool {
 	return c.pipHasIndex
 }
 
+// PipHasSettings is PipHasIndex for any setting that changes what pip installs.
+func (c *Config) PipHasSettings() bool {
+	return c.PipHasIndex() || c.PipAllowsPrereleases() || len(c.PipConstraints()) > 0
+}
+
+// PipConstraints lists the constraint files that pip is set to use.
+func (c *Config) PipConstraints() []string {
+	c.load()
+	return c.pipConstraints
+}
+
+// PipAllowsPrereleases reports whether pip is set to act as with --pre.
+func (c *Config) PipAllowsPrereleases() bool {
+	c.load()
+	return c.pipPrereleases
+}
+
 // CondaCaches lists the folders where conda, mamba and micromamba may keep packages.
 func (c *Config) CondaCaches() []string {
 	c.load()
 	return c.condaCaches
 }
 
-// Proxy is for http.Transport. The environment comes first, then pip's and conda's settings.
+// Proxy is for http.Transport. The environment comes first, then pip's and conda's settings, then ALL_PROXY.
 func (c *Config) Proxy(req *http.Request) (*url.URL, error) {
 	if proxy, err := http.ProxyFromEnvironment(req); proxy != nil || err != nil {
 		return proxy, err
@@ -67,16 +87,16 @@ func (c *Config) Proxy(req *http.Request) (*url.URL, error) {
 			return nil, nil
 		}
 	}
-	for _, key := range []string{req.URL.Scheme + "://" + host, req.URL.Scheme, ""} {
-		if proxy := c.proxies[key]; proxy != "" {
-			if !strings.Contains(proxy, "://") {
-				proxy = "http://" + proxy
-			}
-			parsed, _ := url.Parse(proxy) // The error would quote the password.
-			return parsed, nil
-		}
+	proxy := cmp.Or(c.proxies[req.URL.Scheme+"://"+host], c.proxies[req.URL.Scheme], c.proxies[""],
+		c.getenv("all_proxy"), c.getenv("ALL_PROXY"))
+	if proxy == "" {
+		return nil, nil
 	}
-	return nil, nil
+	if !strings.Contains(proxy, "://") {
+		proxy = "http://" + proxy
+	}
+	parsed, _ := url.Parse(proxy) // The error would quote the password.
+	return parsed, nil
 }
 
 // RootCAs returns the system's certificates plus the bundles that the tools are told to trust, or nil if there are none.
@@ -121,7 +141,8 @@ func (c *Config) paths(patterns ...string) (paths []string) {
 // expand fills in a leading ~ and variables. It returns "" if one of them is not set.
 func (c *Config) expand(text string) string {
 	if rest, found := strings.CutPrefix(text, "~"); found {
-		if text = "${HOME}" + rest; c.getenv("HOME") == "" {
+		text = "${HOME}" + rest
+		if c.getenv("HOME") == "" {
 			text = "${USERPROFILE}" + rest
 		}
 	}

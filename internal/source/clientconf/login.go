@@ -14,6 +14,8 @@ type login struct {
 	scheme, host, path string
 	user               *url.Userinfo
 	bearer, condaToken string
+	// byName marks one that a project's tool finds by the name of an index. No other tool would.
+	byName bool
 }
 
 var (

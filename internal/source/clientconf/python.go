@@ -1,13 +1,11 @@
 package clientconf
 
 import (
-	"net/url"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
-
-	"github.com/pelletier/go-toml/v2"
 
 	"github.com/archscan/archscan/internal/text/usertext"
 )
@@ -51,8 +49,8 @@ func (c *Config) loadPip() {
 			c.setPip(strings.ReplaceAll(strings.ToLower(key), "_", "-"), strings.TrimSpace(line))
 		}
 	}
-	for _, key := range []string{"index-url", "extra-index-url", "find-links", "no-index", "proxy", "cert"} {
-		c.setPip(key, c.getenv("PIP_"+strings.ToUpper(strings.ReplaceAll(key, "-", "_"))))
+	for _, key := range []string{"index-url", "extra-index-url", "find-links", "no-index", "proxy", "cert", "constraint", "pre"} {
+		c.setPip(key, c.getenv("PIP_"+variableName(key)))
 	}
 }
 
@@ -64,6 +62,10 @@ func (c *Config) setPip(key, value string) {
 	case "index-url", "extra-index-url", "find-links", "no-index":
 		c.pipHasIndex = true
 		c.Learn(value)
+	case "constraint":
+		c.pipConstraints = append(c.pipConstraints, strings.Fields(value)...)
+	case "pre":
+		c.pipPrereleases = slices.Contains([]string{"1", "y", "yes", "t", "true", "on"}, strings.ToLower(value))
 	case "proxy":
 		c.proxies[""] = value
 	case "cert":
@@ -71,42 +73,24 @@ func (c *Config) setPip(key, value string) {
 	}
 }
 
-type uvSettings struct {
-	Index []struct{ Name, URL string }
-}
-
 func (c *Config) loadUV() {
 	for _, name := range []string{"UV_INDEX", "UV_DEFAULT_INDEX", "UV_INDEX_URL", "UV_EXTRA_INDEX_URL", "UV_FIND_LINKS"} {
 		for index := range strings.FieldsSeq(c.getenv(name)) {
 			c.Learn(index)
 			if name, address, found := strings.Cut(index, "="); found {
-				c.addNamedIndex(name, address)
+				c.addUVIndex(name, address)
 			}
 		}
 	}
 	for _, path := range c.paths("$UV_CONFIG_FILE", "uv.toml", "pyproject.toml", "$XDG_CONFIG_HOME/uv/uv.toml", "~/.config/uv/uv.toml",
 		"$APPDATA/uv/uv.toml", "/etc/uv/uv.toml") {
-		text := readText(path)
-		c.Learn(withoutComments(text))
-		var file struct {
-			uvSettings
-			Tool struct{ UV uvSettings }
-		}
-		if toml.Unmarshal([]byte(text), &file) == nil {
-			for _, index := range append(file.Index, file.Tool.UV.Index...) {
-				c.addNamedIndex(index.Name, index.URL)
-			}
-		}
+		c.loadIndexes(path)
 	}
 }
 
-// addNamedIndex takes the credentials that uv reads from UV_INDEX_NAME_USERNAME and UV_INDEX_NAME_PASSWORD.
-func (c *Config) addNamedIndex(name, address string) {
-	prefix := "UV_INDEX_" + strings.NewReplacer("-", "_", ".", "_").Replace(strings.ToUpper(name))
-	user, password := c.getenv(prefix+"_USERNAME"), c.getenv(prefix+"_PASSWORD")
-	if parsed, err := url.Parse(address); err == nil && user+password != "" {
-		c.add(login{scheme: parsed.Scheme, host: parsed.Host, path: parsed.Path, user: url.UserPassword(user, password)})
-	}
+// variableName spells a name as part of an environment variable.
+func variableName(name string) string {
+	return strings.NewReplacer("-", "_", ".", "_").Replace(strings.ToUpper(name))
 }
 
 // withoutComments drops comment lines, where old credentials tend to stay.

@@ -12,29 +12,26 @@ import (
 	"github.com/archscan/archscan/inventory"
 )
 
-// SolveError is a solver's own account of why it failed.
-type SolveError struct{ Message string }
-
-func (e *SolveError) Error() string { return "the solver failed: " + e.Message }
-
 var (
 	jsonStart = lazy.Regexp(`(?m)^[ \t\x00]*(\{\s*["}]|\[\s*\{)`)
-	planKey   = lazy.Regexp(`"(actions|pip_version|download_info|dist_name)"\s*:`)
+	planKey   = lazy.Regexp(`"(actions|pip_version|download_info|dist_name|pipfile-spec)"\s*:`)
 )
 
-// lastJSON returns the document in a tool's output. Banners may surround it, and conda's progress objects may precede it.
-func lastJSON(text string) (document []byte, err error) {
+// splitJSON returns the documents in a tool's output, and the text around them with its lines where they were.
+func splitJSON(text string) (documents []json.RawMessage, around string, err error) {
+	var rest strings.Builder
 	for {
 		start := jsonStart().FindStringSubmatchIndex(text)
 		if start == nil {
-			return document, nil
+			return documents, rest.String() + text, nil
 		}
 		var value json.RawMessage
 		decoder := json.NewDecoder(strings.NewReader(text[start[2]:]))
 		if err := decoder.Decode(&value); err != nil {
-			return nil, err
+			return nil, "", err
 		}
-		document, text = value, text[start[2]+int(decoder.InputOffset()):]
+		rest.WriteString(text[:start[0]] + blank(string(value)))
+		documents, text = append(documents, value), text[start[2]+int(decoder.InputOffset()):]
 	}
 }
 
@@ -45,13 +42,16 @@ type condaRecord struct {
 	BuildNumber                                  int    `json:"build_number"`
 	BaseURL                                      string `json:"base_url"`
 	DistName                                     string `json:"dist_name"`
+	Editable                                     string `json:"editable_project_location"`
 	Size                                         int64
 	Depends                                      []string
 }
 
+func (r condaRecord) unread() Skipped { return unreadEntry(r.Name, r.Version) }
+
 func (r condaRecord) artifact() Artifact {
-	a := Artifact{Kind: inventory.Conda, Name: r.Name, Version: r.Version, Build: cmp.Or(r.Build, r.BuildString), BuildNumber: r.BuildNumber,
-		URL: r.URL, SHA256: r.SHA256, MD5: r.MD5, Size: r.Size, Depends: r.Depends}
+	a := Artifact{Kind: inventory.Conda, Name: r.Name, Version: r.Version, Build: cmp.Or(r.Build, r.BuildString),
+		BuildNumber: r.BuildNumber, URL: r.URL, SHA256: r.SHA256, MD5: r.MD5, Size: r.Size, Depends: r.Depends}
 	if r.URL == "" && r.BaseURL != "" && r.DistName != "" {
 		stem := strings.TrimSuffix(r.BaseURL, "/") + "/" + r.Platform + "/" + r.DistName
 		a.URL, a.Fallbacks = stem+".conda", []string{stem + ".tar.bz2"}
@@ -68,7 +68,11 @@ func (r condaRecord) identity() string {
 
 // solverReply is what conda, mamba and pip write.
 type solverReply struct {
-	Actions *struct{ Fetch, Link []condaRecord }
+	Actions *struct {
+		Fetch, Link []condaRecord
+		// Pip is what `conda env create` had pip install.
+		Pip []string
+	}
 	Success *bool
 	Error   string
 	Message string
@@ -81,6 +85,11 @@ type solverReply struct {
 
 	PipVersion string `json:"pip_version"`
 	Install    []pipInstall
+	// Installed is from `pip inspect`.
+	Installed []pipInstall
+
+	// Progress is set in what conda prints while it works.
+	Progress *float64
 }
 
 // isFromConda tells a dry run, even one with nothing to do, from other JSON that has "success" or "actions".
@@ -105,75 +114,133 @@ func (r *solverReply) failure() error {
 	if !failed {
 		return nil
 	}
-	return &SolveError{strings.TrimSpace(cmp.Or(r.Error, strings.Join(logged, "\n"), r.Message, strings.Join(r.Causes, "\n"), "it gave no reason"))}
+	message := cmp.Or(r.Error, strings.Join(logged, "\n"), r.Message, strings.Join(r.Causes, "\n"), "it gave no reason")
+	return &SolveError{strings.TrimSpace(message)}
 }
 
-func parseJSON(source Source, _ Selection) (*Plan, error) { return ParseReport(source.Text) }
-
-// ParseReport reads the JSON of a dry run by conda, mamba or pip, and that of `conda list`.
-func ParseReport(text string) (*Plan, error) {
-	document, err := lastJSON(text)
-	var reply solverReply
-	if err == nil && strings.HasPrefix(string(document), "[") {
-		err = json.Unmarshal(document, &reply.Packages)
-	} else if err == nil {
-		err = json.Unmarshal(document, &reply)
+func parseJSON(source Source, selection Selection) (*Plan, error) {
+	documents, around, err := splitJSON(source.Text)
+	if err != nil {
+		return nil, damagedJSON(source.Text, err)
 	}
-	// A failure's other keys have types of their own, so it counts even if they did not decode.
-	if failure := reply.failure(); failure != nil {
-		return nil, failure
+	var fields map[string]json.RawMessage
+	var p *Plan
+	if len(documents) == 1 {
+		_ = json.Unmarshal(documents[0], &fields) // A list has none.
+	}
+	switch {
+	case fields["_meta"] != nil && fields["default"] != nil:
+		p, err = parsePipfileLock(fields, source, selection)
+	case strings.HasPrefix(string(fields["dependencies"]), "["):
+		p, err = parseEnvironmentJSON(documents[0], source, selection)
+	default:
+		p, err = parseReports(documents)
 	}
 	if err != nil {
-		if planKey().MatchString(text) {
-			return nil, fmt.Errorf("damaged solver output: %w", err)
+		return nil, err
+	}
+	p.accountForBanner(around)
+	return p, nil
+}
+
+func damagedJSON(text string, err error) error {
+	if planKey().MatchString(text) {
+		return fmt.Errorf("damaged JSON: %w", err)
+	}
+	return ErrUnknown
+}
+
+// ParseReport reads the JSON of a dry run by conda, mamba or pip, and that of `conda list` and `pip list`.
+func ParseReport(text string) (*Plan, error) {
+	documents, _, err := splitJSON(text)
+	if err != nil {
+		return nil, damagedJSON(text, err)
+	}
+	return parseReports(documents)
+}
+
+// parseReports takes every document, since several outputs may have been joined.
+func parseReports(documents []json.RawMessage) (*Plan, error) {
+	p, isPlan := &Plan{}, false
+	for i, document := range documents {
+		var reply solverReply
+		var err error
+		if strings.HasPrefix(string(document), "[") {
+			err = json.Unmarshal(document, &reply.Packages)
+		} else {
+			err = json.Unmarshal(document, &reply)
 		}
+		// A failure's other keys have types of their own, so it counts even if they did not decode.
+		if failure := reply.failure(); failure != nil {
+			return nil, failure
+		}
+		switch {
+		case err != nil && planKey().Match(document):
+			return nil, damagedJSON(string(document), err)
+		case err == nil && reply.readInto(p, strings.HasPrefix(string(document), "[")):
+			isPlan = true
+		case reply.Progress == nil:
+			Skipped{
+				Name: fmt.Sprint("document-", i+1), Reason: "this JSON document is no plan that archscan knows",
+				Hint: "save each document as a file of its own, and check them all",
+			}.addTo(p)
+		}
+	}
+	if !isPlan {
 		return nil, ErrUnknown
 	}
-	p := &Plan{}
-	switch {
-	case reply.Actions != nil && reply.isFromConda():
-		p.addActions(reply.Actions.Link, reply.Actions.Fetch)
-	case reply.PipVersion != "" || len(reply.Install) > 0:
-		for _, install := range reply.Install {
-			p.addPipInstall(install)
-		}
-	case len(reply.Packages) > 0 && reply.Packages[0].DistName != "":
-		p.addInstalled(reply.Packages)
-		return p, nil
-	case !reply.isFromConda():
-		return nil, ErrUnknown
-	}
-	if len(p.Artifacts)+len(p.Skipped) == 0 {
+	if len(p.taken)+len(p.Skipped) == 0 {
 		p.Notes = append(p.Notes, "The solver found nothing to install. What is already installed is not checked here: run archscan on the environment.")
 	}
 	return p, nil
 }
 
+// readInto reports whether the reply is of a kind that it knows.
+func (r *solverReply) readInto(p *Plan, isList bool) bool {
+	isFromPipList := func(record condaRecord) bool {
+		return isList && record.Name != "" && record.Version != "" && record.Channel+record.URL+record.Build+record.BuildString == ""
+	}
+	switch {
+	case r.Actions != nil && r.isFromConda():
+		p.addActions(r.Actions.Link, r.Actions.Fetch)
+		for _, name := range r.Actions.Pip {
+			skipped(name, "", "pip installed it, and the report gives no address for it").addTo(p)
+		}
+	case r.PipVersion != "" || len(r.Install) > 0:
+		account(p, r.Install, pipInstall.read)
+		account(p, r.Installed, func(i pipInstall) outcome { return pipPin{name: i.Metadata.Name, version: i.Metadata.Version} })
+	case len(r.Packages) > 0 && (r.Packages[0].DistName != "" || isFromPipList(r.Packages[0])):
+		account(p, r.Packages, func(record condaRecord) outcome {
+			switch {
+			case record.Editable != "", record.Channel == "<develop>":
+				return skipped(record.Name, record.Version, sourceTree)
+			case record.Channel == "pypi", isFromPipList(record):
+				return pipPin{name: record.Name, version: record.Version}
+			}
+			return record.artifact()
+		})
+	default:
+		return r.isFromConda()
+	}
+	return true
+}
+
 // addActions takes what will be linked. Only conda's FETCH has addresses, and it leaves out what is cached.
 func (p *Plan) addActions(link, fetch []condaRecord) {
-	fetched := map[string]condaRecord{}
+	fetched, linked := map[string]condaRecord{}, map[string]bool{}
 	for _, record := range fetch {
 		fetched[record.identity()] = record
 	}
-	if len(link) == 0 {
-		link = fetch
-	}
 	for _, record := range link {
+		linked[record.identity()] = true
+	}
+	onlyFetched := slices.DeleteFunc(slices.Clone(fetch), func(record condaRecord) bool { return linked[record.identity()] })
+	account(p, slices.Concat(link, onlyFetched), func(record condaRecord) outcome {
 		if full, ok := fetched[record.identity()]; ok && record.URL == "" {
 			record = full
 		}
-		p.add(record.artifact())
-	}
-}
-
-func (p *Plan) addInstalled(records []condaRecord) {
-	for _, record := range records {
-		if record.Channel == "pypi" {
-			p.addPipPin(record.Name, record.Version)
-		} else {
-			p.add(record.artifact())
-		}
-	}
+		return record.artifact()
+	})
 }
 
 type pipInstall struct {
@@ -192,23 +259,28 @@ type pipInstall struct {
 	} `json:"download_info"`
 }
 
-func (p *Plan) addPipInstall(install pipInstall) {
-	download := install.Download
+func (i pipInstall) unread() Skipped { return unreadEntry(i.Metadata.Name, i.Metadata.Version) }
+
+func (i pipInstall) read() outcome {
+	download := i.Download
 	if download.Dir != nil || download.VCS != nil {
-		p.skip(install.Metadata.Name, install.Metadata.Version, sourceTree)
-		return
+		return skipped(i.Metadata.Name, i.Metadata.Version, sourceTree)
 	}
 	file := lockedWheel{URL: download.URL, Hash: download.Archive.Hash, Hashes: download.Archive.Hashes}
-	a := file.artifact(install.Metadata.Name, install.Metadata.Version, "")
-	a.Depends = install.Metadata.Requires
-	p.add(a)
+	a := file.artifact(i.Metadata.Name, i.Metadata.Version, "")
+	a.Depends = i.Metadata.Requires
+	return a
 }
 
 // ParseSearch reads the JSON of `conda search` or `micromamba search`. Finding nothing is not an error.
 func ParseSearch(text string) ([]Artifact, error) {
-	document, err := lastJSON(text)
+	documents, _, err := splitJSON(text)
+	if err != nil || len(documents) == 0 {
+		return nil, ErrUnknown
+	}
+	document := documents[len(documents)-1]
 	var fields map[string]json.RawMessage
-	if err != nil || json.Unmarshal(document, &fields) != nil {
+	if json.Unmarshal(document, &fields) != nil {
 		return nil, ErrUnknown
 	}
 	var reply solverReply

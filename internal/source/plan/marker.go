@@ -7,28 +7,16 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/archscan/archscan/arch"
 	"github.com/archscan/archscan/internal/text/lazy"
-	"github.com/archscan/archscan/inventory"
 )
-
-// interpreter is a CPython on a platform, with the extras and groups that are asked for.
-type interpreter struct {
-	platform Platform
-	python   arch.Version
-	extras   []string
-}
-
-// LatestPatch stands for the patch number, which no flag gives: an install gets a recent one.
-const LatestPatch = ".99"
 
 // variable returns the value of an environment marker.
 func (in interpreter) variable(name string) (string, bool) {
 	switch name {
 	case "python_version":
-		return in.python.String(), true
+		return in.python.Version.String(), true
 	case "python_full_version", "implementation_version":
-		return in.python.String() + LatestPatch, true
+		return in.python.Full(), true
 	case "implementation_name":
 		return "cpython", true
 	case "platform_python_implementation":
@@ -41,8 +29,9 @@ func (in interpreter) variable(name string) (string, bool) {
 }
 
 var (
-	markerToken = lazy.Regexp(`'[^']*'|"[^"]*"|[<>=!~]+|not\s+in\b|[\w.]+|\S`)
-	specifier   = lazy.Regexp(`([<>=!~]+)\s*([^\s,]+)`)
+	markerToken    = lazy.Regexp(`'[^']*'|"[^"]*"|[<>=!~]+|not\s+in\b|[\w.]+|\S`)
+	releaseNumbers = lazy.Regexp(`\d+(?:\.\d+){0,3}`)
+	specifier      = lazy.Regexp(`([<>=!~]+)\s*([^\s,]+)`)
 )
 
 // holds evaluates a PEP 508 marker. The empty marker holds.
@@ -59,18 +48,15 @@ func (in interpreter) holds(marker string) (bool, error) {
 	return result, nil
 }
 
-// accepts reports whether the Python meets a requires-python such as ">=3.9, <3.13".
-func (in interpreter) accepts(requires string) bool {
-	for _, clause := range specifier().FindAllStringSubmatch(requires, -1) {
-		version := in.python.String() + LatestPatch
-		if clause[1] == "==" && strings.HasPrefix(clause[2]+".", in.python.String()+".") {
-			continue
-		}
-		if !versionMatches(version, clause[1], clause[2]) {
-			return false
+// meets reports whether a version meets specifiers such as ">=3.9, <3.13". Poetry writes || between alternatives.
+func meets(version, specifiers string) bool {
+	for alternative := range strings.SplitSeq(specifiers, "||") {
+		fails := func(clause []string) bool { return !versionMatches(version, clause[1], clause[2]) }
+		if !slices.ContainsFunc(specifier().FindAllStringSubmatch(alternative, -1), fails) {
+			return true
 		}
 	}
-	return true
+	return false
 }
 
 type markerParser struct {
@@ -117,8 +103,7 @@ func (p *markerParser) comparison() bool {
 	leftToken, operator, rightToken := p.next(), strings.Join(strings.Fields(p.next()), " "), p.next()
 	left, right := p.value(leftToken), p.value(rightToken)
 	if isSet(leftToken) || isSet(rightToken) {
-		has := slices.ContainsFunc(p.in.extras, func(extra string) bool { return inventory.NormalName(extra) == inventory.NormalName(left+right) })
-		return has == (operator == "==" || operator == "in")
+		return p.in.extras.has(left+right) == (operator == "==" || operator == "in")
 	}
 	switch operator {
 	case "in", "not in":
@@ -146,17 +131,18 @@ func (p *markerParser) value(token string) string {
 	return value
 }
 
-// versionMatches compares Python's own versions, which are plain numbers.
+// versionMatches compares the numbers of two versions, and passes over what follows them.
 func versionMatches(version, operator, bound string) bool {
-	if prefix, wild := strings.CutSuffix(bound, "*"); wild && (operator == "==" || operator == "!=") {
+	prefix, wild := strings.CutSuffix(bound, "*")
+	if wild && (operator == "==" || operator == "!=") {
 		return strings.HasPrefix(version+".", prefix) == (operator == "==")
 	}
 	if operator == "~=" && !strings.HasPrefix(version, bound[:strings.LastIndex(bound, ".")+1]) {
 		return false
 	}
 	numbers := func(text string) []int {
-		parts := make([]int, 3)
-		for i, part := range strings.SplitN(text, ".", len(parts)) {
+		parts := make([]int, 4)
+		for i, part := range strings.SplitN(releaseNumbers().FindString(text), ".", len(parts)) {
 			parts[i], _ = strconv.Atoi(part)
 		}
 		return parts

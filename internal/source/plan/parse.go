@@ -9,16 +9,22 @@ import (
 	"strings"
 
 	"github.com/archscan/archscan/arch"
-	"github.com/archscan/archscan/internal/text/lazy"
+	"github.com/archscan/archscan/inventory"
 )
 
 // Selection says which part of a file applies.
 type Selection struct {
 	// Platform is zero for this machine.
 	Platform Platform
+	// PlatformName is the platform as it was typed. It may name one of pixi's, or a version of glibc.
+	PlatformName string
 	// Python is zero for the version that LocalPython returns, if that is set and finds one.
-	Python      arch.Version
+	Python      Python
 	LocalPython func() arch.Version
+	// LocalGlibc, if set, returns the version of this machine's glibc, or zero.
+	LocalGlibc func() arch.Version
+	// CUDA is what the oldest driver supports, and Capability that of the oldest GPU. Each is zero if it is not known.
+	CUDA, Capability arch.Version
 	// Environment is an environment of a pixi.lock.
 	Environment string
 	// Extras names the extras, dependency groups or conda-lock categories to include.
@@ -31,65 +37,68 @@ type Source struct {
 	Path string
 	// Text has been through usertext.Decode.
 	Text string
-	// Include reads a file that a requirements file refers to.
+	// Include reads a file that the text refers to, or that belongs with it. It may be nil.
 	Include func(path string) (string, error)
 }
 
 func (s Source) dir() string { return filepath.Dir(s.Path) }
 
+// neighbour returns the text of a file in the same folder, or "" if there is none to read.
+func (s Source) neighbour(name string) string {
+	if s.Path == "" || s.Include == nil {
+		return ""
+	}
+	text, _ := s.Include(filepath.Join(s.dir(), name)) // The plan can be read without it.
+	return text
+}
+
 // Parse recognises a plan by its content. It returns ErrUnknown for any other text.
 func Parse(source Source, selection Selection) (*Plan, error) {
-	source.Text = unwrap(source.Text)
-	for _, parse := range []func(Source, Selection) (*Plan, error){
-		parseTOML, parseYAML, parseJSON, parseExplicit, parseCondaList, parsePipList, parseRequirementsFile,
-	} {
-		p, err := parse(source, selection)
-		if errors.Is(err, ErrUnknown) {
-			continue
+	source.Text = unquote(source.Text)
+	p, err := parseDocument(source, selection)
+	if errors.Is(err, ErrUnknown) {
+		p, err = parsePaste(source, selection)
+	}
+	if errors.Is(err, ErrUnknown) {
+		source.Text = withoutFences(source.Text)
+		p, err = parseRequirementsFile(source, selection)
+	}
+	if err != nil {
+		return nil, err
+	}
+	if len(p.taken)+len(p.Skipped) == 0 {
+		p.Notes = append(p.Notes, "It lists no packages for "+selection.Platform.OrLocal().Subdir()+", so nothing was checked.")
+	}
+	return p, nil
+}
+
+func parseDocument(source Source, selection Selection) (*Plan, error) {
+	source.Text = withoutFences(source.Text)
+	for _, parse := range []func(Source, Selection) (*Plan, error){parseTOML, parseYAML, parseJSON} {
+		if p, err := parse(source, selection); !errors.Is(err, ErrUnknown) {
+			return p, err
 		}
-		if err == nil && p.Conda == nil && p.Pip == nil && len(p.Artifacts)+len(p.Skipped) == 0 {
-			p.Notes = append(p.Notes, "It lists no packages for "+selection.Platform.OrLocal().Subdir()+", so nothing was checked.")
-		}
-		return p, err
 	}
 	return nil, ErrUnknown
 }
 
-var decoration = lazy.Regexp("(?m)^(?:>+(?: |$))*[ \t]*```.*$|^(?:>+(?: |$))+|\x1b\\[[0-9;?]*[A-Za-z]")
-
-// unwrap removes what a paste brings with it: Markdown fences, mail quoting, colours and spaces that are not ASCII.
-func unwrap(text string) string {
-	return strings.NewReplacer("\u00a0", " ", "\u200b", "", "\ufeff", "").Replace(decoration().ReplaceAllString(text, ""))
-}
-
-// fromFirst drops a banner: whatever comes before the first match of key. Lines stay where they were, for error messages.
-func fromFirst(text string, key *regexp.Regexp) string {
-	found := key.FindStringIndex(text)
-	if found == nil {
-		return text
+// afterBanner parses the text from the first match of key on. Lines stay where they were, for error messages.
+func afterBanner(source Source, key *regexp.Regexp, parse func(Source) (*Plan, error)) (*Plan, error) {
+	banner := ""
+	if found := key.FindStringIndex(source.Text); found != nil {
+		banner = source.Text[:found[0]]
 	}
-	return strings.Repeat("\n", strings.Count(text[:found[0]], "\n")) + text[found[0]:]
+	source.Text = blank(banner) + source.Text[len(banner):]
+	p, err := parse(source)
+	if err != nil {
+		return nil, err
+	}
+	p.accountForBanner(banner)
+	return p, nil
 }
 
-// contentLines returns the trimmed lines that are neither blank nor comments.
-func contentLines(text string) (lines []string) {
-	for line := range strings.Lines(text) {
-		if line = stripComment(line); line != "" {
-			lines = append(lines, line)
-		}
-	}
-	return lines
-}
-
-// stripComment leaves a # inside a word, where it starts an address's fragment.
-func stripComment(line string) string {
-	for i := range len(line) {
-		if line[i] == '#' && (i == 0 || line[i-1] == ' ' || line[i-1] == '\t') {
-			return strings.TrimSpace(line[:i])
-		}
-	}
-	return strings.TrimSpace(line)
-}
+// blank returns only the line ends of a text.
+func blank(text string) string { return strings.Repeat("\n", strings.Count(text, "\n")) }
 
 // choosePlatform picks among the conda platforms of a lock file.
 func (p *Plan) choosePlatform(available []string, selection Selection) (string, error) {
@@ -108,20 +117,38 @@ func (p *Plan) choosePlatform(available []string, selection Selection) (string, 
 	return "", fmt.Errorf("it locks nothing for %s; choose one of %s with --platform", want, strings.Join(available, ", "))
 }
 
+// hasName reports whether names holds any spelling of name.
+func hasName(names []string, name string) bool {
+	name = inventory.NormalName(name)
+	return slices.ContainsFunc(names, func(other string) bool { return inventory.NormalName(other) == name })
+}
+
 // checkExtras refuses an extra that the file lacks, and mentions those that were not asked for.
 func (p *Plan) checkExtras(optional, included []string, selection Selection) error {
-	slices.Sort(optional)
-	optional = slices.Compact(optional)
+	optional = slices.Compact(slices.Sorted(slices.Values(optional)))
 	for _, extra := range selection.Extras {
-		if !slices.Contains(optional, extra) && !slices.Contains(included, extra) {
+		if !hasName(optional, extra) && !hasName(included, extra) {
 			return fmt.Errorf("it has no extra or group %q; it has [%s]", extra, strings.Join(optional, ", "))
 		}
 	}
-	optional = slices.DeleteFunc(optional, func(name string) bool {
-		return slices.Contains(included, name) || slices.Contains(selection.Extras, name)
-	})
+	chosen := nameSet(included, selection.Extras)
+	optional = slices.DeleteFunc(optional, chosen.has)
 	if len(optional) > 0 {
 		p.Notes = append(p.Notes, "Optional parts left out: "+strings.Join(optional, ", ")+". Add them with --extra.")
 	}
 	return nil
 }
+
+// names is a set in which the spellings of a name are one.
+type names map[string]bool
+
+func nameSet(lists ...[]string) names {
+	set := names{}
+	for _, name := range slices.Concat(lists...) {
+		set.add(name)
+	}
+	return set
+}
+
+func (n names) add(name string)      { n[inventory.NormalName(name)] = true }
+func (n names) has(name string) bool { return n[inventory.NormalName(name)] }

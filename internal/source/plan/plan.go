@@ -14,7 +14,6 @@ import (
 	"github.com/archscan/archscan/internal/source/fetch"
 	"github.com/archscan/archscan/internal/text/lazy"
 	"github.com/archscan/archscan/inventory"
-	"github.com/archscan/archscan/wheel"
 )
 
 // ErrUnknown means that the text is not a plan of any kind.
@@ -30,6 +29,13 @@ type Plan struct {
 	// Conda and Pip are nil if there is nothing to solve.
 	Conda *CondaRequest
 	Pip   *PipRequest
+	// Platform and Python are what the text itself says that it is for, or zero. Flags come first.
+	Platform Platform
+	Python   Python
+
+	// counts has the items that are irrelevant or skipped, and taken the names of the others.
+	counts inventory.Counts
+	taken  []string
 }
 
 // Artifact is one package file.
@@ -54,13 +60,9 @@ func (a Artifact) Label() string { return strings.TrimSpace(a.Name + " " + a.Ver
 // Skipped is a package that cannot be assessed.
 type Skipped struct {
 	Name, Version, Reason string
+	// Hint is the next step, for a fault in the plan itself. It is empty for a package that cannot be had.
+	Hint string
 }
-
-// Reasons for skipping that several formats share.
-const (
-	sourceOnly = "it is available only as source, which archscan never builds"
-	sourceTree = "it comes from a source tree, which archscan never builds"
-)
 
 // CondaRequest is work for a conda solver.
 type CondaRequest struct {
@@ -82,11 +84,27 @@ type PipRequest struct {
 	Constraints  []string
 	// Without names packages to leave out even where another one needs them.
 	Without []string
-	NoDeps  bool
+	// NoDeps has each requirement looked up by itself.
+	NoDeps bool
+	// MayBeFrozen marks a list of pins that may describe an environment which no solver would accept.
+	MayBeFrozen bool
+
+	// Indexes come before the usual one, and a package is taken from the first that has it, as uv does.
+	Indexes []string
+	// Overrides replace what any package asks of the ones that they name.
+	Overrides []string
+	// UVSettings are a project's further settings, by their keys in [tool.uv].
+	UVSettings map[string]string
 }
 
 // Requirement is a PEP 508 line.
-type Requirement struct{ Name, Line string }
+type Requirement struct {
+	Name, Line string
+	// Index is the only one that the package may come from, or "".
+	Index string
+	// Hashes has the SHA-256 of each file that a lock allows. It is empty if any will do.
+	Hashes []string
+}
 
 // Add appends the packages and notes of a plan that has been solved.
 func (p *Plan) Add(other *Plan) {
@@ -96,23 +114,32 @@ func (p *Plan) Add(other *Plan) {
 }
 
 // Dependents names the packages that may have pulled a package in, as far as the plan tells.
-func (p *Plan) Dependents(name string) (names []string) {
-	is := func(spec string) bool {
-		return inventory.NormalName(leadingName().FindString(spec)) == inventory.NormalName(name)
-	}
-	if slices.ContainsFunc(p.Requested, is) {
-		return nil
-	}
+func (p *Plan) Dependents(name string) []string { return p.DependentsFinder()(name) }
+
+// DependentsFinder returns Dependents in a form that is quick to call for every package.
+func (p *Plan) DependentsFinder() func(name string) []string {
+	key := func(spec string) string { return inventory.NormalName(leadingName().FindString(spec)) }
+	neededBy, requested := map[string][]string{}, map[string]bool{}
 	for _, a := range p.Artifacts {
-		if !is(a.Name) && slices.ContainsFunc(a.Depends, is) {
-			names = append(names, a.Name)
+		for _, spec := range a.Depends {
+			if needed := key(spec); needed != key(a.Name) {
+				neededBy[needed] = append(neededBy[needed], a.Name)
+			}
 		}
 	}
-	if len(names) == 0 {
-		names = slices.Clone(p.Requested)
+	for _, name := range p.Requested {
+		requested[key(name)] = true
 	}
-	slices.Sort(names)
-	return names
+	return func(name string) []string {
+		if requested[key(name)] {
+			return nil
+		}
+		names := neededBy[key(name)]
+		if len(names) == 0 {
+			names = p.Requested
+		}
+		return slices.Compact(slices.Sorted(slices.Values(names)))
+	}
 }
 
 // Find returns the artifact of a package.
@@ -125,24 +152,20 @@ func (p *Plan) Find(name string) (Artifact, bool) {
 	return Artifact{}, false
 }
 
-func (p *Plan) skip(name, version, reason string) {
-	p.Skipped = append(p.Skipped, Skipped{name, version, reason})
+// CondaName returns the package that a match spec names.
+func CondaName(spec string) string {
+	spec, _, _ = strings.Cut(strings.TrimSpace(spec), "[")
+	if _, after, found := strings.Cut(spec, "::"); found {
+		spec = after
+	}
+	return strings.ToLower(spec[:strings.IndexAny(spec+" ", " =<>!~")])
 }
 
-// add takes a package of either kind, and skips it unless it is a built one.
-func (p *Plan) add(a Artifact) {
-	named := FromURL(a.URL)
-	a.URL, a.Name, a.Version, a.Build = named.URL, cmp.Or(a.Name, named.Name), cmp.Or(a.Version, named.Version), cmp.Or(a.Build, named.Build)
-	a.SHA256, a.MD5 = cmp.Or(strings.ToLower(a.SHA256), named.SHA256), cmp.Or(strings.ToLower(a.MD5), named.MD5)
-	switch {
-	case a.URL == "":
-		p.skip(a.Name, a.Version, "the plan gives no address for it")
-	case a.Kind == inventory.Pip && named.Kind != inventory.Pip:
-		p.skip(cmp.Or(a.Name, FileName(a.URL)), a.Version, sourceOnly)
-	default:
-		a.Kind = cmp.Or(a.Kind, named.Kind)
-		p.Artifacts = append(p.Artifacts, a)
-	}
+// PipName returns the name that pip knows a conda package by. Among those with GPU code, a few have another.
+func PipName(condaName string) string {
+	name := inventory.NormalName(condaName)
+	others := map[string]string{"pytorch": "torch", "py-xgboost": "xgboost", "tensorflow-base": "tensorflow", "torchtriton": "triton"}
+	return cmp.Or(others[name], name)
 }
 
 // FileName returns the last part of an address or path. It holds no credentials.
@@ -161,7 +184,8 @@ var condaFile = lazy.Regexp(`^(.+)-([^-]+)-([^-]+)\.(?:conda|tar\.bz2)$`)
 func FromURL(address string) Artifact {
 	a := Artifact{URL: address}
 	// A # in a password starts no fragment. Cut there, the password would pass for the host.
-	if before, fragment, _ := strings.Cut(address, "#"); !strings.Contains(fragment, "@") {
+	before, fragment, _ := strings.Cut(address, "#")
+	if !strings.Contains(fragment, "@") {
 		fragment, _, _ = strings.Cut(fragment, "&")
 		a.URL = before
 		a.setHash(fragment)
@@ -169,7 +193,7 @@ func FromURL(address string) Artifact {
 	name := FileName(a.URL)
 	if parts := condaFile().FindStringSubmatch(name); parts != nil {
 		a.Kind, a.Name, a.Version, a.Build = inventory.Conda, parts[1], parts[2], parts[3]
-	} else if parsed, err := wheel.ParseName(name); err == nil {
+	} else if parsed, ok := parseWheelName(name); ok {
 		a.Kind, a.Name, a.Version = inventory.Pip, inventory.NormalName(parsed.Distribution), parsed.Version
 	}
 	return a

@@ -2,13 +2,12 @@ package plan
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
-	"os"
 	"path/filepath"
-	"slices"
 	"strings"
+	"unicode"
 
+	"github.com/archscan/archscan/internal/source/fetch"
 	"github.com/archscan/archscan/internal/text/lazy"
 	"github.com/archscan/archscan/inventory"
 )
@@ -23,248 +22,307 @@ var (
 	leadingName      = lazy.Regexp(`^` + namePattern)
 	requirementLine  = lazy.Regexp(`^(` + namePattern + `)` + extrasPattern + `\(?\s*(` + clausePattern + `(?:,\s*` + clausePattern + `)*,?)?\s*\)?$`)
 	directLine       = lazy.Regexp(`^(` + namePattern + `)(` + extrasPattern + `)@\s*(\S+)$`)
-	optionLine       = lazy.Regexp(`^(--[a-z][a-z-]+|-[rceif])[\s=]*(.*)$`)
-	lineOption       = lazy.Regexp(`\s+(--[a-z]|-C).*$`)
 	eggName          = lazy.Regexp(`[#&]egg=(` + namePattern + `)`)
 	sourceFile       = lazy.Regexp(`(?i)(-\d[^/]*)?\.(zip|tar|tgz|tbz|txz|tlz|tar\.\w+|git)$`)
 	requirementsName = lazy.Regexp(`(?i)(req|constraint)[^/]*(/[^/]*)?\.txt$|\.in$`)
 )
 
+func isName(text string) bool { return text != "" && leadingName().FindString(text) == text }
+
+func isRequirementsName(path string) bool {
+	return requirementsName().MatchString(filepath.ToSlash(path))
+}
+
+// isAddress reports whether a text can stand on a line of a requirements file as one option's value.
+func isAddress(text string) bool {
+	return text != "" && !strings.HasPrefix(text, "-") && !strings.ContainsFunc(text, func(r rune) bool { return !unicode.IsPrint(r) || r == ' ' })
+}
+
 // parseRequirementsFile decides whether a text is a requirements file. Bare words would go to the network as
 // package names, so a file with nothing else must also have a telling name.
 func parseRequirementsFile(source Source, selection Selection) (*Plan, error) {
-	named := requirementsName().MatchString(filepath.ToSlash(source.Path))
-	lines := contentLines(joinContinued(source.Text))
-	telling, other := 0, 0
-	for _, line := range lines {
-		line, _, _ = strings.Cut(lineOption().ReplaceAllString(line, ""), ";")
-		parts := requirementLine().FindStringSubmatch(strings.TrimSpace(line))
+	named := isRequirementsName(source.Path)
+	total, telling, pins, other := 0, 0, 0, 0
+	for _, l := range logicalLines(source.Text) {
+		if l.text == "" {
+			continue
+		}
+		total++
+		spec, options := cutOptions(l.text)
+		spec, _, _ = strings.Cut(spec, ";")
+		spec = strings.TrimSpace(spec)
+		parts := requirementLine().FindStringSubmatch(spec)
 		switch {
-		case parts != nil && parts[2] != "", directLine().MatchString(line), optionLine().MatchString(line), FromURL(line).Kind == inventory.Pip:
+		case pinLine().MatchString(l.text):
+			telling, pins = telling+1, pins+1
+		case parts != nil && parts[2] != "", directLine().MatchString(spec), FromURL(spec).Kind == inventory.Pip:
 			telling++
-		case parts == nil:
+		case spec == "" && (hasOptions(options) || strings.HasPrefix(options, "-e")):
+			telling++
+		case parts == nil && !(named && isLocation(spec)):
 			other++
 		}
 	}
-	if len(lines) == 0 || !named && (telling == 0 || other > telling) || other == len(lines) && !isLocation(lines[0]) {
+	if named && total == 0 {
+		return ParseRequirements(source, selection)
+	}
+	if other == total || !named && (telling == 0 || other > telling) {
 		return nil, ErrUnknown
 	}
-	return ParseRequirements(source, selection)
+	p, err := ParseRequirements(source, selection)
+	if err == nil && p.Pip != nil {
+		p.Pip.MayBeFrozen = !named && pins == len(p.Pip.Requirements)
+	}
+	return p, err
 }
 
-func joinContinued(text string) string { return strings.ReplaceAll(text, "\\\n", " ") }
+// logicalLines removes comments, and joins a line that ends in a backslash to the next, which stays as an empty one.
+// A backslash in a comment continues nothing.
+func logicalLines(text string) []line {
+	lines := splitLines(text)
+	var joined strings.Builder
+	first := 0
+	for i := range lines {
+		text, continues := strings.CutSuffix(stripComment(lines[i].text), `\`)
+		joined.WriteString(text + " ")
+		lines[i].text = ""
+		if !continues || i == len(lines)-1 {
+			lines[first].text = strings.TrimSpace(joined.String())
+			joined.Reset()
+			first = i + 1
+		}
+	}
+	return lines
+}
 
 // ParseRequirements reads pip's requirements format. The request that it returns is safe to hand to pip or uv:
-// whatever would be built is skipped instead, and only the options that choose an index are kept.
+// whatever would be built is skipped instead, and only the options that choose an index or a version are kept.
 func ParseRequirements(source Source, selection Selection) (*Plan, error) {
-	return (&requirementsReader{selection: selection, include: source.Include}).parse(source)
+	r := newRequirementsReader(source, selection)
+	r.plan.counts.Unit = "line"
+	r.read(source.Text, source.dir(), false, true)
+	return r.finish()
 }
 
 // FromSpecs returns the plan for specs that were typed on the command line.
 func FromSpecs(pip, conda []string, selection Selection) (*Plan, error) {
-	p, err := (&requirementsReader{selection: selection, typed: true}).parse(Source{Text: strings.Join(pip, "\n")})
-	if err != nil {
-		return nil, err
+	r := newRequirementsReader(Source{}, selection)
+	r.read(strings.Join(pip, "\n"), ".", false, false)
+	for _, spec := range conda {
+		condaSpec(spec).addTo(r.plan)
 	}
-	p.addCondaSpecs(nil, conda)
-	return p, nil
-}
-
-func (r *requirementsReader) parse(source Source) (*Plan, error) {
-	r.plan, r.seen = &Plan{}, map[string]bool{}
-	if err := r.read(source.Text, source.dir(), false); err != nil {
-		return nil, err
-	}
-	r.request.Requirements = slices.DeleteFunc(r.request.Requirements, func(req Requirement) bool {
-		built := slices.Contains(r.noBinary, "all") || slices.Contains(r.noBinary, inventory.NormalName(req.Name))
-		if built {
-			r.skip(req.Name, "--no-binary has it built from source, which archscan never does")
-		}
-		return built
-	})
-	if len(r.request.Requirements) > 0 {
-		r.plan.Pip = &r.request
-	}
-	return r.plan, nil
+	return r.finish()
 }
 
 type requirementsReader struct {
-	plan      *Plan
+	plan *Plan
+	// request has all but the requirements, which the plan gathers.
 	request   PipRequest
 	selection Selection
 	include   func(path string) (string, error)
 	seen      map[string]bool
-	noBinary  []string
-	// typed is set for specs from the command line, which have no banner.
-	typed bool
+	noBinary  names
+	// err is the first thing that pip would refuse.
+	err error
 }
 
-func (r *requirementsReader) skip(name, reason string) {
-	r.plan.skip(name, "", reason)
-	if leadingName().FindString(name) == name {
+func newRequirementsReader(source Source, selection Selection) *requirementsReader {
+	return &requirementsReader{plan: &Plan{}, selection: selection, include: source.Include, seen: map[string]bool{}, noBinary: names{}}
+}
+
+func (r *requirementsReader) refuse(err error) outcome {
+	r.err = cmp.Or(r.err, err)
+	return nil
+}
+
+func (r *requirementsReader) finish() (*Plan, error) {
+	p := r.plan
+	if r.err != nil {
+		return nil, r.err
+	}
+	if p.Pip == nil {
+		return p, nil
+	}
+	for _, req := range p.Pip.Requirements {
+		if r.noBinary.has(":all:") || r.noBinary.has(req.Name) {
+			p.Skipped = append(p.Skipped, r.leaveOut(req.Name, "--no-binary has it built from source, which archscan never does"))
+		} else {
+			r.request.Requirements = append(r.request.Requirements, req)
+		}
+	}
+	p.Pip = &r.request
+	if len(r.request.Requirements) == 0 {
+		p.Pip = nil
+	}
+	return p, nil
+}
+
+// leaveOut skips a package, and keeps the solver from taking another of its name in its place.
+func (r *requirementsReader) leaveOut(name, reason string) Skipped {
+	if isName(name) {
 		r.request.Without = append(r.request.Without, name)
 	}
+	return skipped(cmp.Or(name, nameless), "", reason)
 }
 
-func (r *requirementsReader) read(text, dir string, constraints bool) error {
-	started := r.typed
-	for _, line := range contentLines(joinContinued(text)) {
-		var err error
-		if option := optionLine().FindStringSubmatch(line); option != nil {
-			err = r.option(option[1], strings.Trim(option[2], `"'`), dir, constraints)
-		} else {
-			err = r.requirement(lineOption().ReplaceAllString(line, ""), dir, constraints)
+func (r *requirementsReader) read(text, dir string, constraints, mayHaveBanner bool) {
+	account(r.plan, logicalLines(text), func(l line) outcome {
+		switch {
+		case l.text == "", l.text == "</details>":
+			return noPackage
+		case mayHaveBanner && isAboveRequirements(l.text):
+			return aroundList
 		}
-		if errors.Is(err, errNotRequirement) && !started && isBanner(line) {
-			continue
-		} else if err != nil {
-			return err
-		}
-		started = true
+		mayHaveBanner = false
+		return r.line(l.text, dir, constraints)
+	})
+}
+
+// isAboveRequirements tells prose above a list from a mistyped requirement, which must not be passed over.
+func isAboveRequirements(text string) bool {
+	spec, _ := cutOptions(text)
+	spec, _, _ = strings.Cut(spec, ";")
+	if prompt().MatchString(text) || notice().MatchString(text) {
+		return true
 	}
-	return nil
+	if hasOptions(text) || strings.HasPrefix(text, "-e") || requirementLine().MatchString(spec) || isLocation(spec) || !isProse(text) {
+		return false
+	}
+	words := strings.Fields(text)
+	isSentence := len(words) > 2 && text != strings.ToLower(text) || strings.ContainsAny(text[:1], "[(") || strings.HasSuffix(words[0], ":")
+	return isSentence && (len(words) < 2 || !strings.ContainsAny(words[0]+words[1][:1], "=<>~!"))
 }
 
-// isBanner tells prose above a list from a mistyped requirement, which must not be passed over.
-func isBanner(line string) bool {
-	words := strings.Fields(line)
-	isProse := len(words) > 2 && line != strings.ToLower(line) || strings.ContainsAny(line[:1], "$[(") || strings.HasSuffix(words[0], ":")
-	return isProse && (len(words) < 2 || !strings.ContainsAny(words[0]+words[1][:1], "=<>~!"))
+func (r *requirementsReader) line(text, dir string, constraints bool) outcome {
+	spec, rest := cutOptions(text)
+	options, err := parseOptions(rest)
+	if err != nil {
+		return r.refuse(err)
+	}
+	if spec != "" {
+		return r.requirement(spec, dir, constraints) // pip ignores the options of such a line, or uses them to build.
+	}
+	var results several
+	for _, o := range options {
+		if result := r.option(o, dir, constraints); result != solverSetting {
+			results = append(results, result)
+		}
+	}
+	if len(results) == 0 {
+		return solverSetting
+	}
+	return results
 }
 
-func (r *requirementsReader) option(name, value, dir string, constraints bool) error {
-	switch name {
-	case "-r", "--requirement":
-		return r.includeFile(value, dir, constraints)
-	case "-c", "--constraint":
-		return r.includeFile(value, dir, true)
-	case "-e", "--editable":
-		r.skip(sourceName(value, dir), sourceTree)
+func (r *requirementsReader) option(o option, dir string, constraints bool) outcome {
+	switch o.name {
+	case "--requirement":
+		return r.includeFile(o.value, dir, false)
+	case "--constraint":
+		return r.includeFile(o.value, dir, true)
+	case "--editable":
+		if !constraints {
+			return r.leaveOut(sourceName(o.value, dir), sourceTree)
+		}
 	case "--no-binary":
-		for name := range strings.SplitSeq(value, ",") {
-			r.noBinary = append(r.noBinary, inventory.NormalName(strings.Trim(name, ": ")))
+		for name := range strings.SplitSeq(o.value, ",") {
+			if name == ":none:" {
+				clear(r.noBinary)
+			}
+			r.noBinary.add(name)
 		}
 	case "--no-index", "--pre":
-		r.request.Options = append(r.request.Options, name)
-	case "-f", "--find-links", "-i", "--index-url", "--extra-index-url", "--trusted-host":
-		value, rest, _ := strings.Cut(value, " -")
-		if value = strings.TrimSpace(value); name == "-f" || name == "--find-links" {
-			value = fileURL(existing(dir, value))
-		}
-		if value == "" || strings.ContainsAny(value, " \t") {
-			return fmt.Errorf("%s needs one address", name)
-		}
-		r.request.Options = append(r.request.Options, name+" "+value)
-		if next := optionLine().FindStringSubmatch("-" + rest); next != nil {
-			return r.option(next[1], next[2], dir, constraints)
-		}
+		r.request.Options = append(r.request.Options, o.name)
+	case "--find-links":
+		r.addOption(o.name, fileURL(existing(dir, o.value)))
+	case "--index-url", "--pypi-url":
+		r.addOption("--index-url", o.value)
+	case "--extra-index-url", "--trusted-host", "--all-releases", "--only-final":
+		r.addOption(o.name, o.value)
 	}
-	return nil
+	return solverSetting
 }
 
-func (r *requirementsReader) includeFile(path, dir string, constraints bool) error {
+func (r *requirementsReader) addOption(name, value string) {
+	if r.checkAddress(name, value) {
+		r.request.Options = append(r.request.Options, name+" "+value)
+	}
+}
+
+func (r *requirementsReader) checkAddress(what, value string) bool {
+	if !isAddress(value) {
+		r.refuse(fmt.Errorf("%s needs one address", what))
+	}
+	return isAddress(value)
+}
+
+func (r *requirementsReader) includeFile(path, dir string, constraints bool) outcome {
+	const included irrelevant = "that include a file"
 	if strings.Contains(path, "://") || r.include == nil {
-		r.plan.skip(FileName(path), "", "a requirements file that is included by address is not read; download it and check it too")
-		return nil
+		return Skipped{
+			Name: cmp.Or(FileName(path), nameless), Reason: "a requirements file that is included by address is not read",
+			Hint: "download it and check it too",
+		}
 	}
 	path = locate(dir, path)
 	key := fmt.Sprint(constraints, filepath.Clean(path))
-	if r.seen[key] {
-		return nil
+	if r.seen[key] || r.err != nil {
+		return included
 	}
 	r.seen[key] = true
 	text, err := r.include(path)
 	if err == nil {
-		err = r.read(text, filepath.Dir(path), constraints)
+		r.read(text, filepath.Dir(path), constraints, false)
+		err = r.err
 	}
 	if err != nil {
-		return fmt.Errorf("in the included %s: %w", filepath.Base(path), err)
+		r.err = fmt.Errorf("in the included %s: %w", filepath.Base(path), err)
 	}
-	return nil
+	return included
 }
 
-var errNotRequirement = errors.New("is not a requirement such as torch==2.8.0")
-
-func (r *requirementsReader) requirement(line, dir string, constraint bool) error {
-	spec, marker, hasMarker := strings.Cut(line, ";")
+func (r *requirementsReader) requirement(text, dir string, constraint bool) outcome {
+	spec, marker, hasMarker := strings.Cut(text, ";")
 	spec, suffix := strings.TrimSpace(spec), ""
 	if hasMarker {
 		suffix = " ; " + strings.TrimSpace(marker)
 	}
 	name, extras, location := "", "", spec
-	if parts := directLine().FindStringSubmatch(spec); parts != nil {
-		name, extras, location = parts[1], strings.TrimSpace(parts[2]), parts[3]
-	} else if !isLocation(spec) {
-		parts := requirementLine().FindStringSubmatch(spec)
-		if parts == nil {
-			return fmt.Errorf("%q %w", line, errNotRequirement)
-		}
-		r.add(Requirement{parts[1], spec + suffix}, constraint)
-		return nil
+	direct, plain := directLine().FindStringSubmatch(spec), requirementLine().FindStringSubmatch(spec)
+	switch {
+	case strings.ContainsFunc(text, func(c rune) bool { return c != '\t' && !unicode.IsPrint(c) }), optionStart().MatchString(text):
+		return r.refuse(notRequirement(text)) // pip would find a second line or an option in it.
+	case direct != nil:
+		name, extras, location = direct[1], strings.TrimSpace(direct[2]), direct[3]
+	case isLocation(spec):
+	case plain == nil:
+		return r.refuse(notRequirement(text))
+	default:
+		return r.take(Requirement{Name: plain[1], Line: spec + suffix}, constraint)
 	}
-	if a := FromURL(location); a.Kind == inventory.Pip {
+	if a := FromURL(location); a.Kind == inventory.Pip && isName(cmp.Or(name, a.Name)) {
 		name = cmp.Or(name, a.Name)
-		r.add(Requirement{name, name + extras + " @ " + fileURL(existing(dir, location)) + suffix}, constraint)
-	} else if r.applies(marker) {
-		r.skip(cmp.Or(name, sourceName(location, dir)), sourceTree)
+		return r.take(Requirement{Name: name, Line: name + extras + " @ " + fileURL(existing(dir, location)) + suffix}, constraint)
 	}
-	return nil
+	if marker != "" && !r.interpreter().mayHold(marker) {
+		return otherSystem
+	}
+	return r.leaveOut(cmp.Or(name, sourceName(location, dir)), sourceTree)
 }
 
-func (r *requirementsReader) add(req Requirement, constraint bool) {
+func notRequirement(text string) error {
+	const mostQuoted = 200
+	return fmt.Errorf("%q is not a requirement such as torch==2.8.0", Shorten(fetch.RedactText(text), mostQuoted))
+}
+
+func (r *requirementsReader) take(req Requirement, constraint bool) outcome {
 	if constraint {
 		r.request.Constraints = append(r.request.Constraints, req.Line)
-	} else {
-		r.request.Requirements = append(r.request.Requirements, req)
+		return solverSetting
 	}
+	return req
 }
 
-// applies evaluates the marker of a line that the solver will not see. In doubt, the line counts.
-func (r *requirementsReader) applies(marker string) bool {
-	if marker == "" {
-		return true
-	}
-	in := interpreter{platform: r.selection.Platform.OrLocal(), python: cmp.Or(r.selection.Python, r.selection.localPython(), usualPython())}
-	holds, err := in.holds(marker)
-	return holds || err != nil
-}
-
-// isLocation reports whether pip would take a requirement for a path or an address, and so might build it.
-func isLocation(spec string) bool {
-	bare, _, _ := strings.Cut(spec, "[")
-	return !strings.Contains(spec, " ") && (strings.HasPrefix(spec, ".") || strings.ContainsAny(spec, `/\`) ||
-		strings.HasSuffix(bare, ".whl") || sourceFile().MatchString(bare))
-}
-
-// sourceName guesses the name of the package in a source tree or archive, for --ignore.
-func sourceName(location, dir string) string {
-	if egg := eggName().FindStringSubmatch(location); egg != nil {
-		return egg[1]
-	}
-	if parts := directLine().FindStringSubmatch(location); parts != nil {
-		return parts[1]
-	}
-	location, _, _ = strings.Cut(location, "[")
-	if !strings.Contains(location, "://") {
-		location, _ = filepath.Abs(locate(dir, location))
-	}
-	name, _, _ := strings.Cut(FileName(strings.TrimRight(location, "/")), "@")
-	return cmp.Or(sourceFile().ReplaceAllString(name, ""), name)
-}
-
-// existing resolves a path against the file's folder if it is there, and else against the working folder, as pip does.
-func existing(dir, path string) string {
-	if _, err := os.Stat(locate(dir, path)); err == nil {
-		return locate(dir, path)
-	}
-	return path
-}
-
-// fileURL turns a path into an address that means the same in any folder.
-func fileURL(path string) string {
-	absolute, err := filepath.Abs(path)
-	if err != nil || path == "" || strings.Contains(path, "://") || strings.HasPrefix(path, "$") {
-		return path
-	}
-	return "file:///" + strings.NewReplacer("%", "%25", " ", "%20", ";", "%3B").Replace(strings.TrimPrefix(filepath.ToSlash(absolute), "/"))
+func (r *requirementsReader) interpreter() interpreter {
+	return r.selection.interpreter(cmp.Or(r.selection.Python, Python{Version: r.selection.localPython()}, usualPython()))
 }

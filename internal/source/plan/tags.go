@@ -3,25 +3,27 @@ package plan
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/archscan/archscan/arch"
+	"github.com/archscan/archscan/internal/text/lazy"
 	"github.com/archscan/archscan/inventory"
 	"github.com/archscan/archscan/wheel"
 )
 
-// lockedWheel is a wheel in uv.lock or pylock.toml.
+// lockedWheel is a file in a lock.
 type lockedWheel struct {
-	Name, Filename, URL, Path string
-	Hash                      string
-	Hashes                    map[string]string
-	Size                      int64
+	Name, Filename, File, URL, Path string
+	Hash                            string
+	Hashes                          map[string]string
+	Size                            int64
 }
 
 func (w lockedWheel) fileName() string {
-	return cmp.Or(w.Name, w.Filename, FileName(cmp.Or(w.URL, w.Path)))
+	return cmp.Or(w.Name, w.Filename, w.File, FileName(cmp.Or(w.URL, w.Path)))
 }
 
 func (w lockedWheel) artifact(name, version, dir string) Artifact {
@@ -31,31 +33,109 @@ func (w lockedWheel) artifact(name, version, dir string) Artifact {
 	return a
 }
 
-// addBestWheel takes the wheel that an installer would prefer.
-func (p *Plan) addBestWheel(in interpreter, name, version, dir string, wheels []lockedWheel) {
-	var best lockedWheel
-	var bestRank []int
+// wheelName adds the two optional parts of NAME-VERSION[-BUILD]-PYTHON-ABI-PLATFORM[-VARIANT].whl.
+type wheelName struct {
+	wheel.Name
+	build, variant string
+}
+
+func parseWheelName(file string) (name wheelName, ok bool) {
+	const required = 5
+	stem, isWheel := strings.CutSuffix(file, ".whl")
+	parts := strings.Split(stem, "-")
+	// A build tag starts with a digit, and a Python tag never does.
+	if len(parts) > required && leadingVersion().MatchString(parts[2]) {
+		name.build, parts = parts[2], slices.Delete(parts, 2, 3)
+	}
+	if len(parts) == required+1 {
+		name.variant, parts = parts[required], parts[:required]
+	}
+	var err error
+	name.Name, err = wheel.ParseName(strings.Join(parts, "-") + ".whl")
+	return name, isWheel && err == nil
+}
+
+// fittingWheel is a wheel that an interpreter can install.
+type fittingWheel struct {
+	lockedWheel
+	rank  []int
+	build string
+}
+
+// compare orders wheels as installers do: by their tags, then by the number of their build tag, then by its rest.
+func (w fittingWheel) compare(other fittingWheel) int {
+	number := func(build string) int {
+		n, _ := strconv.Atoi(releaseNumbers().FindString(build))
+		return n
+	}
+	return cmp.Or(slices.Compare(w.rank, other.rank), cmp.Compare(number(w.build), number(other.build)), cmp.Compare(w.build, other.build))
+}
+
+// bestWheel returns the Artifact that an installer would prefer, or a Skipped.
+func (in interpreter) bestWheel(name, version, dir string, wheels []lockedWheel) outcome {
+	byVariant := map[string]fittingWheel{}
 	for _, w := range wheels {
-		if rank := in.rank(w.fileName()); rank != nil && slices.Compare(rank, bestRank) > 0 {
-			best, bestRank = w, rank
+		parsed, ok := parseWheelName(w.fileName())
+		candidate := fittingWheel{w, in.rank(parsed.Name), parsed.build}
+		if ok && candidate.rank != nil && candidate.compare(byVariant[parsed.variant]) > 0 {
+			byVariant[parsed.variant] = candidate
+		}
+	}
+	variants := slices.Sorted(maps.Keys(byVariant))
+	variant, chosen := in.chooseVariant(variants)
+	switch {
+	case len(wheels) == 0:
+		return skipped(name, version, sourceOnly)
+	case len(variants) == 0:
+		return skipped(name, version, "it has no wheel for "+in.String()+" (see --python and --platform)")
+	case !chosen:
+		return skipped(name, version, "archscan cannot tell which of its variants would be installed: "+strings.Join(variants, ", "))
+	}
+	return byVariant[variant].artifact(name, version, dir)
+}
+
+func (in interpreter) String() string {
+	text := fmt.Sprintf("Python %s on %s", in.python, in.platform.Subdir())
+	if in.glibc.isKnown {
+		text += fmt.Sprintf(" with glibc 2.%d", in.glibc.minor)
+	}
+	return text
+}
+
+var cudaVariant = lazy.Regexp(`^cu(?:da)?([\d.]+)$`)
+
+// chooseVariant takes the one for the newest CUDA that the driver can run, or else the wheel that asks for nothing.
+func (in interpreter) chooseVariant(labels []string) (label string, ok bool) {
+	cudaOf := func(label string) arch.Version {
+		version, _ := arch.ParseShortVersion(cudaVariant().ReplaceAllString(label, "$1"))
+		return version
+	}
+	forCUDA := slices.DeleteFunc(slices.Clone(labels), func(label string) bool { return !cudaVariant().MatchString(label) })
+	slices.SortFunc(forCUDA, func(a, b string) int { return cudaOf(b).Compare(cudaOf(a)) })
+	for _, fits := range []func(string) bool{
+		func(label string) bool { return in.cuda.IsZero() || !in.cuda.Less(cudaOf(label)) },
+		func(label string) bool { return cudaOf(label).Major == in.cuda.Major },
+	} {
+		if i := slices.IndexFunc(forCUDA, fits); i >= 0 {
+			return forCUDA[i], true
+		}
+	}
+	for _, plain := range []string{"null", ""} {
+		if slices.Contains(labels, plain) {
+			return plain, true
 		}
 	}
 	switch {
-	case len(wheels) == 0:
-		p.skip(name, version, sourceOnly)
-	case bestRank == nil:
-		p.skip(name, version, fmt.Sprintf("it has no wheel for Python %s on %s (see --python and --platform)", in.python, in.platform.Subdir()))
-	default:
-		p.Artifacts = append(p.Artifacts, best.artifact(name, version, dir))
+	case len(forCUDA) > 0:
+		return forCUDA[len(forCUDA)-1], true
+	case len(labels) == 1:
+		return labels[0], true
 	}
+	return "", false
 }
 
 // rank orders the wheels that fit, the more specific higher. It is nil for one that does not fit.
-func (in interpreter) rank(file string) []int {
-	name, err := wheel.ParseName(file)
-	if err != nil {
-		return nil
-	}
+func (in interpreter) rank(name wheel.Name) []int {
 	python, platform := 0, 0
 	for _, tag := range name.Python {
 		for _, abi := range name.ABI {
@@ -72,100 +152,84 @@ func (in interpreter) rank(file string) []int {
 }
 
 func (in interpreter) pythonRank(tag, abi string) int {
-	major := strconv.Itoa(in.python.Major)
-	own := "cp" + major + strconv.Itoa(in.python.Minor)
-	olderThan := func(prefix string) (int, bool) {
-		digits, found := strings.CutPrefix(tag, prefix+major)
-		minor, err := strconv.Atoi(cmp.Or(digits, "0"))
-		return minor, found && err == nil && minor <= in.python.Minor
+	minor, err := strconv.Atoi(cmp.Or(strings.TrimPrefix(strings.TrimPrefix(tag, "cp3"), "py3"), "0"))
+	if err != nil || minor > in.python.Version.Minor {
+		return 0
 	}
-	if tag == own && (abi == own || abi == own+"m") {
+	isCPython, stableABI := strings.HasPrefix(tag, "cp3"), "abi3"
+	if in.python.FreeThreaded {
+		stableABI = "abi3t"
+	}
+	isOwn := isCPython && minor == in.python.Version.Minor
+	switch {
+	case isOwn && strings.TrimSuffix(abi, "m") == in.python.ABI():
 		return 4000
-	} else if minor, ok := olderThan("cp"); ok && abi == "abi3" {
+	case isCPython && abi == stableABI:
 		return 3000 + minor
-	} else if tag == own && abi == "none" {
+	case isOwn && abi == "none":
 		return 2000
-	} else if minor, ok := olderThan("py"); ok && abi == "none" {
+	case !isCPython && abi == "none":
 		return 1000 + minor
 	}
 	return 0
 }
 
-// platformRank takes the system's C library to be recent.
+// The ranks of platform tags. A manylinux tag adds its version of glibc to rankNative.
+const (
+	rankTooNew = iota + 1
+	rankAny
+	rankNative
+)
+
 func (in interpreter) platformRank(tag string) int {
 	system, fits := strings.CutSuffix(tag, "_"+in.platform.WheelCPU())
 	switch {
 	case tag == "any":
-		return 1
+		return rankAny
 	case in.platform.OS == "osx" && strings.HasPrefix(tag, "macosx") && (fits || strings.HasSuffix(tag, "_universal2")):
-		return 2
+		return rankNative
 	case !fits:
 		return 0
 	case system == in.platform.OS:
-		return 2
-	case in.platform.OS != "linux":
+		return rankNative
+	}
+	needed := glibcOf(system)
+	switch {
+	case in.platform.OS != "linux", needed == 0, needed > in.glibc.minor && in.glibc.isKnown:
+		return 0
+	case needed > in.glibc.minor:
+		return rankTooNew
+	}
+	return rankNative + needed
+}
+
+// AssumedGlibc is the minor version of glibc on a Linux machine that is not this one.
+const AssumedGlibc = 35
+
+// glibc is a minor version. Unless it is known, a wheel for a newer one is taken where there is no other.
+type glibc struct {
+	minor   int
+	isKnown bool
+}
+
+var manylinuxTag = lazy.Regexp(`^manylinux(?:_2_(\d+)|(1|2010|2014))`)
+
+// glibcOf returns the minor version that a platform tag needs, or 0.
+func glibcOf(tag string) int {
+	parts := manylinuxTag().FindStringSubmatch(tag)
+	if parts == nil {
 		return 0
 	}
-	if glibc, err := strconv.Atoi(strings.TrimPrefix(system, "manylinux_2_")); err == nil {
-		return glibc
-	}
-	return map[string]int{"manylinux1": 5, "manylinux2010": 12, "manylinux2014": 17}[system]
+	minor, _ := strconv.Atoi(parts[1]) // An old tag has a year in its place.
+	return cmp.Or(minor, map[string]int{"1": 5, "2010": 12, "2014": 17}[parts[2]])
 }
 
-// forPython builds the plan of a lock file that serves several Pythons. Unless one was asked for, that is this
-// machine's, or the nearest one that the lock serves better.
-func forPython(requires string, selection Selection, build func(interpreter) (*Plan, error)) (*Plan, error) {
-	in := interpreter{platform: selection.Platform.OrLocal(), python: selection.Python, extras: selection.Extras}
-	if !in.python.IsZero() {
-		if !in.accepts(requires) {
-			return nil, fmt.Errorf("it needs Python %s, not %s", requires, in.python)
-		}
-		return build(in)
+func (s Selection) glibc() glibc {
+	if minor := glibcOf(s.PlatformName); minor > 0 {
+		return glibc{minor: minor}
 	}
-	local := selection.localPython()
-	var best *Plan
-	var chosen arch.Version
-	for _, in.python = range pythonsNear(cmp.Or(local, usualPython())) {
-		if !in.accepts(requires) {
-			continue
-		}
-		p, err := build(in)
-		if err != nil {
-			return nil, err
-		}
-		if best == nil || len(p.Skipped) < len(best.Skipped) && len(p.Artifacts) > len(best.Artifacts) {
-			best, chosen = p, in.python
-		}
-		if len(best.Skipped) == 0 {
-			break
-		}
+	if s.LocalGlibc != nil && !s.Platform.IsForeign() && !s.LocalGlibc().IsZero() {
+		return glibc{s.LocalGlibc().Minor, true}
 	}
-	if best == nil {
-		return nil, fmt.Errorf("it needs Python %s; choose a version with --python", requires)
-	}
-	if chosen != local {
-		best.Notes = append(best.Notes, fmt.Sprintf("Checked for Python %s. Choose another with --python.", chosen))
-	}
-	return best, nil
-}
-
-// usualPython is where the search starts on a machine without Python.
-func usualPython() arch.Version { return arch.Version{Major: 3, Minor: 12} }
-
-func (s Selection) localPython() arch.Version {
-	if s.LocalPython == nil {
-		return arch.Version{}
-	}
-	return s.LocalPython()
-}
-
-func pythonsNear(start arch.Version) []arch.Version {
-	versions := []arch.Version{start}
-	for step := 1; step <= 10; step++ {
-		versions = append(versions, arch.Version{Major: 3, Minor: start.Minor + step})
-		if start.Minor-step >= 6 {
-			versions = append(versions, arch.Version{Major: 3, Minor: start.Minor - step})
-		}
-	}
-	return versions
+	return glibc{minor: AssumedGlibc}
 }

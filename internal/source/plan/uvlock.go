@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 )
 
 type uvPackage struct {
@@ -12,34 +13,46 @@ type uvPackage struct {
 	Source        map[string]string
 	Wheels        []lockedWheel
 	Markers       []string `toml:"resolution-markers"`
+	DefaultGroups any      `toml:"default-groups"`
 	Dependencies  []uvDependency
 	Optional      map[string][]uvDependency `toml:"optional-dependencies"`
 	Groups        map[string][]uvDependency `toml:"dev-dependencies"`
+	Metadata      struct {
+		Requires []struct{ Name string } `toml:"requires-dist"`
+	}
 }
+
+func (p *uvPackage) unread() Skipped { return unreadEntry(p.Name, p.Version) }
+
+func (p *uvPackage) isTop() bool { return cmp.Or(p.Source["virtual"], p.Source["editable"]) == "." }
 
 // uvDependency has a version and a source only where the name is locked more than once.
 type uvDependency struct {
 	Name, Version, Marker string
 	Source                map[string]string
-	Extra                 []string
+	// A package's dependencies have Extra. Those of the manifest have Extras and Specifier.
+	Extra, Extras []string
+	Specifier     string
 }
+
+func (d uvDependency) extras() []string { return slices.Concat(d.Extra, d.Extras) }
 
 type uvLock struct {
 	Version   int
 	Requires  string   `toml:"requires-python"`
 	Supported []string `toml:"supported-markers"`
-	Manifest  struct {
-		Members []string
-		// Requirements are those of a locked script.
-		Requirements []uvDependency
+	// Manifest has the requirements of a script, and the groups of a root that is no project.
+	Manifest struct {
+		Members       []string
+		Requirements  []uvDependency
+		Groups        map[string][]uvDependency `toml:"dependency-groups"`
+		DefaultGroups any                       `toml:"default-groups"`
 	}
 	Package []*uvPackage
 
-	byName map[string][]*uvPackage
+	byName  map[string][]*uvPackage
+	members names
 }
-
-// defaultGroup is what `uv sync` installs unasked.
-const defaultGroup = "dev"
 
 func parseUVLock(source Source, selection Selection) (*Plan, error) {
 	var lock uvLock
@@ -49,46 +62,98 @@ func parseUVLock(source Source, selection Selection) (*Plan, error) {
 	if lock.Version != 1 {
 		return nil, fmt.Errorf("uv.lock version %d is not supported, only 1; try `uv export --format pylock.toml`", lock.Version)
 	}
-	lock.byName = map[string][]*uvPackage{}
+	lock.byName, lock.members = map[string][]*uvPackage{}, nameSet(lock.Manifest.Members)
 	for _, pkg := range lock.Package {
 		lock.byName[pkg.Name] = append(lock.byName[pkg.Name], pkg)
 	}
-	return forPython(lock.Requires, selection, func(in interpreter) (*Plan, error) {
+	project := &pyproject{}
+	if !strings.HasSuffix(source.Path, ".py.lock") {
+		project = source.pyproject()
+	}
+	roots := lock.roots()
+	extras, groups := lock.optionalParts(roots)
+	defaults := lock.defaultGroups(project, groups)
+	return forPython(lock.Requires, source.pinnedPython(), selection, func(in interpreter) (*Plan, error) {
 		if err := in.checkPlatform(lock.Supported); err != nil {
 			return nil, err
 		}
-		walk := uvWalk{lock: &lock, in: in, dir: source.dir(), plan: &Plan{}, seen: map[uvVisit]bool{}}
-		optional := walk.fromRoots(append([]string{defaultGroup}, selection.Extras...))
-		return walk.plan, walk.plan.checkExtras(optional, []string{defaultGroup}, selection)
+		walk := uvWalk{lock: &lock, in: in, extras: nameSet(selection.Extras), groups: nameSet(selection.Extras, defaults)}
+		walk.run(roots)
+		p := &Plan{}
+		account(p, lock.Package, func(pkg *uvPackage) outcome { return walk.outcome(pkg, source.dir()) })
+		for _, missing := range slices.Concat(walk.missing, lock.outdated(project)) {
+			missing.addTo(p)
+		}
+		return p, p.checkExtras(slices.Concat(extras, groups), append(defaults, "dev"), selection)
 	})
 }
 
-func (l *uvLock) isMember(pkg *uvPackage) bool {
-	return slices.Contains(l.Manifest.Members, pkg.Name) || cmp.Or(pkg.Source["virtual"], pkg.Source["editable"]) == "."
-}
+func (l *uvLock) isMember(pkg *uvPackage) bool { return l.members.has(pkg.Name) || pkg.isTop() }
 
 // roots returns the workspace's members, and whatever nothing depends on.
 func (l *uvLock) roots() []*uvPackage {
+	lists := slices.AppendSeq([][]uvDependency{l.Manifest.Requirements}, maps.Values(l.Manifest.Groups))
+	for _, pkg := range l.Package {
+		lists = slices.AppendSeq(slices.AppendSeq(append(lists, pkg.Dependencies), maps.Values(pkg.Optional)), maps.Values(pkg.Groups))
+	}
 	needed := map[string]bool{}
-	for _, dependency := range l.Manifest.Requirements {
+	for _, dependency := range slices.Concat(lists...) {
 		needed[dependency.Name] = true
 	}
-	for _, pkg := range l.Package {
-		lists := slices.AppendSeq(slices.Collect(maps.Values(pkg.Optional)), maps.Values(pkg.Groups))
-		for _, dependency := range slices.Concat(append(lists, pkg.Dependencies)...) {
-			needed[dependency.Name] = true
+	return slices.DeleteFunc(slices.Clone(l.Package), func(pkg *uvPackage) bool { return needed[pkg.Name] && !l.isMember(pkg) })
+}
+
+func (l *uvLock) optionalParts(roots []*uvPackage) (extras, groups []string) {
+	groups = sortedKeys(l.Manifest.Groups)
+	for _, root := range roots {
+		extras, groups = append(extras, sortedKeys(root.Optional)...), append(groups, sortedKeys(root.Groups)...)
+	}
+	return extras, groups
+}
+
+// defaultGroups returns what `uv sync` installs unasked. An older uv keeps the setting out of the lock.
+func (l *uvLock) defaultGroups(project *pyproject, groups []string) []string {
+	settings := []any{l.Manifest.DefaultGroups, project.Tool.UV.DefaultGroups}
+	if i := slices.IndexFunc(l.Package, (*uvPackage).isTop); i >= 0 {
+		settings = slices.Insert(settings, 0, l.Package[i].DefaultGroups)
+	}
+	return uvDefaultGroups(groups, settings...)
+}
+
+// uvDefaultGroups follows the first setting that is there.
+func uvDefaultGroups(groups []string, settings ...any) []string {
+	for _, setting := range settings {
+		if word, _ := setting.(string); word == "all" {
+			return slices.Clip(groups)
+		} else if setting != nil {
+			return slices.Clip(asStrings(setting))
 		}
 	}
-	return slices.DeleteFunc(slices.Clone(l.Package), func(pkg *uvPackage) bool { return needed[pkg.Name] && !l.isMember(pkg) })
+	return []string{"dev"}
+}
+
+// outdated names what the project has come to need since it was locked. `uv sync` would lock again, and install it.
+func (l *uvLock) outdated(project *pyproject) []Skipped {
+	i := slices.IndexFunc(l.Package, (*uvPackage).isTop)
+	if i < 0 || !hasName([]string{l.Package[i].Name}, project.Project.Name) {
+		return nil
+	}
+	known := nameSet(sortedKeys(l.byName))
+	for _, required := range l.Package[i].Metadata.Requires {
+		known.add(required.Name)
+	}
+	return project.notAmong(known)
 }
 
 // uvWalk follows the dependencies that apply to one interpreter. A lock holds the packages of every platform.
 type uvWalk struct {
 	lock *uvLock
-	in   interpreter
-	dir  string
-	plan *Plan
-	seen map[uvVisit]bool
+	// in has the extras and groups that are in force, by the names that markers give them.
+	in interpreter
+	// extras and groups are those that were chosen for the roots.
+	extras, groups names
+	seen           map[uvVisit]bool
+	missing        []Skipped
 }
 
 type uvVisit struct {
@@ -96,29 +161,47 @@ type uvVisit struct {
 	extra string
 }
 
-// fromRoots walks the lock with the given extras and groups, and returns the names of all that its members have.
-func (w *uvWalk) fromRoots(extras []string) (optional []string) {
-	roots := w.lock.roots()
-	w.in.extras = slices.Clone(extras)
+// conflictName is how a marker names an extra or a group that conflicts with another.
+func conflictName(kind, pkg, part string) string {
+	return fmt.Sprintf("%s-%d-%s-%s", kind, len(pkg), pkg, part)
+}
+
+// run walks again while that turns on further extras, since a marker that was already passed may ask for one.
+func (w *uvWalk) run(roots []*uvPackage) {
 	for _, root := range roots {
-		for _, extra := range extras {
-			// This is how markers name extras and groups that conflict with each other.
-			suffix := fmt.Sprintf("-%d-%s-%s", len(root.Name), root.Name, extra)
-			w.in.extras = append(w.in.extras, "extra"+suffix, "group"+suffix)
+		w.in.extras.add(conflictName("project", root.Name, ""))
+		for extra := range w.extras {
+			w.in.extras.add(conflictName("extra", root.Name, extra))
+		}
+		for group := range w.groups {
+			w.in.extras.add(conflictName("group", root.Name, group))
 		}
 	}
-	w.follow(w.lock.Manifest.Requirements)
-	for _, root := range roots {
-		if !w.isForInterpreter(root) {
-			continue
+	const mostWalks = 10
+	for range mostWalks {
+		before := len(w.in.extras)
+		w.seen, w.missing = map[uvVisit]bool{}, nil
+		w.follow(w.lock.Manifest.Requirements)
+		w.followChosen(w.lock.Manifest.Groups, w.groups)
+		for _, root := range roots {
+			if w.isForInterpreter(root) {
+				w.visit(root, nil)
+				w.followChosen(root.Optional, w.extras)
+				w.followChosen(root.Groups, w.groups)
+			}
 		}
-		w.visit(root, nil)
-		optional = slices.AppendSeq(slices.AppendSeq(optional, maps.Keys(root.Optional)), maps.Keys(root.Groups))
-		for _, extra := range extras {
-			w.follow(slices.Concat(root.Optional[extra], root.Groups[extra]))
+		if len(w.in.extras) == before {
+			return
 		}
 	}
-	return optional
+}
+
+func (w *uvWalk) followChosen(parts map[string][]uvDependency, chosen names) {
+	for _, name := range sortedKeys(parts) {
+		if chosen.has(name) {
+			w.follow(parts[name])
+		}
+	}
 }
 
 func (w *uvWalk) isForInterpreter(pkg *uvPackage) bool {
@@ -128,58 +211,80 @@ func (w *uvWalk) isForInterpreter(pkg *uvPackage) bool {
 	})
 }
 
+// wants evaluates a dependency's marker with its own extras turned on, as uv does. They stay on if it holds.
+func (w *uvWalk) wants(dependency uvDependency) bool {
+	var added []string
+	for _, extra := range dependency.extras() {
+		if name := conflictName("extra", dependency.Name, extra); !w.in.extras.has(name) {
+			w.in.extras.add(name)
+			added = append(added, name)
+		}
+	}
+	wanted, err := w.in.holds(dependency.Marker)
+	if err != nil {
+		w.missing = append(w.missing, skipped(dependency.Name, dependency.Version, err.Error()))
+	}
+	if !wanted {
+		for name := range nameSet(added) {
+			delete(w.in.extras, name)
+		}
+	}
+	return wanted
+}
+
 func (w *uvWalk) follow(dependencies []uvDependency) {
 	for _, dependency := range dependencies {
-		wanted, err := w.in.holds(dependency.Marker)
-		if err != nil {
-			w.plan.skip(dependency.Name, dependency.Version, err.Error())
-		}
-		if !wanted {
+		if !w.wants(dependency) {
 			continue
 		}
-		candidates := w.lock.byName[dependency.Name]
-		i := slices.IndexFunc(candidates, func(pkg *uvPackage) bool {
-			if dependency.Version == "" && dependency.Source == nil {
-				return len(candidates) == 1 || w.isForInterpreter(pkg)
+		found := false
+		for _, pkg := range w.lock.byName[dependency.Name] {
+			if w.isMeant(pkg, dependency) {
+				w.visit(pkg, dependency.extras())
+				found = true
 			}
-			return cmp.Or(dependency.Version, pkg.Version) == pkg.Version && (dependency.Source == nil || maps.Equal(dependency.Source, pkg.Source))
-		})
-		if i < 0 {
-			w.plan.skip(dependency.Name, dependency.Version, "the lock file needs it but does not list it")
-			continue
 		}
-		w.visit(candidates[i], dependency.Extra)
+		if !found {
+			w.missing = append(w.missing, skipped(dependency.Name, dependency.Version, "the lock file needs it but does not list it"))
+		}
 	}
+}
+
+func (w *uvWalk) isMeant(pkg *uvPackage, dependency uvDependency) bool {
+	if dependency.Version == "" && dependency.Source == nil {
+		return len(w.lock.byName[pkg.Name]) == 1 || w.isForInterpreter(pkg) && meets(pkg.Version, dependency.Specifier)
+	}
+	return cmp.Or(dependency.Version, pkg.Version) == pkg.Version && (dependency.Source == nil || maps.Equal(dependency.Source, pkg.Source))
 }
 
 func (w *uvWalk) visit(pkg *uvPackage, extras []string) {
-	for _, extra := range append([]string{""}, extras...) {
-		if w.seen[uvVisit{pkg, extra}] {
-			continue
-		}
-		w.seen[uvVisit{pkg, extra}] = true
-		if extra == "" {
-			w.add(pkg)
-			w.follow(pkg.Dependencies)
-		} else {
-			w.follow(pkg.Optional[extra])
+	if !w.seen[uvVisit{pkg, ""}] {
+		w.seen[uvVisit{pkg, ""}] = true
+		w.follow(pkg.Dependencies)
+	}
+	for _, extra := range extras {
+		if !w.seen[uvVisit{pkg, extra}] {
+			w.seen[uvVisit{pkg, extra}] = true
+			w.followChosen(pkg.Optional, nameSet([]string{extra}))
 		}
 	}
 }
 
-func (w *uvWalk) add(pkg *uvPackage) {
+func (w *uvWalk) outcome(pkg *uvPackage, dir string) outcome {
 	switch {
+	case !w.seen[uvVisit{pkg, ""}]:
+		return notInstalled
 	case pkg.Source["virtual"] != "":
+		return noPackage
 	case w.lock.isMember(pkg):
-		w.plan.noteProject(pkg.Name)
+		return ownProject(pkg.Name)
 	case cmp.Or(pkg.Source["editable"], pkg.Source["directory"], pkg.Source["git"]) != "":
-		w.plan.skip(pkg.Name, pkg.Version, sourceTree)
-	default:
-		wheels := slices.Clone(pkg.Wheels)
-		for i := range wheels {
-			// A local wheel's path is its source, or is relative to a local index.
-			wheels[i].Path = cmp.Or(pkg.Source["path"], locate(pkg.Source["registry"], wheels[i].Path))
-		}
-		w.plan.addBestWheel(w.in, pkg.Name, pkg.Version, w.dir, wheels)
+		return skipped(pkg.Name, pkg.Version, sourceTree)
 	}
+	wheels := slices.Clone(pkg.Wheels)
+	for i := range wheels {
+		// A local wheel's path is its source, or is relative to a local index.
+		wheels[i].Path = cmp.Or(pkg.Source["path"], locate(pkg.Source["registry"], wheels[i].Path))
+	}
+	return w.in.bestWheel(pkg.Name, pkg.Version, dir, wheels)
 }

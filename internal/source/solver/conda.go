@@ -14,7 +14,7 @@ import (
 	"github.com/archscan/archscan/arch"
 	"github.com/archscan/archscan/internal/source/plan"
 	"github.com/archscan/archscan/internal/text/hinted"
-	"github.com/archscan/archscan/inventory"
+	"github.com/archscan/archscan/internal/text/lazy"
 )
 
 // CUDA is the version that a conda solver is told the driver supports. Told nothing, it would pick CPU builds.
@@ -23,6 +23,21 @@ func (s *Solver) CUDA() arch.Version {
 	chosen, _ := arch.ParseVersion(s.options.Getenv("CONDA_OVERRIDE_CUDA"))
 	return cmp.Or(s.options.CUDA, chosen, releases[len(releases)-1].CUDA)
 }
+
+// capabilities returns what a conda solver is told of the GPU, in the order to try. "" leaves that to the solver.
+// The oldest target comes first, as on a machine with several GPUs. If nothing installs there, what the newest gets is judged.
+func (s *Solver) capabilities() []string {
+	if known := s.options.Capabilities; len(known) > 0 {
+		return slices.Compact([]string{known[0].String(), known[len(known)-1].String()})
+	}
+	if chosen := s.options.Getenv(capabilityVariable); chosen != "" {
+		return []string{chosen}
+	}
+	all := arch.Capabilities()
+	return []string{"", all[len(all)-1].Capability.String()}
+}
+
+const capabilityVariable = "CONDA_OVERRIDE_CUDA_ARCH"
 
 func (s *Solver) condaTool() (tool, error) {
 	names := s.candidates("micromamba", "mamba", "conda")
@@ -39,11 +54,15 @@ func (s *Solver) condaTool() (tool, error) {
 			return t, nil
 		}
 	}
-	return tool{}, hinted.Wrap(&Error{Message: "found no " + strings.Join(names, " or ") + " to solve with"}, "put one on PATH, or check a lock file or an explicit list")
+	return tool{}, noTool(names, "put one on PATH, or check a lock file or an explicit list")
+}
+
+func noTool(names []string, hint string) error {
+	return hinted.Wrap(&Error{Message: "found no " + strings.Join(names, " or ") + " to solve with"}, hint)
 }
 
 // runConda runs a subcommand for the chosen platform and CUDA version.
-func (s *Solver) runConda(ctx context.Context, t tool, args, channels, specs []string) (output, error) {
+func (s *Solver) runConda(ctx context.Context, t tool, args, channels, specs []string, env ...string) (output, error) {
 	channels = slices.Concat(s.options.Channels, channels)
 	for _, text := range slices.Concat(channels, specs) {
 		if text = strings.TrimSpace(text); text == "" || text[0] == '-' {
@@ -62,11 +81,11 @@ func (s *Solver) runConda(ctx context.Context, t tool, args, channels, specs []s
 			args = append(args, "--override-channels")
 		}
 	}
-	env := []string{"CONDA_OVERRIDE_CUDA=" + s.CUDA().String()}
+	env = append(env, "CONDA_OVERRIDE_CUDA="+s.CUDA().String())
 	if platform := s.options.Platform; !platform.IsZero() {
 		env = append(env, "CONDA_SUBDIR="+platform.Subdir())
 		if platform.OS == "linux" && runtime.GOOS != "linux" {
-			env = append(env, "CONDA_OVERRIDE_GLIBC="+cmp.Or(s.options.Getenv("CONDA_OVERRIDE_GLIBC"), "2."+assumedGlibc))
+			env = append(env, "CONDA_OVERRIDE_GLIBC="+cmp.Or(s.options.Getenv("CONDA_OVERRIDE_GLIBC"), fmt.Sprint("2.", plan.AssumedGlibc)))
 		}
 	}
 	out := s.run(ctx, t, env, append(args, specs...)...)
@@ -74,22 +93,35 @@ func (s *Solver) runConda(ctx context.Context, t tool, args, channels, specs []s
 }
 
 func (s *Solver) refuse(text string) error {
-	return hinted.Wrap(&Error{Message: fmt.Sprintf("%q is not a package or channel", text)}, "give one spec for each flag, such as --conda 'pytorch-gpu=2.10'")
+	return hinted.Wrap(&Error{Message: fmt.Sprintf("%q is not a package or channel", text)},
+		"give one spec for each flag, such as --conda 'pytorch-gpu=2.10'")
 }
 
 // condaFailure prefers the message in a tool's JSON to what it printed beside it.
-func (s *Solver) condaFailure(t tool, out output, err error) error {
+func (s *Solver) condaFailure(t tool, out output, err error) *Error {
 	message := out.message()
 	if solve, ok := errors.AsType[*plan.SolveError](err); ok {
 		message = solve.Message
 	}
 	failure := s.failure(t, message)
-	failure.Unsatisfiable = containsAny(message, "Could not solve", "Unsatisfiable", "PackagesNotFound", "ResolvePackageNotFound", "nothing provides")
-	if strings.Contains(message, "__cuda") {
-		hint := fmt.Sprintf("the solver was told that the driver supports CUDA %s; these packages need a newer driver", s.CUDA())
-		return hinted.Wrap(failure, hint)
-	}
+	failure.Unsatisfiable = containsAny(message,
+		"Could not solve", "Unsatisfiable", "PackagesNotFound", "ResolvePackageNotFound", "nothing provides")
 	return failure
+}
+
+var driverPackage = lazy.Regexp(`__cuda\b`)
+
+// withMachineHint says which of the things that the solver was told stands in the way.
+func (s *Solver) withMachineHint(failure *Error, capability string) error {
+	var hints []string
+	if strings.Contains(failure.whole, "__cuda_arch") {
+		hints = append(hints, fmt.Sprintf("the solver was told that the GPU has compute capability %s; "+
+			"these packages are not meant for that GPU, or the solver is too old to know __cuda_arch", capability))
+	}
+	if driverPackage().MatchString(failure.whole) {
+		hints = append(hints, fmt.Sprintf("the solver was told that the driver supports CUDA %s; these packages need a newer driver", s.CUDA()))
+	}
+	return hinted.Wrap(failure, strings.Join(hints, "; also, "))
 }
 
 func (s *Solver) conda(ctx context.Context, request *plan.CondaRequest) (*plan.Plan, error) {
@@ -97,38 +129,81 @@ func (s *Solver) conda(ctx context.Context, request *plan.CondaRequest) (*plan.P
 	if err != nil {
 		return nil, err
 	}
-	if len(request.Specs) == 0 {
-		return s.lookUp(ctx, t, request.Pins)
+	if len(request.Pins) == 0 {
+		return s.solveSpecs(ctx, t, request)
 	}
+	p, err := s.lookUp(ctx, t, request.Pins)
+	if err != nil || len(request.Specs) == 0 {
+		return p, err
+	}
+	added, err := s.solveSpecs(ctx, t, request)
+	if failure, ok := errors.AsType[*Error](err); ok {
+		for _, spec := range request.Specs {
+			p.Skipped = append(p.Skipped, plan.Skipped{Name: CondaName(spec), Reason: failure.Message})
+		}
+		return p, nil
+	} else if err != nil {
+		return nil, err
+	}
+	// The list's own rows say which build of a dependency is meant.
+	added.Artifacts = slices.DeleteFunc(added.Artifacts, func(a plan.Artifact) bool {
+		isAskedFor := slices.ContainsFunc(request.Specs, func(spec string) bool { return CondaName(spec) == a.Name })
+		return !isAskedFor && slices.ContainsFunc(request.Pins, func(pin plan.Pin) bool { return pin.Name == a.Name })
+	})
+	p.Add(added)
+	return p, nil
+}
+
+func (s *Solver) solveSpecs(ctx context.Context, t tool, request *plan.CondaRequest) (*plan.Plan, error) {
 	dir, err := os.MkdirTemp("", "archscan-")
 	if err != nil {
 		return nil, err
 	}
 	defer func() { _ = os.RemoveAll(dir) }()
-	specs := request.Specs
-	if !s.options.Python.IsZero() && !slices.ContainsFunc(specs, func(spec string) bool { return CondaName(spec) == "python" }) {
-		specs = append(slices.Clone(specs), "python="+s.options.Python.String())
+	args, specs := []string{"create", "--dry-run", "--yes", "-p", filepath.Join(dir, "env")}, s.withPython(request.Specs)
+	var failure *Error
+	var capability string
+	for _, capability = range s.capabilities() {
+		var env []string
+		if capability != "" {
+			env = []string{capabilityVariable + "=" + capability}
+		}
+		out, err := s.runConda(ctx, t, args, request.Channels, specs, env...)
+		if err != nil {
+			return nil, err
+		}
+		p, err := plan.ParseReport(out.stdout)
+		if err == nil && out.err == nil {
+			note := fmt.Sprintf("Solved by %s for %s and a driver that supports CUDA %s.", t.name, s.options.Platform.OrLocal().Subdir(), s.CUDA())
+			if failure != nil && len(s.options.Capabilities) > 0 {
+				note += " It installs on compute capability " + capability + ", but not on " + s.capabilities()[0] + "."
+			}
+			p.Notes = append(p.Notes, note)
+			return p, nil
+		}
+		failure = s.condaFailure(t, out, err)
+		if !strings.Contains(failure.whole, "__cuda_arch") {
+			break
+		}
 	}
-	out, err := s.runConda(ctx, t, []string{"create", "--dry-run", "--yes", "-p", filepath.Join(dir, "env")}, request.Channels, specs)
-	if err != nil {
-		return nil, err
+	return nil, s.withMachineHint(failure, capability)
+}
+
+// withPython adds the Python that was chosen, unless the specs name one.
+func (s *Solver) withPython(specs []string) []string {
+	python := s.options.Python
+	if python.IsZero() || slices.ContainsFunc(specs, func(spec string) bool { return CondaName(spec) == "python" }) {
+		return specs
 	}
-	p, err := plan.ParseReport(out.stdout)
-	if err != nil || out.err != nil {
-		return nil, s.condaFailure(t, out, err)
+	specs = append(slices.Clone(specs), "python="+python.Version.String())
+	if python.FreeThreaded {
+		specs = append(specs, "python_abi=*=*_"+python.ABI())
 	}
-	p.Notes = append(p.Notes, fmt.Sprintf("Solved by %s for %s and a driver that supports CUDA %s.", t.name, s.options.Platform.OrLocal().Subdir(), s.CUDA()))
-	return p, nil
+	return specs
 }
 
 // CondaName returns the package that a match spec names.
-func CondaName(spec string) string {
-	spec, _, _ = strings.Cut(strings.TrimSpace(spec), "[")
-	if _, after, found := strings.Cut(spec, "::"); found {
-		spec = after
-	}
-	return strings.ToLower(spec[:strings.IndexAny(spec+" ", " =<>!~")])
-}
+func CondaName(spec string) string { return plan.CondaName(spec) }
 
 // Search lists the conda builds that match a spec, in no order.
 func (s *Solver) Search(ctx context.Context, spec string) ([]plan.Artifact, error) {
@@ -160,30 +235,4 @@ func (s *Solver) search(ctx context.Context, t tool, channels []string, specs ..
 		return nil, s.condaFailure(t, out, err)
 	}
 	return found, nil
-}
-
-// pythonOf returns the Python that a conda environment will have, or zero.
-func pythonOf(answer *plan.Plan, request *plan.CondaRequest) arch.Version {
-	python, _ := answer.Find("python")
-	if i := slices.IndexFunc(request.Pins, func(pin plan.Pin) bool { return pin.Name == "python" }); i >= 0 {
-		python.Version = request.Pins[i].Version
-	}
-	version, _ := arch.ParseVersion(python.Version)
-	return version
-}
-
-// providedByConda names what pip would find installed, and so would not pull in a second time.
-func providedByConda(answer *plan.Plan, request *plan.PipRequest) (names []string) {
-	for _, a := range answer.Artifacts {
-		name := inventory.NormalName(a.Name)
-		// The packages with GPU code that have another name under pip.
-		name = cmp.Or(map[string]string{"pytorch": "torch", "py-xgboost": "xgboost", "tensorflow-base": "tensorflow", "torchtriton": "triton"}[name], name)
-		pinned := slices.ContainsFunc(request.Requirements, func(req plan.Requirement) bool {
-			return inventory.NormalName(req.Name) == name && req.Line != req.Name
-		})
-		if !pinned {
-			names = append(names, name)
-		}
-	}
-	return names
 }

@@ -12,6 +12,7 @@ import (
 
 	"github.com/archscan/archscan/arch"
 	"github.com/archscan/archscan/internal/source/fetch"
+	"github.com/archscan/archscan/internal/source/plan"
 	"github.com/archscan/archscan/internal/text/usertext"
 )
 
@@ -29,7 +30,8 @@ type output struct {
 
 // candidates returns the tools among names that the user chose, or all of names.
 func (s *Solver) candidates(names ...string) []string {
-	if chosen := slices.DeleteFunc(slices.Clone(s.options.Tools), func(name string) bool { return !slices.Contains(names, name) }); len(chosen) > 0 {
+	chosen := slices.DeleteFunc(slices.Clone(s.options.Tools), func(name string) bool { return !slices.Contains(names, name) })
+	if len(chosen) > 0 {
 		return chosen
 	}
 	return names
@@ -59,16 +61,15 @@ func (s *Solver) run(ctx context.Context, t tool, env []string, args ...string) 
 	return output{usertext.Decode(stdout.Bytes()), usertext.Decode(stderr.Bytes()), err}
 }
 
-// failure quotes the end of a tool's message, where the cause is.
+// failure quotes a tool's message, without its secrets and what it says of archscan's own options.
 func (s *Solver) failure(t tool, message string) *Error {
-	const maxLines = 40
-	var lines []string
+	var kept strings.Builder
 	for line := range strings.Lines(s.options.Config.Hide(fetch.RedactText(message))) {
-		if strings.TrimSpace(line) != "" && !strings.Contains(line, "fast-deps") && !strings.Contains(line, "lazily downloaded") && !strings.HasPrefix(line, "[notice]") {
-			lines = append(lines, strings.TrimRight(line, " \n"))
+		if !containsAny(line, "fast-deps", "lazily downloaded") && !strings.HasPrefix(line, "[notice]") {
+			kept.WriteString(line)
 		}
 	}
-	return &Error{Message: t.name + " says: " + strings.Join(lines[max(len(lines)-maxLines, 0):], "\n")}
+	return &Error{Message: t.name + " says: " + strings.Join(plan.Abridge(kept.String()), "\n"), whole: kept.String()}
 }
 
 // message is the best account that a failed run gave.
@@ -88,14 +89,19 @@ func containsAny(text string, phrases ...string) bool {
 	return slices.ContainsFunc(phrases, func(phrase string) bool { return strings.Contains(text, phrase) })
 }
 
-func localPython() arch.Version {
-	python, found := onPath("python", "python3", "python")
+func localPython() arch.Version { return askVersion(`\b3\.\d+`, "-V", "python3", "python") }
+
+func localGlibc() arch.Version { return askVersion(`\b2\.\d+`, "GNU_LIBC_VERSION", "getconf") }
+
+// askVersion returns the version that the first of some programs prints, or zero.
+func askVersion(pattern, argument string, programs ...string) arch.Version {
+	program, found := onPath("", programs...)
 	if !found {
 		return arch.Version{}
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), 10*time.Second)
 	defer cancel()
-	out, _ := exec.CommandContext(ctx, python.command[0], "-V").Output()
-	version, _ := arch.ParseVersion(regexp.MustCompile(`\b3\.\d+`).FindString(string(out)))
+	out, _ := exec.CommandContext(ctx, program.command[0], argument).Output()
+	version, _ := arch.ParseVersion(regexp.MustCompile(pattern).FindString(string(out)))
 	return version
 }

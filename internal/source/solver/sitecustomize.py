@@ -4,6 +4,7 @@ import json
 import os
 import sys
 from typing import Any, Dict, List, Tuple
+from urllib.parse import urlsplit
 
 
 def refuse_builds(event: str, args: Tuple[Any, ...]) -> None:
@@ -20,16 +21,54 @@ def set_markers(values: Dict[str, str]) -> None:
     markers.default_environment = lambda: {**local(), **values}
 
 
-def leave_out(names: List[str]) -> None:
+def leave_out(names: List[str], installed: Dict[str, str]) -> None:
     from pip._internal.req.req_install import InstallRequirement
     from pip._vendor.packaging.utils import canonicalize_name
 
     match = InstallRequirement.match_markers
 
     def match_markers(self: Any, *args: Any, **kwargs: Any) -> Any:
-        return canonicalize_name(self.name or "") not in names and match(self, *args, **kwargs)
+        name = canonicalize_name(self.name or "")
+        if name in installed and not self.link and self.specifier.contains(installed[name], prereleases=True):
+            return False
+        return name not in names and match(self, *args, **kwargs)
 
     InstallRequirement.match_markers = match_markers
+
+
+def pin_indexes(pinned: Dict[str, str]) -> None:
+    # uv and Poetry can tie a package to one index.
+    from pip._internal.models.search_scope import SearchScope
+    from pip._vendor.packaging.utils import canonicalize_name
+
+    locations = SearchScope.get_index_urls_locations
+
+    def get_index_urls_locations(self: Any, project_name: str) -> Any:
+        name = canonicalize_name(project_name)
+        return [f"{pinned[name].rstrip('/')}/{name}/"] if name in pinned else locations(self, project_name)
+
+    SearchScope.get_index_urls_locations = get_index_urls_locations
+
+
+def prefer_indexes(first: List[str]) -> None:
+    # uv takes a package from the first index that has it. pip takes the newest of all.
+    from pip._internal.index.package_finder import PackageFinder
+
+    def place(address: Any) -> str:
+        parts = urlsplit(str(getattr(address, "url", address)))
+        return f"{parts.hostname}:{parts.port}{parts.path.rstrip('/')}/"
+
+    find = PackageFinder.find_all_candidates
+
+    def find_all_candidates(self: Any, project_name: str) -> Any:
+        found = find(self, project_name)
+        for index in first:
+            there = [candidate for candidate in found if place(candidate.link.comes_from).startswith(place(index))]
+            if there:
+                return there
+        return found
+
+    PackageFinder.find_all_candidates = find_all_candidates
 
 
 def read_only_metadata() -> None:
@@ -71,11 +110,16 @@ def main() -> None:
     set_markers(settings["markers"])
     import pip._internal.commands.install  # noqa: F401  (pip's modules import each other in a circle)
 
-    leave_out(settings["without"] or [])
+    leave_out(settings["without"] or [], settings["installed"] or {})
     read_only_metadata()
+    if settings["pinned"]:
+        pin_indexes(settings["pinned"])
+    if settings["first"]:
+        prefer_indexes(settings["first"])
 
 
 try:
     main()
 except (ImportError, AttributeError):
-    pass  # Another program, or a pip with other internals. archscan checks the report for what it needs.
+    # Another program, or a pip with other internals. archscan checks the report for what it needs.
+    open(os.path.join(os.path.dirname(__file__), "unsupported"), "w").close()

@@ -28,9 +28,11 @@ type Options struct {
 	Offline bool
 	// Platform and Python are zero for this machine's.
 	Platform plan.Platform
-	Python   arch.Version
+	Python   plan.Python
 	// CUDA is the newest version that the targets' drivers support, or zero if none is known.
 	CUDA arch.Version
+	// Capabilities are those of the targets, from old to new.
+	Capabilities []arch.Version
 	// Channels come before a request's own.
 	Channels []string
 	// Index and ExtraIndexes are Python indexes. They override a request's own.
@@ -47,6 +49,8 @@ type Solver struct {
 	options Options
 	// LocalPython returns the version of the Python on PATH, or zero.
 	LocalPython func() arch.Version
+	// LocalGlibc returns the version of this machine's glibc, or zero.
+	LocalGlibc func() arch.Version
 }
 
 // Tools lists the programs that can solve.
@@ -64,7 +68,7 @@ func New(options Options) (*Solver, error) {
 			return nil, fmt.Errorf("%q is not the address of an index", fetch.RedactText(address))
 		}
 	}
-	return &Solver{options: options, LocalPython: sync.OnceValue(localPython)}, nil
+	return &Solver{options: options, LocalPython: sync.OnceValue(localPython), LocalGlibc: sync.OnceValue(localGlibc)}, nil
 }
 
 // Error is a request that has no answer.
@@ -73,6 +77,9 @@ type Error struct {
 	Message string
 	// Unsatisfiable means that the tool worked, and found that no packages fit.
 	Unsatisfiable bool
+
+	// whole is the message before it was abridged.
+	whole string
 }
 
 func (e *Error) Error() string { return e.Message }
@@ -90,6 +97,7 @@ func (s *Solver) Resolve(ctx context.Context, p *plan.Plan) (*plan.Plan, error) 
 	if p.Conda == nil && p.Pip == nil {
 		return result, nil
 	}
+	s = s.forPlan(p)
 	answer, err := s.remembered([]any{p.Conda, p.Pip}, func() (*plan.Plan, error) { return s.solve(ctx, p) })
 	if err != nil {
 		return nil, err
@@ -108,28 +116,27 @@ func (s *Solver) Resolve(ctx context.Context, p *plan.Plan) (*plan.Plan, error) 
 	return result, nil
 }
 
-func (s *Solver) solve(ctx context.Context, p *plan.Plan) (answer *plan.Plan, err error) {
-	answer = &plan.Plan{}
-	if p.Conda != nil {
-		if answer, err = s.conda(ctx, p.Conda); err != nil {
-			return nil, err
-		}
+// forPlan returns a Solver for the platform and Python that a plan names, where no flag does.
+func (s *Solver) forPlan(p *plan.Plan) *Solver {
+	adapted := *s
+	adapted.options.Platform = cmp.Or(s.options.Platform, p.Platform)
+	adapted.options.Python = cmp.Or(s.options.Python, p.Python)
+	return &adapted
+}
+
+func (s *Solver) solve(ctx context.Context, p *plan.Plan) (*plan.Plan, error) {
+	if p.Conda == nil {
+		return s.pip(ctx, wheelRequest{PipRequest: *p.Pip, python: s.options.Python})
 	}
-	if p.Pip == nil {
-		return answer, nil
+	answer, err := s.conda(ctx, p.Conda)
+	if err != nil || p.Pip == nil {
+		return answer, err
 	}
-	request, python := *p.Pip, s.options.Python
-	if p.Conda != nil {
-		request.Without = slices.Concat(request.Without, providedByConda(answer, p.Pip))
-		python = cmp.Or(python, pythonOf(answer, p.Conda))
-	}
-	wheels, err := s.pip(ctx, request, python)
-	if failure, ok := errors.AsType[*Error](err); ok && p.Conda != nil {
+	request := wheelRequest{PipRequest: *p.Pip, python: cmp.Or(s.options.Python, pythonOf(answer, p.Conda))}
+	wheels, err := s.pipAfterConda(ctx, request, answer)
+	if failure, ok := errors.AsType[*Error](err); ok {
 		// The conda half can still be judged.
-		wheels, err = &plan.Plan{}, nil
-		for _, req := range request.Requirements {
-			wheels.Skipped = append(wheels.Skipped, plan.Skipped{Name: req.Name, Reason: failure.Message})
-		}
+		wheels, err = skipAll(request.Requirements, failure.Message), nil
 	}
 	if err != nil {
 		return nil, err
@@ -138,11 +145,19 @@ func (s *Solver) solve(ctx context.Context, p *plan.Plan) (answer *plan.Plan, er
 	return answer, nil
 }
 
+func skipAll(requirements []plan.Requirement, reason string) *plan.Plan {
+	p := &plan.Plan{}
+	for _, req := range requirements {
+		p.Skipped = append(p.Skipped, plan.Skipped{Name: req.Name, Version: pinnedVersion(req), Reason: reason})
+	}
+	return p
+}
+
 // remembered asks, and keeps the answer without its credentials. Offline, an earlier answer comes first.
 func (s *Solver) remembered(question any, ask func() (*plan.Plan, error)) (*plan.Plan, error) {
 	o := s.options
-	key, err := json.Marshal([]any{"solve", question, o.Platform.OrLocal(), o.Python, s.CUDA(), o.Channels, o.Index, o.ExtraIndexes, o.Tools,
-		o.Getenv("VIRTUAL_ENV"), o.Getenv("CONDA_PREFIX")})
+	key, err := json.Marshal([]any{"solve", question, o.Platform.OrLocal(), o.Python, s.CUDA(), s.capabilities(),
+		o.Channels, o.Index, o.ExtraIndexes, o.Tools, o.Getenv("VIRTUAL_ENV"), o.Getenv("CONDA_PREFIX")})
 	if err != nil {
 		return nil, err
 	}

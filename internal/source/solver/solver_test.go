@@ -119,9 +119,11 @@ func TestUnavailablePackageIsNamed(t *testing.T) {
 }
 
 func TestCondaProvidesForPip(t *testing.T) {
-	conda := &plan.Plan{Artifacts: []plan.Artifact{{Name: "pytorch"}, {Name: "numpy"}, {Name: "scipy"}}}
-	pip := &plan.PipRequest{Requirements: []plan.Requirement{{Name: "numpy", Line: "numpy==1.26"}, {Name: "scipy", Line: "scipy"}}}
-	if got := fmt.Sprint(providedByConda(conda, pip)); got != "[torch scipy]" {
+	conda := &plan.Plan{Artifacts: []plan.Artifact{
+		{Name: "pytorch", Version: "2.1.0", Depends: []string{"python >=3.9"}}, {Name: "cached", Version: "1"},
+		{Name: "ninja", Version: "1.13", Depends: []string{"libgcc"}},
+	}}
+	if got := fmt.Sprint(providedByConda(conda)); got != "map[cached:1 torch:2.1.0]" {
 		t.Error(got)
 	}
 }

@@ -1,0 +1,93 @@
+package solver
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/archscan/archscan/internal/source/plan"
+	"github.com/archscan/archscan/internal/text/lazy"
+	"github.com/archscan/archscan/inventory"
+)
+
+// pythonOf returns the Python that a conda environment will have, or zero.
+func pythonOf(answer *plan.Plan, request *plan.CondaRequest) plan.Python {
+	found, _ := answer.Find("python")
+	if i := slices.IndexFunc(request.Pins, func(pin plan.Pin) bool { return pin.Name == "python" }); i >= 0 {
+		found.Version, found.Build = request.Pins[i].Version, request.Pins[i].Build
+	}
+	python, _ := plan.ParsePython(found.Version) // Without one, pip's own is taken.
+	python.FreeThreaded = !python.IsZero() && strings.HasSuffix(found.Build, python.ABI()+"t")
+	return python
+}
+
+var pipVersion = lazy.Regexp(`^\d+(?:\.\d+)*(?:(?:a|b|rc)\d+)?(?:\.post\d+)?(?:\.dev\d+)?$`)
+
+// providedByConda returns the versions that pip would find installed, by pip's names.
+func providedByConda(answer *plan.Plan) map[string]string {
+	provided := map[string]string{}
+	for _, a := range answer.Artifacts {
+		needsPython := slices.ContainsFunc(a.Depends, func(spec string) bool { return CondaName(spec) == "python" })
+		// A report has no dependencies for a package that is cached.
+		if (needsPython || a.Depends == nil) && pipVersion().MatchString(a.Version) && !strings.HasPrefix(a.Name, "_") {
+			provided[plan.PipName(a.Name)] = a.Version
+		}
+	}
+	return provided
+}
+
+// pipAfterConda acts as the `pip install -U` that conda runs. That upgrades what is named, and what another package needs
+// newer. It takes the packages that pip replaces out of conda's answer.
+func (s *Solver) pipAfterConda(ctx context.Context, request wheelRequest, conda *plan.Plan) (*plan.Plan, error) {
+	provided := providedByConda(conda)
+	if request.NoDeps || len(provided) == 0 {
+		return s.pip(ctx, request)
+	}
+	request.installed = maps.Clone(provided)
+	for _, req := range request.Requirements {
+		delete(request.installed, inventory.NormalName(req.Name))
+	}
+	request.Without = slices.Clone(request.Without)
+	for {
+		wheels, err := s.pip(ctx, request)
+		if err != nil {
+			return nil, err
+		}
+		if !request.settle(wheels, provided) {
+			replaceInConda(conda, wheels, provided)
+			return wheels, nil
+		}
+	}
+}
+
+// settle decides for each of conda's packages in pip's answer whether it stays. It reports whether that calls for another solve:
+// one that stays pulls in no wheels, and one that goes must suit all that need it.
+func (r *wheelRequest) settle(wheels *plan.Plan, provided map[string]string) (changed bool) {
+	for _, a := range wheels.Artifacts {
+		name := inventory.NormalName(a.Name)
+		_, isInstalled := r.installed[name]
+		isByAddress := slices.ContainsFunc(r.Requirements, func(req plan.Requirement) bool {
+			return inventory.NormalName(req.Name) == name && strings.Contains(req.Line, " @ ")
+		})
+		stays := provided[name] == a.Version && !isByAddress && !slices.Contains(r.Without, name)
+		if stays {
+			r.Without = append(r.Without, name)
+		}
+		delete(r.installed, name)
+		changed = changed || stays || isInstalled
+	}
+	return changed
+}
+
+func replaceInConda(conda, wheels *plan.Plan, provided map[string]string) {
+	conda.Artifacts = slices.DeleteFunc(conda.Artifacts, func(a plan.Artifact) bool {
+		wheel, isReplaced := wheels.Find(plan.PipName(a.Name))
+		// Where it is not known to be a Python package, pip may leave its files alone.
+		if !isReplaced || provided[plan.PipName(a.Name)] == "" || a.Depends == nil {
+			return false
+		}
+		wheels.Notes = append(wheels.Notes, "pip replaces conda's "+a.Name+" "+a.Version+" with "+wheel.Label()+".")
+		return true
+	})
+}

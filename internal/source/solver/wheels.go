@@ -1,0 +1,234 @@
+package solver
+
+import (
+	"context"
+	"errors"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/archscan/archscan/internal/source/plan"
+	"github.com/archscan/archscan/inventory"
+)
+
+// wheelRequest is a request with what the solver adds to it.
+type wheelRequest struct {
+	plan.PipRequest
+	python plan.Python
+	// installed has the versions that are there already, by name. They stay if they suit whatever needs them.
+	installed map[string]string
+}
+
+// pipTool prefers uv, which is much faster, unless it would answer otherwise than pip: it reads none of
+// pip's settings, and searches several indexes in another order.
+func (s *Solver) pipTool(request plan.PipRequest) (tool, error) {
+	isForUV := len(request.Overrides)+len(request.UVSettings) > 0
+	isForPip := s.options.Config.PipHasSettings() || s.options.Python.FreeThreaded || slices.ContainsFunc(request.Options, isPipOnly)
+	return s.firstPipTool(isForPip && !isForUV)
+}
+
+func isPipOnly(option string) bool {
+	return strings.HasPrefix(option, "--extra-index-url") || isReleaseOption(option)
+}
+
+func isReleaseOption(option string) bool {
+	return strings.HasPrefix(option, "--all-releases") || strings.HasPrefix(option, "--only-final")
+}
+
+func (s *Solver) firstPipTool(prefersPip bool) (tool, error) {
+	names := s.candidates("uv", "pip")
+	if len(names) > 1 && prefersPip {
+		names = []string{"pip", "uv"}
+	}
+	for _, name := range names {
+		if t, found := onPath(name, name, name+"3"); found {
+			return t, nil
+		}
+	}
+	python, found := onPath("pip", "python3", "python")
+	if found && slices.Contains(names, "pip") {
+		return tool{"pip", append(python.command, "-m", "pip")}, nil
+	}
+	return tool{}, noTool(names, "put one on PATH, or check a lock file or a wheel's address")
+}
+
+func (s *Solver) indexOptions() (options []string) {
+	if s.options.Index != "" {
+		options = append(options, "--index-url="+s.options.Index)
+	}
+	for _, address := range s.options.ExtraIndexes {
+		options = append(options, "--extra-index-url="+address)
+	}
+	return options
+}
+
+// unavailable finds the package that pip or uv has no wheel for.
+var unavailable = sync.OnceValue(func() *regexp.Regexp {
+	const name = `([A-Za-z0-9][\w.-]*)`
+	return regexp.MustCompile(`No matching distribution found for ` + name + `|Wheels are required for .` + name +
+		`|Because ` + name + ` was not found in|there (?:is no version|are no versions) of ` + name +
+		`|` + name + `\S* (?:has|have) no (?:usable )?wheels|Failed to (?:download and )?build .` + name)
+})
+
+func unavailableIn(message string) string {
+	match := unavailable().FindStringSubmatch(strings.Join(strings.Fields(message), " "))
+	if match == nil {
+		return ""
+	}
+	return inventory.NormalName(strings.Join(match[1:], ""))
+}
+
+// pip solves for wheels.
+func (s *Solver) pip(ctx context.Context, request wheelRequest) (*plan.Plan, error) {
+	request.Options = slices.Concat(slices.DeleteFunc(slices.Clone(request.Options), func(option string) bool {
+		return s.options.Index != "" && (strings.HasPrefix(option, "-i ") || strings.HasPrefix(option, "--index-url "))
+	}), s.indexOptions())
+	t, err := s.pipTool(request.PipRequest)
+	if request.installed != nil {
+		t, err = s.firstPipTool(true) // That is what conda runs.
+	}
+	if err != nil {
+		return nil, err
+	}
+	if request.NoDeps {
+		return s.lookUpWheels(ctx, t, request)
+	}
+	p, err := s.solveTogether(ctx, t, request)
+	if !request.MayBeFrozen || !IsUnsatisfiable(err) {
+		return p, err
+	}
+	request.NoDeps = true
+	if p, err = s.lookUpWheels(ctx, t, request); err != nil {
+		return nil, err
+	}
+	p.Notes = append(p.Notes, "These versions cannot be installed together, so each was looked up by itself, without its dependencies.")
+	return p, nil
+}
+
+// solveTogether sets a package aside if it has no wheel, and solves the rest again, so that it hides nothing.
+func (s *Solver) solveTogether(ctx context.Context, t tool, request wheelRequest) (*plan.Plan, error) {
+	request.Without = slices.Clone(request.Without)
+	for i, name := range request.Without {
+		request.Without[i] = inventory.NormalName(name)
+	}
+	result := &plan.Plan{}
+	for {
+		request.Requirements = slices.DeleteFunc(slices.Clone(request.Requirements), func(req plan.Requirement) bool {
+			return slices.Contains(request.Without, inventory.NormalName(req.Name))
+		})
+		if len(request.Requirements) == 0 {
+			return result, nil
+		}
+		p, err := s.solveWheels(ctx, t, request)
+		if err == nil {
+			result.Add(p)
+			result.Add(unanswered(request.Requirements, p, t))
+			return result, nil
+		}
+		failure, ok := errors.AsType[*Error](err)
+		if !ok {
+			return nil, err
+		}
+		name := unavailableIn(failure.whole)
+		if !failure.Unsatisfiable || name == "" || slices.Contains(request.Without, name) {
+			return nil, err
+		}
+		request.Without = append(request.Without, name)
+		result.Skipped = append(result.Skipped, plan.Skipped{Name: name, Reason: noWheel + failure.Message})
+	}
+}
+
+const noWheel = "no wheel fits, and source is never built. "
+
+// unanswered skips each requirement that always applies and is not in an answer.
+func unanswered(requirements []plan.Requirement, answer *plan.Plan, t tool) *plan.Plan {
+	answered := map[string]bool{}
+	for _, a := range answer.Artifacts {
+		answered[inventory.NormalName(a.Name)] = true
+	}
+	for _, skipped := range answer.Skipped {
+		answered[inventory.NormalName(skipped.Name)] = true
+	}
+	return skipAll(slices.DeleteFunc(slices.Clone(requirements), func(req plan.Requirement) bool {
+		return answered[inventory.NormalName(req.Name)] || strings.Contains(req.Line, ";")
+	}), t.name+" was asked for it, and left it out of its answer")
+}
+
+// solveWheels runs the tool once.
+func (s *Solver) solveWheels(ctx context.Context, t tool, request wheelRequest) (*plan.Plan, error) {
+	dir, err := os.MkdirTemp("", "archscan-")
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = os.RemoveAll(dir) }()
+	solve := s.runPip
+	if t.name == "uv" {
+		solve = s.runUV
+	}
+	p, err := solve(ctx, t, dir, s.withLogins(request))
+	if ctx.Err() != nil {
+		return nil, ctx.Err()
+	}
+	failure, ok := errors.AsType[*Error](err)
+	if !ok {
+		return p, err
+	}
+	failure.Message = strings.ReplaceAll(failure.Message, dir+string(filepath.Separator), "")
+	if t.name == "uv" && containsAny(failure.whole, "unexpected argument", "invalid value") {
+		// This uv is too old to write pylock.toml, or does not know the platform.
+		if pip, found := onPath("pip", "pip", "pip3"); found {
+			return s.solveWheels(ctx, pip, request)
+		}
+	}
+	return nil, err
+}
+
+// withLogins gives each index of a project the credentials that the project's own tool would find for it.
+func (s *Solver) withLogins(request wheelRequest) wheelRequest {
+	withLogin := func(address string) string {
+		s.options.Config.Learn(address)
+		return s.options.Config.WithProjectLogin(address)
+	}
+	request.Requirements, request.Indexes = slices.Clone(request.Requirements), slices.Clone(request.Indexes)
+	request.Options = slices.Clone(request.Options)
+	for i, req := range request.Requirements {
+		s.options.Config.Learn(req.Line)
+		request.Requirements[i].Index = withLogin(req.Index)
+	}
+	for i, address := range request.Indexes {
+		request.Indexes[i] = withLogin(address)
+	}
+	for i, option := range request.Options {
+		s.options.Config.Learn(option)
+		if name, address, found := strings.Cut(option, " "); found {
+			request.Options[i] = name + " " + withLogin(address)
+		}
+	}
+	return request
+}
+
+// writeRequirements puts a request in files: there nothing can become an option, and no password shows in the process list.
+func writeRequirements(dir string, request plan.PipRequest) error {
+	lines := slices.Clone(request.Options)
+	for _, req := range request.Requirements {
+		lines = append(lines, req.Line)
+	}
+	if len(request.Constraints) > 0 {
+		lines = append(lines, "-c constraints.txt")
+	}
+	return writeFiles(dir, map[string]string{
+		"requirements.txt": strings.Join(lines, "\n"), "constraints.txt": strings.Join(request.Constraints, "\n"),
+	})
+}
+
+func writeFiles(dir string, files map[string]string) error {
+	for name, text := range files {
+		if err := os.WriteFile(filepath.Join(dir, name), []byte(text+"\n"), 0o600); err != nil {
+			return err
+		}
+	}
+	return nil
+}
