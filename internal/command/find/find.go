@@ -135,7 +135,7 @@ type search struct {
 // Run searches. It returns an error only if it could not try anything.
 func Run(ctx context.Context, query Query, online *source.Online) (*Result, error) {
 	if query.Kind == inventory.Conda {
-		query.Python = cmp.Or(online.Selection.Python, online.Solver.LocalPython())
+		query.Python = cmp.Or(online.Selection.Python.Version, online.Solver.LocalPython())
 	}
 	s := &search{
 		Query: query, solver: online.Solver, reader: online.Reader, scanned: map[string]remote.Result{}, failed: map[string][]string{},

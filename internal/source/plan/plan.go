@@ -77,6 +77,7 @@ type CondaRequest struct {
 type Pin struct{ Name, Version, Build, Channel string }
 
 // PipRequest is work for pip or uv. It holds nothing that would make them build a package.
+// Its JSON is the key of an answer in the cache.
 type PipRequest struct {
 	// Options are lines of a requirements file, such as "--index-url URL".
 	Options      []string
@@ -87,23 +88,23 @@ type PipRequest struct {
 	// NoDeps has each requirement looked up by itself.
 	NoDeps bool
 	// MayBeFrozen marks a list of pins that may describe an environment which no solver would accept.
-	MayBeFrozen bool
+	MayBeFrozen bool `json:",omitempty"`
 
 	// Indexes come before the usual one, and a package is taken from the first that has it, as uv does.
-	Indexes []string
+	Indexes []string `json:",omitempty"`
 	// Overrides replace what any package asks of the ones that they name.
-	Overrides []string
+	Overrides []string `json:",omitempty"`
 	// UVSettings are a project's further settings, by their keys in [tool.uv].
-	UVSettings map[string]string
+	UVSettings map[string]string `json:",omitempty"`
 }
 
 // Requirement is a PEP 508 line.
 type Requirement struct {
 	Name, Line string
 	// Index is the only one that the package may come from, or "".
-	Index string
+	Index string `json:",omitempty"`
 	// Hashes has the SHA-256 of each file that a lock allows. It is empty if any will do.
-	Hashes []string
+	Hashes []string `json:",omitempty"`
 }
 
 // Add appends the packages and notes of a plan that has been solved.

@@ -222,7 +222,7 @@ func TestTypedFiles(t *testing.T) {
 	for text, want := range map[string]string{
 		"torch==2.8.0 \\\n  --hash=sha256:00 # why\njax[cuda12] >= 0.4, <1 ; os_name == 'posix'": "torch==2.8.0|jax[cuda12] >= 0.4, <1 ; os_name == 'posix'",
 		"-r base.txt\n-c pins.txt": "skip ops|numpy<3|numpy>=2",
-		"-i https://example.org/s --no-binary apex\n--use-feature x\napex\ntorch --global-option=x":     "skip apex|-i https://example.org/s|torch",
+		"-i https://example.org/s --no-binary apex\n--use-feature x\napex\ntorch --global-option=x":     "skip apex|--index-url https://example.org/s|torch",
 		"a==1\ngit+https://example.org/b.git@v1\nc @ https://example.org/c.zip\n./d\ne-1.0.tar.gz":      "skip b|skip c|skip d|skip e|a==1",
 		"a==1\nb @ git+https://example.org/b ; sys_platform == 'win32'":                                 "a==1",
 		"https://example.org/a-1-py3-none-any.whl":                                                      "a @ https://example.org/a-1-py3-none-any.whl",

@@ -174,11 +174,14 @@ func (s *Solver) solveSpecs(ctx context.Context, t tool, request *plan.CondaRequ
 		}
 		p, err := plan.ParseReport(out.stdout)
 		if err == nil && out.err == nil {
-			note := fmt.Sprintf("Solved by %s for %s and a driver that supports CUDA %s.", t.name, s.options.Platform.OrLocal().Subdir(), s.CUDA())
-			if failure != nil && len(s.options.Capabilities) > 0 {
-				note += " It installs on compute capability " + capability + ", but not on " + s.capabilities()[0] + "."
+			p.Notes = append(p.Notes, fmt.Sprintf("Solved by %s for %s and a driver that supports CUDA %s.",
+				t.name, s.options.Platform.OrLocal().Subdir(), s.CUDA()))
+			if capability != "" && slices.ContainsFunc(p.Artifacts, asksForGPU) {
+				p.Notes = append(p.Notes, "The solver was told that the GPU has compute capability "+capability+".")
 			}
-			p.Notes = append(p.Notes, note)
+			if failure != nil && len(s.options.Capabilities) > 0 {
+				p.Notes = append(p.Notes, "It found nothing to install for compute capability "+s.capabilities()[0]+".")
+			}
 			return p, nil
 		}
 		failure = s.condaFailure(t, out, err)
@@ -187,6 +190,10 @@ func (s *Solver) solveSpecs(ctx context.Context, t tool, request *plan.CondaRequ
 		}
 	}
 	return nil, s.withMachineHint(failure, capability)
+}
+
+func asksForGPU(a plan.Artifact) bool {
+	return slices.ContainsFunc(a.Depends, func(spec string) bool { return CondaName(spec) == "__cuda_arch" })
 }
 
 // withPython adds the Python that was chosen, unless the specs name one.

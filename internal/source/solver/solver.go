@@ -156,8 +156,12 @@ func skipAll(requirements []plan.Requirement, reason string) *plan.Plan {
 // remembered asks, and keeps the answer without its credentials. Offline, an earlier answer comes first.
 func (s *Solver) remembered(question any, ask func() (*plan.Plan, error)) (*plan.Plan, error) {
 	o := s.options
-	key, err := json.Marshal([]any{"solve", question, o.Platform.OrLocal(), o.Python, s.CUDA(), s.capabilities(),
-		o.Channels, o.Index, o.ExtraIndexes, o.Tools, o.Getenv("VIRTUAL_ENV"), o.Getenv("CONDA_PREFIX")})
+	parts := []any{"solve", question, o.Platform.OrLocal(), o.Python.Version, s.CUDA(), o.Channels, o.Index, o.ExtraIndexes, o.Tools,
+		o.Getenv("VIRTUAL_ENV"), o.Getenv("CONDA_PREFIX")}
+	if o.Python.FreeThreaded {
+		parts = append(parts, o.Python.ABI())
+	}
+	key, err := json.Marshal(parts)
 	if err != nil {
 		return nil, err
 	}
