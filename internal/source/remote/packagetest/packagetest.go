@@ -65,7 +65,7 @@ func tarball(files Files) []byte {
 	compressor := must(zstd.NewWriter(&out, zstd.WithEncoderConcurrency(1), zstd.WithWindowSize(1<<16)))
 	w := tar.NewWriter(compressor)
 	for _, name := range slices.Sorted(maps.Keys(files)) {
-		must(0, w.WriteHeader(&tar.Header{Name: name, Mode: 0o644, Size: int64(len(files[name]))}))
+		must(0, w.WriteHeader(&tar.Header{Name: name, Mode: 0o755, Size: int64(len(files[name]))}))
 		must(w.Write(files[name]))
 	}
 	finish(w)
