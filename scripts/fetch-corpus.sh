@@ -62,7 +62,7 @@ wheel bitsandbytes-windows bitsandbytes==0.45.2 --platform win_amd64
 wheel mxnet-cu90-windows mxnet-cu90==1.2.1 --platform win_amd64
 wheel ctransformers ctransformers==0.2.22
 wheel triton triton==3.9.0 "${linux[@]}" --python-version 3.11
-wheel pynari pynari==1.0.13 "${linux[@]}" --python-version 3.11
+wheel pynari pynari==1.0.13 --platform manylinux_2_34_x86_64 --python-version 3.12
 tail -n +2 "$repo/testdata/cases.tsv" | while IFS=$'\t' read -r source spec python _; do
 	if [ "$source" = conda ]; then
 		conda_package "$spec"

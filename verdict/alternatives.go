@@ -1,78 +1,135 @@
 package verdict
 
 import (
-	"strings"
+	"cmp"
+	"slices"
 
 	"github.com/archscan/archscan/arch"
-	"github.com/archscan/archscan/internal/text/lazy"
-	"github.com/archscan/archscan/inventory"
+	"github.com/archscan/archscan/internal/nvlib"
 )
 
 // alternative is one of several builds of the same file, of which a package loads one.
 type alternative struct {
 	file int // index in the package
-	// match is 2 if its path names the environment's CUDA version, 1 if it names only the same major version, or 0.
-	match int
+	nvlib.Build
 }
 
-var (
-	cudaToken = lazy.Regexp(`(?:cuda|(?:^|[^a-z])cu)[_-]?v?(\d+(?:\.\d+)?)`)
-	archToken = lazy.Regexp(`(^|[^a-z])(?:sm|compute)[_-]?\d{2,3}[af]?`)
-	// Libraries for different CUDA versions also differ in their own version.
-	libraryVersion = lazy.Regexp(`(?:\.so)[.\d]+$|64_[_\d]+\.dll$`)
-)
-
-// AlternativeKey is the same for the files of which a package uses the one that fits: those whose
-// paths differ only in a CUDA version or an architecture, its run-time compilers of one kind, and
-// its loose .cubin, .fatbin and .ptx files, which are one pool.
-func AlternativeKey(pkg *inventory.Package, file *inventory.File) string {
-	switch {
-	case file.Compiler != nil:
-		return "\x02" + file.Compiler.Name
-	case file.Type == inventory.DeviceCode && pkg.Kind != inventory.Unowned:
-		return "\x03"
-	}
-	return BuildOf(file.Path)
-}
-
-// BuildOf returns a path without the CUDA version and architecture that tell alternatives apart.
-func BuildOf(path string) string {
-	path = strings.ToLower(path)
-	if cudaToken().MatchString(path) {
-		path = libraryVersion().ReplaceAllString(cudaToken().ReplaceAllString(path, "\x00"), "")
-	}
-	return WithoutArchitecture(path)
-}
-
-// WithoutArchitecture is BuildOf for the architecture alone.
-func WithoutArchitecture(path string) string { return archToken().ReplaceAllString(path, "$1\x01") }
-
-func findAlternatives(pkg *inventory.Package, environment arch.Version) (sets [][]alternative) {
-	files := pkg.Files
+// findAlternatives returns the sets of files of which the package uses one: its run-time compilers of one kind,
+// and files with largely the same kernels whose paths differ in a CUDA version or an architecture.
+func findAlternatives(files []FileResult) (sets [][]alternative) {
 	if len(files) < 2 {
 		return nil
 	}
-	index := map[string]int{}
+	type family struct{ compiler, path string }
+	byFamily := map[family][]int{}
 	for i, file := range files {
-		key := AlternativeKey(pkg, &file)
-		if _, known := index[key]; !known {
-			index[key], sets = len(sets), append(sets, nil)
+		if file.Shape.Rule == "" && file.Compiler == nil {
+			continue
 		}
-		sets[index[key]] = append(sets[index[key]], alternative{i, matchCUDA(file.Path, environment)})
+		candidate := alternative{i, nvlib.BuildOf(file.Path)}
+		key := family{path: candidate.Family}
+		if file.Compiler != nil {
+			key = family{compiler: file.Compiler.Name}
+		}
+		at := slices.IndexFunc(byFamily[key], func(set int) bool {
+			return slices.ContainsFunc(sets[set], func(other alternative) bool { return holdSameKernels(file, files[other.file]) })
+		})
+		if at < 0 {
+			byFamily[key], sets = append(byFamily[key], len(sets)), append(sets, []alternative{candidate})
+		} else {
+			sets[byFamily[key][at]] = append(sets[byFamily[key][at]], candidate)
+		}
 	}
-	return sets
+	return slices.DeleteFunc(sets, func(set []alternative) bool { return len(set) < 2 })
 }
 
-func matchCUDA(path string, environment arch.Version) int {
-	tokens := cudaToken().FindAllStringSubmatch(strings.ToLower(path), -1)
-	if len(tokens) == 0 || environment.IsZero() {
-		return 0
+// holdSameKernels reports whether most kernels of the smaller file are in the larger. Without names, the paths decide.
+func holdSameKernels(a, b FileResult) bool {
+	if !a.Shape.HasNames() || !b.Shape.HasNames() {
+		return true
 	}
-	switch version, exact := arch.ParseShortVersion(tokens[len(tokens)-1][1]); {
-	case exact && version == environment:
-		return 2
-	case version.Major == environment.Major:
-		return 1
+	inA, inB := a.Shape.lastingNames(), b.Shape.lastingNames()
+	shared := 0
+	for name := range inA {
+		if inB[name] {
+			shared++
+		}
 	}
-	return 0
+	return 2*shared > min(len(inA), len(inB))
+}
+
+func (s *Shape) lastingNames() map[string]bool {
+	if s.lasting == nil {
+		s.lasting = map[string]bool{}
+		for _, set := range s.Kernels {
+			for _, name := range set.Names {
+				s.lasting[nvlib.LastingName(name)] = true
+			}
+		}
+	}
+	return s.lasting
+}
+
+// nearness ranks how well a build's name suits an environment's CUDA version and a GPU. Greater is better.
+func (a alternative) nearness(cuda arch.Version, gpu arch.Capability) (rank int) {
+	const (
+		sameGeneration = 1 << iota
+		sameGPU
+		sameMajor
+		sameVersion
+	)
+	switch {
+	case cuda.IsZero():
+	case a.HasMinor && a.CUDA == cuda:
+		rank += sameVersion
+	case a.CUDA.Major == cuda.Major:
+		rank += sameMajor
+	}
+	switch {
+	case a.GPU.IsZero():
+	case a.GPU == gpu:
+		rank += sameGPU
+	case arch.Image{Arch: a.GPU}.Fits(gpu, arch.Version{}) == arch.Yes:
+		rank += sameGeneration
+	}
+	return rank
+}
+
+// chooseAlternative exempts all but one of a set: the one that the package would load, or else the best.
+func (p *PackageResult) chooseAlternative(t int, gpu arch.Capability, set []alternative) {
+	verdictOf := func(a alternative) *FileVerdict { return &p.Files[a.file].Verdicts[t] }
+	set = slices.DeleteFunc(slices.Clone(set), func(a alternative) bool { return !verdictOf(a).decides() })
+	if len(set) < 2 {
+		return
+	}
+	chosen := slices.MinFunc(set, func(a, b alternative) int {
+		return cmp.Or(
+			cmp.Compare(b.nearness(p.around.CUDA, gpu), a.nearness(p.around.CUDA, gpu)),
+			cmp.Compare(verdictOf(a).Status, verdictOf(b).Status))
+	})
+	for _, other := range set {
+		if other.file != chosen.file {
+			verdictOf(other).Exemption = Alternative
+		}
+	}
+	judged := verdictOf(chosen)
+	judged.Alternatives = len(set)
+	if judged.Status.Loads() && lacksBuildFor(p.around.CUDA, set) {
+		judged.Verdict = answer(Partial, NoBuildForCUDA)
+	}
+}
+
+// lacksBuildFor reports whether a package picks its build by the exact CUDA version, and has none for this one.
+// Two builds for one major version show that it does: either would run on the other's runtime.
+func lacksBuildFor(cuda arch.Version, set []alternative) bool {
+	picksExactly := false
+	for _, a := range set {
+		if cuda.IsZero() || a.CUDA == cuda || !a.HasMinor && a.CUDA.Major == cuda.Major {
+			return false
+		}
+		picksExactly = picksExactly || slices.ContainsFunc(set, func(b alternative) bool {
+			return a.CUDA.Major == b.CUDA.Major && a.CUDA.Minor != b.CUDA.Minor
+		})
+	}
+	return picksExactly
 }

@@ -13,29 +13,28 @@ func judgeFile(file *inventory.File, shape *Shape, d device) FileVerdict {
 	switch {
 	case file.Compiler != nil:
 		verdict.Verdict = judgeCompiler(file.Compiler, d.Capability)
-	case len(shape.Variants) > 0:
-		verdict = shape.judge(d)
-		if !verdict.Status.Loads() && !d.IsZero() {
-			verdict.NeedsCUDA = shape.driverThatHelps(d, verdict)
-		}
+	case shape.Rule != "":
+		verdict = shape.loaderOn(d).judge()
+	case file.Unlinked:
+		verdict.Verdict = answer(Fail, Unlinked)
 	case shape.LTO:
-		verdict.Verdict = Verdict{Unknown, LTOOnly}
-		if !file.Named {
-			verdict.Exemption = NotLoaded
-		}
+		verdict.Verdict = answer(Unknown, LTOOnly)
+	case makesCode(file, shape):
+		verdict.Verdict = answer(JIT, RunTimeCode)
 	case file.AMD:
-		verdict.Reason, verdict.Exemption = AMDCode, NoKernels
+		verdict.Reason = AMDCode
 	default:
-		verdict.Reason, verdict.Exemption = NothingToLoad, NoKernels
+		verdict.Reason = NothingToLoad
 	}
-	if verdict.Exemption == "" && d.CPU != "" && file.CPU != "" && d.CPU != file.CPU {
-		verdict.Verdict = Verdict{Fail, WrongCPU}
-	}
-	if verdict.Exemption == "" && !file.Type.IsLoaded() && !file.Named {
-		verdict.Exemption = NotLoaded
+	if isForOtherCPU(file, d.Target) && whyNotJudged(file, shape) == "" {
+		verdict.Verdict = answer(Fail, WrongCPU)
 	}
 	verdict.Driver = d.Driver
 	return verdict
+}
+
+func isForOtherCPU(file *inventory.File, target arch.Target) bool {
+	return target.CPU != "" && file.CPU != "" && target.CPU != file.CPU
 }
 
 // judgeCompiler asks whether a run-time compiler has the GPU among its targets.
@@ -43,149 +42,167 @@ func judgeCompiler(compiler *inventory.Compiler, gpu arch.Capability) Verdict {
 	_, known := gpu.Info()
 	switch {
 	case compiler.CUDA.IsZero():
-		return Verdict{Unknown, RuntimeCompiler}
-	case !known && arch.Releases()[len(arch.Releases())-1].CUDA.Less(compiler.CUDA):
-		return Verdict{Unknown, BeyondTables}
+		return answer(Unknown, RuntimeCompiler)
+	case !known && newestRelease().Less(compiler.CUDA):
+		return answer(Unknown, BeyondTables)
 	case !gpu.IsTargetOf(compiler.CUDA):
-		return Verdict{Partial, RuntimeCompiler}
+		return answer(Partial, RuntimeCompiler)
 	}
 	return Verdict{}
 }
 
-func (s *Shape) judge(d device) FileVerdict {
-	verdict := s.judgeModules(d)
-	if blocked := s.driverVerdict(d); blocked.Status > verdict.Status || blocked.Status == Fail {
-		verdict.Verdict, verdict.PTXBytes = blocked, 0
-	}
-	return verdict
-}
-
-// driverVerdict is what the driver rules out whatever the images.
-func (s *Shape) driverVerdict(d device) Verdict {
-	switch {
-	case d.IsZero():
-	case d.Dropped(d.Capability):
-		return Verdict{Fail, DriverTooNew}
-	case !d.Knows(d.Capability):
-		return Verdict{Fail, DriverTooOld}
-	case !d.Runs(s.Toolkit) && d.exact:
-		return Verdict{Fail, DriverTooOld}
-	case !d.Runs(s.Toolkit):
-		return Verdict{Unknown, BeyondTables}
-	}
-	return Verdict{}
-}
-
-// A file fails, and is not merely partial, if no more than one module in this many loads.
-const leftoverShare = 50
-
-func (s *Shape) judgeModules(d device) FileVerdict {
-	loader := s.loader(d)
-	loads := make(map[*inventory.Variant]load, len(s.Variants))
-	for _, variant := range s.Variants {
-		loads[variant] = loader(variant)
-	}
-	verdict := FileVerdict{Rule: s.Rule, Counted: s.counted(loads)}
-	verdict.Modules = CountModules(verdict.Counted)
-	if s.Rule != Pool {
-		withoutImage := func(variants []*inventory.Variant) (count int) {
-			for _, variant := range variants {
-				if loads[variant].Reason == NoImage {
-					count += variant.WithKernels()
-				}
-			}
-			return count
-		}
-		verdict.Uncounted = withoutImage(s.Variants) - withoutImage(verdict.Counted)
-	}
-	for _, variant := range verdict.Counted {
-		result := loads[variant]
-		if verdict.PTXBytes += result.ptxBytes; result.caution != "" {
-			verdict.Caution = result.caution
-		}
-		if !result.Status.Loads() {
-			verdict.Blocked = append(verdict.Blocked, variant)
-		}
-	}
-	verdict.Lost = CountModules(verdict.Blocked)
-	verdict.Verdict = summarise(verdict.Counted, loads)
-	// What is left may be only a library that was linked in, such as the device runtime.
-	if verdict.Status == Partial && verdict.Modules-verdict.Lost <= verdict.Modules/leftoverShare {
-		verdict.Status = Fail
-	}
-	// Whether a driver takes SASS from a later major release, loaded with no runtime, is not documented.
-	if s.Rule == Pool && !s.Vendor && verdict.Status == Native && !d.IsZero() &&
-		!slices.ContainsFunc(verdict.Counted, func(v *inventory.Variant) bool { return v.Toolkit.Major <= d.cuda.Major }) {
-		verdict.Verdict = Verdict{Unknown, DependsOnDriver}
-	}
-	return verdict
-}
-
-// counted picks the modules that decide the verdict on one device.
-func (s *Shape) counted(loads map[*inventory.Variant]load) []*inventory.Variant {
-	except := func(drop func(load) bool) []*inventory.Variant {
-		return slices.DeleteFunc(slices.Clone(s.Variants), func(v *inventory.Variant) bool { return drop(loads[v]) })
-	}
-	switch s.Rule {
+func (l *loader) judge() (verdict FileVerdict) {
+	rule := l.Rule
+	switch rule {
 	case Pool:
-		best := Fail
-		for _, result := range loads {
-			best = min(best, result.Status)
-		}
-		return except(func(result load) bool { return result.Status > best })
+		verdict = l.judgePool()
 	case Backbone:
-		// A library with separate modules for each GPU may have one stray wide module, which says nothing about the rest.
-		if CountModules(s.Variants) >= leftoverShare && CountModules(except(func(result load) bool { return result.Reason == NoImage })) == 1 {
-			return s.Variants
-		}
-	case RuntimeSelection:
-		if slices.ContainsFunc(s.Core, func(v *inventory.Variant) bool { return !loads[v].Status.Loads() }) {
-			return s.Variants
-		}
-		return except(func(result load) bool { return result.Reason == NoImage })
-	}
-	return s.Core
-}
-
-// summarise gives the status of a set of modules. Of two reasons, one that a driver can cure is the more useful.
-func summarise(variants []*inventory.Variant, loads map[*inventory.Variant]load) (verdict Verdict) {
-	var unknown Verdict
-	someLoad := false
-	for _, variant := range variants {
-		result := loads[variant]
-		someLoad = someLoad || result.Status.Loads()
-		if result.Status == Unknown {
-			unknown = result.Verdict
-		} else if result.Status > verdict.Status || result.Status == verdict.Status && verdict.Reason == NoImage {
-			verdict = result.Verdict
+		verdict = l.judgeBackbone()
+	default:
+		verdict = l.judgeKernels()
+		l.addStatic(&verdict)
+		l.addEmbedded(&verdict, l.embedded)
+		if len(verdict.SetAside) > 0 {
+			rule = RuntimeSelection
 		}
 	}
-	switch {
-	case unknown.Status == Unknown:
-		return unknown
-	case verdict.Status == Fail && someLoad:
-		verdict.Status = Partial
+	verdict.Rule = rule
+	l.applyDriver(&verdict)
+	if verdict.Status == Partial {
+		whole := verdict.tally
+		whole.add(verdict.beside)
+		whole.describe(&verdict.Verdict)
 	}
 	return verdict
 }
 
-// driverThatHelps returns the CUDA version of the oldest driver on which the file does as well as
-// it can on this GPU, or zero if no driver would do better than this one.
-func (s *Shape) driverThatHelps(d device, current FileVerdict) (cuda arch.Version) {
-	best := current
-	for _, release := range arch.Releases() {
-		if !d.cuda.Less(release.CUDA) {
-			continue
-		}
-		target := d.Target
-		target.Driver = arch.Driver{CUDA: release.CUDA}
-		verdict := s.judge(newDevice(target))
-		if verdict.Status != Unknown && (verdict.Status < best.Status || verdict.Status == Partial && verdict.Lost < best.Lost) {
-			best, cuda = verdict, release.CUDA
-		}
-		if best.Status.Loads() {
-			break
+// judgeKernels weighs the kernels of an ordinary file, less those that were made for another generation.
+func (l *loader) judgeKernels() FileVerdict {
+	anyLoads := slices.ContainsFunc(l.Kernels, func(set *KernelSet) bool { return l.kernels(set).Status.Loads() })
+	var counted, aside []*KernelSet
+	for _, set := range l.Kernels {
+		if l.isSpecial(set, anyLoads) && l.kernels(set).Reason == NoImage {
+			aside = append(aside, set)
+		} else {
+			counted = append(counted, set)
 		}
 	}
-	return cuda
+	if len(counted) == 0 {
+		verdict := l.weigh(aside)
+		verdict.forOtherGPUs = true
+		return verdict
+	}
+	verdict := l.weigh(counted)
+	verdict.SetAside = aside
+	for _, set := range aside {
+		verdict.Uncounted += set.Modules
+	}
+	return verdict
+}
+
+// weigh gives the verdict on some kernels, all of which count.
+func (l *loader) weigh(sets []*KernelSet) (verdict FileVerdict) {
+	var unknown Reason
+	for _, set := range sets {
+		result := l.kernels(set)
+		verdict.tally.addSet(set, result.Status == Fail)
+		verdict.oldest = verdict.oldest.Max(result.oldest)
+		switch {
+		case result.Status == Unknown:
+			unknown = result.Reason
+			fallthrough
+		case result.Status == Fail:
+			verdict.Losses = append(verdict.Losses, Loss{set, result.Reason})
+		case result.Status > verdict.Status:
+			verdict.Verdict = result.Verdict
+		}
+		if result.entry != nil {
+			verdict.Hollow = append(verdict.Hollow, common(result.entry.Hollow, set.Names)...)
+		}
+	}
+	l.countModules(&verdict, sets)
+	switch {
+	case verdict.tally.fails():
+		verdict.Verdict = answer(Fail, mainReason(verdict.Losses))
+	case unknown != "":
+		verdict.Verdict = answer(Unknown, unknown)
+	case len(verdict.Losses) > 0:
+		verdict.Verdict = answer(Partial, curableReason(verdict.Losses))
+	}
+	return verdict
+}
+
+// common returns the names of a short list that a long sorted one has too.
+func common(few, sorted []string) (both []string) {
+	for _, name := range few {
+		if _, found := slices.BinarySearch(sorted, name); found {
+			both = append(both, name)
+		}
+	}
+	return both
+}
+
+// countModules fills in the evidence by modules.
+func (l *loader) countModules(verdict *FileVerdict, sets []*KernelSet) {
+	seen, compiled := map[*inventory.Variant]bool{}, map[*inventory.Variant]bool{}
+	for _, set := range sets {
+		for _, h := range set.holders {
+			if !compiled[h.module] {
+				compiled[h.module] = true
+				verdict.PTXBytes += l.module(h.module).ptxBytes
+			}
+			if seen[h.source()] {
+				continue
+			}
+			seen[h.source()] = true
+			verdict.Counted = append(verdict.Counted, h.source())
+			result := l.holder(holder{module: h.module, input: h.input})
+			if !result.Status.Loads() {
+				verdict.Blocked = append(verdict.Blocked, h.source())
+			}
+			if result.caution != "" {
+				verdict.Caution = result.caution
+			}
+		}
+	}
+	verdict.Modules, verdict.Lost = CountModules(verdict.Counted), CountModules(verdict.Blocked)
+}
+
+// mainReason is the one that costs the most kernels.
+func mainReason(losses []Loss) (main Reason) {
+	costs := map[Reason]int{}
+	for _, loss := range losses {
+		costs[loss.Reason] += loss.Size()
+		if main == "" || costs[loss.Reason] > costs[main] {
+			main = loss.Reason
+		}
+	}
+	return main
+}
+
+// curableReason prefers a reason that the user can do something about without another build.
+func curableReason(losses []Loss) Reason {
+	for _, loss := range losses {
+		if loss.Reason != NoImage {
+			return loss.Reason
+		}
+	}
+	return NoImage
+}
+
+// addStatic lets NVIDIA's static libraries make a verdict worse, but no worse than partial.
+func (l *loader) addStatic(verdict *FileVerdict) {
+	if len(l.static) == 0 || verdict.Status == Fail {
+		return
+	}
+	static := l.weigh(l.static)
+	verdict.oldest = verdict.oldest.Max(static.oldest)
+	verdict.PTXBytes += static.PTXBytes
+	verdict.Losses = append(verdict.Losses, static.Losses...)
+	if static.Status == Fail {
+		static.Status = Partial
+	}
+	if static.Status > verdict.Status {
+		verdict.Verdict = static.Verdict
+	}
 }

@@ -1,12 +1,18 @@
 package verdict
 
-import "slices"
+import (
+	"cmp"
+	"slices"
 
-// Finding is the files of one package that have the same verdict, on the targets where they have it.
+	"github.com/archscan/archscan/arch"
+)
+
+// Finding is one cause of a package's verdict, on the targets where it has the same effect and the same cure.
 type Finding struct {
 	Verdict
 	Package *PackageResult
-	Cases   []Case
+	// Cases are in the order of the targets. On each, the file that matters most comes first.
+	Cases []Case
 	// Waived is the reason of the waiver that covers it, and Gates is true if it gives exit code 1.
 	Waived string
 	Gates  bool
@@ -17,46 +23,155 @@ type Case struct {
 	File *FileResult
 	// Target indexes the result's targets.
 	Target int
+	// Losses are those of the file's that the finding is about.
+	Losses []Loss
 }
 
 // Verdict is the file's verdict on the target.
 func (c Case) Verdict() *FileVerdict { return &c.File.Verdicts[c.Target] }
 
-// addFindings gathers a package's cases by their verdict and waiver.
+// Lost counts the kernels of the case, or its modules where there are no names.
+func (c Case) Lost() (lost int) {
+	for _, loss := range c.Losses {
+		lost += loss.Size()
+	}
+	return lost
+}
+
+// cause is what must be the same on two targets for one block of a report to be true of both.
+type cause struct {
+	Verdict
+	waiver string
+	file   *FileResult
+	lost   int
+	// better is the driver that would cure it, and last the one after which the GPU is dropped.
+	driver, better, last arch.Driver
+	// gpuAge is -1 for a GPU that is older than all of the file's images, 1 for a newer one, and else 0.
+	gpuAge int
+}
+
 func (r *Result) addFindings(pkg *PackageResult) {
-	first := len(r.Findings)
+	byCause := map[cause]int{}
 	for t := range r.Targets {
-		for _, found := range r.decidingCases(pkg, t) {
-			at := slices.IndexFunc(r.Findings[first:], func(f Finding) bool { return f.Verdict == found.Verdict && f.Waived == found.Waived })
-			if at < 0 {
-				r.Findings = append(r.Findings, found)
+		for _, found := range r.findingsOn(pkg, t) {
+			key := r.causeOf(found)
+			if at, known := byCause[key]; known {
+				r.Findings[at].Cases = append(r.Findings[at].Cases, found.Cases...)
 			} else {
-				r.Findings[first+at].Cases = append(r.Findings[first+at].Cases, found.Cases...)
+				byCause[key], r.Findings = len(r.Findings), append(r.Findings, found)
 			}
 		}
 	}
 }
 
-// decidingCases returns a finding for each file that decides the package's verdict on a target. Waived
-// files are set apart first, so that a waiver on one file does not hide another's fault.
-func (r *Result) decidingCases(pkg *PackageResult, t int) (found []Finding) {
+func (r *Result) causeOf(found Finding) cause {
+	key := cause{Verdict: found.Verdict, waiver: found.Waived}
+	if found.Status == JIT {
+		return key
+	}
+	main := found.Cases[0]
+	gpu := r.Targets[main.Target].Capability
+	key.file, key.gpuAge = main.File, gpuAge(main.File, gpu)
+	if !found.Package.BetterDriver(main.Target).IsZero() {
+		key.better, key.last = r.DriverFor(found.Package.Source, main.Target), gpu.LastDriver()
+	}
+	if found.Status == Partial {
+		key.Verdict = found.Package.Verdicts[main.Target]
+		key.Reason, key.lost = found.Reason, main.Lost()
+	}
+	if slices.Contains([]Reason{PTXTooNew, Compression, DriverTooOld, DriverTooNew, DependsOnDriver}, found.Reason) {
+		key.driver = main.Verdict().Driver
+	}
+	return key
+}
+
+func gpuAge(file *FileResult, gpu arch.Capability) int {
+	if file.Compiler != nil {
+		info, known := gpu.Info()
+		if !known || file.Compiler.CUDA.Less(info.FirstCUDA) {
+			return 1
+		}
+		return -1
+	}
+	var hasOlder, hasNewer int
+	for _, variant := range file.Shape.Variants {
+		for _, entry := range variant.Entries {
+			if entry.Image.Arch.Compare(gpu) <= 0 {
+				hasOlder = 1
+			} else {
+				hasNewer = 1
+			}
+		}
+	}
+	return hasOlder - hasNewer
+}
+
+// findingsOn gathers the files that decide the package's verdict on a target. What is waived is set apart
+// first, so that a waiver on one file or kernel does not hide another's fault.
+func (r *Result) findingsOn(pkg *PackageResult, t int) (found []Finding) {
 	worstByWaiver := map[string]Status{}
 	for i := range pkg.Files {
-		file := &pkg.Files[i]
-		verdict := Verdict{Status: file.Verdicts[t].Effect(), Reason: file.Verdicts[t].Reason}
-		if verdict.Status == Native {
-			continue
+		for _, part := range r.findingsIn(pkg, &pkg.Files[i], t) {
+			worstByWaiver[part.Waived] = max(worstByWaiver[part.Waived], part.Status)
+			found = mergeFinding(found, part)
 		}
-		if verdict.Reason == Relink {
-			verdict.Reason = "" // to the user it is one more JIT
-		}
-		waiver := r.waive(Subject{pkg.Name, file.Path, r.Targets[t].Capability})
-		found = append(found, Finding{verdict, pkg, []Case{{file, t}}, waiver, r.Policy.Gates(verdict.Status, waiver)})
-		worstByWaiver[waiver] = max(worstByWaiver[waiver], verdict.Status)
+	}
+	for _, f := range found {
+		slices.SortStableFunc(f.Cases, func(a, b Case) int {
+			return cmp.Or(cmp.Compare(b.weight(), a.weight()), cmp.Compare(b.Verdict().PTXBytes, a.Verdict().PTXBytes))
+		})
 	}
 	return slices.DeleteFunc(found, func(f Finding) bool {
 		// What is proven stays visible beside what is unknown.
 		worst := worstByWaiver[f.Waived]
 		return f.Status < worst && worst != Unknown
 	})
+}
+
+// weight compares files by modules, which all of them have, unless they lose the same number.
+func (c Case) weight() int {
+	const kernelsBreakTies = 1 << 20
+	return c.Verdict().Lost*kernelsBreakTies + min(c.Lost(), kernelsBreakTies-1)
+}
+
+func mergeFinding(found []Finding, next Finding) []Finding {
+	at := slices.IndexFunc(found, func(f Finding) bool { return f.Verdict == next.Verdict && f.Waived == next.Waived })
+	if at < 0 {
+		return append(found, next)
+	}
+	last := &found[at].Cases[len(found[at].Cases)-1]
+	if last.File == next.Cases[0].File {
+		last.Losses = append(last.Losses, next.Cases[0].Losses...)
+	} else {
+		found[at].Cases = append(found[at].Cases, next.Cases...)
+	}
+	return found
+}
+
+// findingsIn returns a finding for each loss of one file, or for the file if no kernels are to blame.
+func (r *Result) findingsIn(pkg *PackageResult, file *FileResult, t int) (found []Finding) {
+	judged := &file.Verdicts[t]
+	verdict := answer(judged.Effect(), judged.Reason)
+	if verdict.Status == Native {
+		return nil
+	}
+	if verdict.Reason == Relink {
+		verdict.Reason = "" // to the user it is one more JIT
+	}
+	add := func(waiver string, losses ...Loss) {
+		found = append(found, Finding{verdict, pkg, []Case{{file, t, losses}}, waiver, r.Policy.Gates(verdict.Status, waiver)})
+	}
+	subject := Subject{Package: pkg.Name, File: file.Path, GPU: r.Targets[t].Capability}
+	if len(judged.Losses) == 0 {
+		add(r.waive(subject))
+	}
+	for _, loss := range judged.Losses {
+		if verdict.Status == Partial {
+			verdict.Reason = loss.Reason
+		}
+		for _, part := range r.waiveKernels(subject, loss.KernelSet) {
+			add(part.waiver, Loss{part.KernelSet, loss.Reason})
+		}
+	}
+	return found
 }

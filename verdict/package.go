@@ -2,162 +2,191 @@ package verdict
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/archscan/archscan/arch"
 	"github.com/archscan/archscan/inventory"
 )
 
-func judgePackages(inv *inventory.Inventory, targets []arch.Target) []PackageResult {
+// PackageResult is a package with its verdicts.
+type PackageResult struct {
+	*inventory.Package
+	Verdicts []Verdict    `json:"verdicts"`
+	Files    []FileResult `json:"files"`
+
+	around       surroundings
+	alternatives [][]alternative
+	// isVendors is true for NVIDIA's package of one of its libraries.
+	isVendors bool
+	// livesOnCompiler is true for a package with no images that brings a compiler to make them.
+	livesOnCompiler bool
+	betterDrivers   []arch.Driver
+}
+
+// FileResult is a file with its verdicts.
+type FileResult struct {
+	*inventory.File
+	Verdicts []FileVerdict `json:"verdicts"`
+	Shape    *Shape        `json:"-"`
+	// Exemption is the one that it has on every GPU.
+	Exemption Exemption `json:"-"`
+}
+
+func judgePackages(inv *inventory.Inventory, targets []arch.Target, own []string) []PackageResult {
+	around := surroundingsOf(inv)
 	results := make([]PackageResult, len(inv.Packages))
-	// Metadata does not always tell who needs a library, but a source with other GPU code has callers for it.
-	hasCallers := map[string]bool{}
-	for _, pkg := range inv.Packages {
-		if slices.ContainsFunc(pkg.Files, func(f inventory.File) bool { return len(f.Groups) > 0 && f.Type.IsLoaded() && !IsVendorLibrary(&f) }) {
-			hasCallers[pkg.Source] = true
-		}
-	}
 	for i := range inv.Packages {
-		pkg, source := &inv.Packages[i], inv.Source(&inv.Packages[i])
-		judged := PackageResult{Package: pkg, Verdicts: make([]Verdict, len(targets)), Files: make([]FileResult, len(pkg.Files))}
-		for j := range pkg.Files {
-			file := &pkg.Files[j]
-			judged.Files[j] = FileResult{File: file, Shape: ShapeOf(file), Verdicts: make([]FileVerdict, len(targets))}
-		}
-		alternatives := findAlternatives(pkg, source.CUDA)
+		pkg := &inv.Packages[i]
+		surveyed := survey(pkg, around[pkg.Source], own)
+		results[i] = *surveyed.judged(targets)
 		for t, target := range targets {
-			d := deviceIn(source, target)
-			for _, file := range judged.Files {
-				file.Verdicts[t] = judgeFile(file.File, file.Shape, d)
-			}
-			judged.exempt(t, alternatives, hasCallers[pkg.Source])
-			judged.Verdicts[t] = judged.worst(t)
+			results[i].tryDrivers(t, target)
 		}
-		results[i] = judged
 	}
 	return results
 }
 
-// deviceIn applies a container's cuda-compat package, which stands in for an older driver's CUDA part.
-func deviceIn(source inventory.Source, target arch.Target) device {
-	d := newDevice(target)
-	if !target.IsZero() && d.cuda.Less(source.CompatCUDA) && target.Knows(target.Capability) && takesCompat(target) {
-		target.CUDA = source.CompatCUDA
-		return newDevice(target)
+// judged returns a copy of the package with its verdicts on some targets.
+func (p *PackageResult) judged(targets []arch.Target) *PackageResult {
+	result := *p
+	result.Files = slices.Clone(p.Files)
+	result.Verdicts, result.betterDrivers = make([]Verdict, len(targets)), make([]arch.Driver, len(targets))
+	for i := range result.Files {
+		result.Files[i].Verdicts = make([]FileVerdict, len(targets))
 	}
-	return d
-}
-
-// takesCompat reports whether forward compatibility is offered for a GPU: data-centre cards and
-// Jetson boards. Given only a capability, it is true if no other kind of GPU has that capability.
-func takesCompat(target arch.Target) bool {
-	name := strings.ToUpper(target.Name)
-	if info, _ := target.Capability.Info(); !strings.ContainsAny(name, "ABCDEFGHIJKLMNOPQRSTUVWXYZ") || strings.HasPrefix(name, "SM") {
-		return info.Tegra || slices.Contains([]int{60, 70, 80, 90}, target.Capability.Number()) || target.Capability.Major == 10
-	}
-	return strings.Contains(name, "SERVER") || !slices.ContainsFunc([]string{"GEFORCE", "GTX", "RTX", "TITAN", "QUADRO", "LAPTOP"},
-		func(brand string) bool { return strings.Contains(name, brand) })
-}
-
-// exempt marks the files that do not decide the package's verdict on target t.
-func (p *PackageResult) exempt(t int, alternatives [][]alternative, hasCallers bool) {
-	counts := func(file FileResult) bool { return file.Verdicts[t].Exemption == "" }
-	// exemptIfOthers exempts the files that match, unless they are all that the package has.
-	exemptIfOthers := func(exemption Exemption, matches func(FileResult) bool) {
-		if slices.ContainsFunc(p.Files, func(f FileResult) bool { return counts(f) && f.Compiler == nil && !matches(f) }) {
-			for _, file := range p.Files {
-				if counts(file) && matches(file) {
-					file.Verdicts[t].Exemption = exemption
-				}
+	for t, target := range targets {
+		d := deviceIn(p.around.Source, target)
+		for _, file := range result.Files {
+			file.Verdicts[t] = judgeFile(file.File, file.Shape, d)
+			file.Verdicts[t].Exemption = file.Exemption
+			if p.livesOnCompiler && file.Compiler != nil && file.Verdicts[t].Status == Native {
+				file.Verdicts[t].Verdict = answer(JIT, RunTimeCode)
 			}
 		}
+		result.Verdicts[t] = result.judgeOn(t, target.Capability)
 	}
-	exemptIfOthers(OtherCPU, func(f FileResult) bool { return f.Verdicts[t].Reason == WrongCPU })
-	// A library for an optional feature is judged in full only where it is wanted for its own sake.
-	isDependency := hasCallers || len(p.NeededBy) > 0 || p.Outside ||
-		slices.ContainsFunc(p.Files, func(f FileResult) bool { return counts(f) && f.Shape.Feature == "" })
-	for _, file := range p.Files {
-		if isDependency && counts(file) && file.Shape.Feature != "" && !file.Verdicts[t].Status.Loads() {
-			file.Verdicts[t].Exemption = Optional
-		}
-	}
-	exemptIfOthers(EmbeddedOnly, func(f FileResult) bool { return f.Shape.Rule == Pool && f.Compiler == nil })
-	for _, set := range alternatives {
-		p.chooseAlternative(t, slices.DeleteFunc(slices.Clone(set), func(a alternative) bool { return !counts(p.Files[a.file]) }))
-	}
-	widestThatRuns := -1
-	for _, file := range p.Files {
-		if counts(file) && file.Compiler == nil && !file.Shape.Vendor && file.Verdicts[t].Status <= Partial {
-			widestThatRuns = max(widestThatRuns, file.Shape.Width)
-		}
-	}
-	for _, file := range p.Files {
-		// A package of loose kernels serves those that pull it in, as an extension serves its package.
-		onDemand := !file.Linked && file.Shape.Width < widestThatRuns || file.Type == inventory.DeviceCode && len(p.NeededBy) > 0
-		if counts(file) && file.Verdicts[t].Status == Fail && onDemand {
-			file.Verdicts[t].Exemption = Specialised
-		}
-	}
+	return &result
 }
 
-// chooseAlternative exempts all but one of a set: the best of those for the environment's CUDA version, or of all.
-func (p *PackageResult) chooseAlternative(t int, set []alternative) {
-	if len(set) < 2 {
-		return
+// judgeOn turns the files' verdicts on target t into the package's, and marks the files that do not decide it.
+func (p *PackageResult) judgeOn(t int, gpu arch.Capability) Verdict {
+	p.exemptOn(t, OtherCPU,
+		func(_ FileResult, v *FileVerdict) bool { return v.Reason == WrongCPU },
+		func(f FileResult, v *FileVerdict) bool { return f.Compiler == nil && v.Reason != WrongCPU })
+	p.exemptOptional(t)
+	for _, set := range p.alternatives {
+		p.chooseAlternative(t, gpu, set)
 	}
-	chosen := slices.MinFunc(set, func(a, b alternative) int {
-		if a.match != b.match {
-			return b.match - a.match
-		}
-		return int(p.Files[a.file].Verdicts[t].Status - p.Files[b.file].Verdicts[t].Status)
-	})
-	for _, other := range set {
-		if other != chosen {
-			p.Files[other.file].Verdicts[t].Exemption = Alternative
-		}
-	}
-}
-
-func (p *PackageResult) worst(t int) Verdict {
-	verdict, counted := Verdict{Reason: NothingToLoad}, false
-	for _, file := range p.Files {
-		switch v := &file.Verdicts[t]; {
-		case v.Exemption == "" || v.Exemption == Specialised:
-			if !counted || v.Effect() > verdict.Status {
-				verdict, counted = Verdict{v.Effect(), v.Reason}, true
-			}
-		case counted:
-		case v.Exemption == Optional:
-			verdict.Reason = Unused
-		case file.AMD && verdict.Reason == NothingToLoad:
-			verdict.Reason = AMDCode
-		}
-	}
-	if p.Incomplete && verdict.Status < Unknown {
-		return Verdict{Unknown, Unreadable}
+	p.exemptOn(t, OtherGeneration,
+		func(_ FileResult, v *FileVerdict) bool { return v.forOtherGPUs },
+		func(f FileResult, v *FileVerdict) bool { return f.Shape.Rule != "" && p.isOwn(f) && !v.forOtherGPUs })
+	own, beside := p.tallyOn(t)
+	p.softenFailures(t, own)
+	verdict := p.worst(t)
+	if verdict.Status == Partial {
+		own.add(beside)
+		own.describe(&verdict)
 	}
 	return verdict
 }
 
-// HasCUDA reports whether any file of the package is judged: it has kernels that get loaded, or a compiler.
-func (p *PackageResult) HasCUDA() bool {
-	return slices.ContainsFunc(p.Files, func(f FileResult) bool {
-		return (f.Type.IsLoaded() || f.Named) && (f.Compiler != nil || len(f.Shape.Variants) > 0 || f.Shape.LTO && f.Named)
-	})
-}
-
-// OldestDriver returns the CUDA version of the oldest driver on which a package does as well on a
-// GPU as it does with no driver limits, or zero if it cannot run there or needs nothing of the driver.
-func OldestDriver(inv *inventory.Inventory, pkg *inventory.Package, gpu arch.Capability) arch.Version {
-	targets := []arch.Target{{Capability: gpu}}
-	for _, release := range arch.Releases() {
-		targets = append(targets, arch.Target{Capability: gpu, Driver: arch.Driver{CUDA: release.CUDA}})
+// exemptOn is exemptIfOthers for one target.
+func (p *PackageResult) exemptOn(t int, exemption Exemption, lesser, greater func(FileResult, *FileVerdict) bool) {
+	if !slices.ContainsFunc(p.Files, func(f FileResult) bool { return f.Verdicts[t].decides() && greater(f, &f.Verdicts[t]) }) {
+		return
 	}
-	verdicts := judgePackages(&inventory.Inventory{Sources: inv.Sources, Packages: []inventory.Package{*pkg}}, targets)[0].Verdicts
-	for i, verdict := range verdicts[1:] {
-		if verdicts[0].Status <= Partial && verdict.Status <= verdicts[0].Status {
-			return targets[i+1].CUDA
+	for _, file := range p.Files {
+		if judged := &file.Verdicts[t]; judged.decides() && lesser(file, judged) {
+			judged.Exemption = exemption
 		}
 	}
-	return arch.Version{}
+}
+
+// exemptOptional judges a library for an optional feature in full only where it is wanted for its own sake.
+func (p *PackageResult) exemptOptional(t int) {
+	hasMore := slices.ContainsFunc(p.Files, func(f FileResult) bool { return f.Verdicts[t].decides() && f.Shape.Feature == "" })
+	if !hasMore && !p.around.hasCallers && len(p.NeededBy) == 0 && !p.Outside {
+		return
+	}
+	for _, file := range p.Files {
+		if judged := &file.Verdicts[t]; judged.decides() && file.Shape.Feature != "" && !judged.Status.Loads() {
+			judged.Exemption = Optional
+		}
+	}
+}
+
+// tallyOn weighs the package's own kernels, and the embedded ones that are lost beside them. Copies count once.
+func (p *PackageResult) tallyOn(t int) (own, beside tally) {
+	seen := map[*Shape]bool{}
+	for _, file := range p.Files {
+		judged := &file.Verdicts[t]
+		if !p.isOwn(file) || seen[file.Shape.original] {
+			continue
+		}
+		switch {
+		case judged.decides():
+			own.add(judged.tally)
+			beside.add(judged.beside)
+		case judged.Exemption == EmbeddedOnly && judged.Reason == PTXTooNew:
+			beside.add(judged.tally)
+			beside.add(judged.beside)
+		default:
+			continue
+		}
+		seen[file.Shape.original] = true
+	}
+	return own, beside
+}
+
+// softenFailures finds the failing files that leave the package partial.
+func (p *PackageResult) softenFailures(t int, own tally) {
+	all, _ := own.weights()
+	enoughRuns := all > 0 && !own.fails()
+	for _, file := range p.Files {
+		judged := &file.Verdicts[t]
+		total, lost := judged.tally.weights()
+		stopsItsLinkers := file.Linked && lost == total
+		// A package of loose kernels serves those that pull it in, as an extension serves its package.
+		servesOthers := file.Type == inventory.DeviceCode && len(p.NeededBy) > 0
+		switch {
+		case judged.Exemption == EmbeddedOnly && judged.Reason == PTXTooNew && file.Shape.Owner == Own:
+			judged.Exemption = Specialised
+		case judged.Exemption != "" || judged.Status != Fail || judged.Reason == WrongCPU:
+		case servesOthers:
+			judged.Exemption = Specialised
+		case file.Shape.Owner == Vendor && (p.isVendors || file.Linked):
+		case enoughRuns && !stopsItsLinkers:
+			judged.Exemption = Specialised
+		}
+	}
+}
+
+// worst takes the status of the worst file, and of several the reason of the one that loses most.
+func (p *PackageResult) worst(t int) Verdict {
+	var worst *FileVerdict
+	idle := NothingToLoad
+	for _, file := range p.Files {
+		switch judged := &file.Verdicts[t]; {
+		case judged.decides():
+			if worst == nil || judged.Effect() > worst.Effect() || judged.Effect() == worst.Effect() && judged.Lost > worst.Lost {
+				worst = judged
+			}
+		case judged.Exemption == Optional:
+			idle = Unused
+		case file.AMD && idle == NothingToLoad:
+			idle = AMDCode
+		}
+	}
+	verdict := answer(Native, idle)
+	if worst != nil {
+		verdict = answer(worst.Effect(), worst.Reason)
+	}
+	if p.Incomplete && verdict.Status < Unknown {
+		return answer(Unknown, Unreadable)
+	}
+	return verdict
+}
+
+// HasCUDA reports whether any file of the package is judged: it has kernels that get loaded, or makes them.
+func (p *PackageResult) HasCUDA() bool {
+	return slices.ContainsFunc(p.Files, func(f FileResult) bool { return f.Exemption == "" })
 }

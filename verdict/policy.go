@@ -1,12 +1,13 @@
 package verdict
 
-import "github.com/archscan/archscan/arch"
-
 // Policy says what passes. The zero value is the command's default: only a fail gives exit code 1.
 type Policy struct {
 	FailOn  Threshold
 	Require Requirements
 	Waivers []Waiver
+	// Own has globs for files that are the package's own code, whatever they look like. One that starts
+	// with ! names files that are not. The last that matches decides.
+	Own []string
 }
 
 // Threshold is the mildest status that gives exit code 1. The zero value is FailOnFail.
@@ -36,18 +37,3 @@ func (p Policy) Gates(status Status, waiver string) bool {
 	}
 	return status == Fail
 }
-
-// Requirements is what a release promises.
-type Requirements struct {
-	// Images must all be in the code that counts.
-	Images []arch.Image
-	// MinArch, unless zero, is a compute capability on which that code must run.
-	MinArch arch.Capability
-	// Exact forbids any other image, and support for a capability below MinArch.
-	Exact bool
-	// AllowEmpty lets an input without GPU code pass.
-	AllowEmpty bool
-}
-
-// IsZero reports whether nothing is required.
-func (r Requirements) IsZero() bool { return len(r.Images) == 0 && r.MinArch.IsZero() }

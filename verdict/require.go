@@ -1,227 +1,244 @@
 package verdict
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/archscan/archscan/arch"
 	"github.com/archscan/archscan/inventory"
 )
 
-// subject is a file that requirements apply to, with its builds for other architectures: any of them may meet one.
-type subject []FileResult
-
-// ownFiles picks the files of a package that requirements apply to.
-func ownFiles(pkg *PackageResult) (subjects []subject) {
-	vendorIsOwn := IsVendorPackage(pkg.Package)
-	files := slices.DeleteFunc(slices.Clone(pkg.Files), func(f FileResult) bool {
-		return len(f.Shape.Variants) == 0 || f.Compiler != nil || f.Shape.Vendor && !vendorIsOwn || pkg.Outside
-	})
-	// Static archives and embedded code count only where the package ships nothing else.
-	for _, isLesser := range []func(FileResult) bool{
-		func(f FileResult) bool { return !f.Type.IsLoaded() },
-		func(f FileResult) bool { return f.Shape.Rule == Pool },
-	} {
-		if others := slices.DeleteFunc(slices.Clone(files), isLesser); len(others) > 0 {
-			files = others
-		}
-	}
-	index := map[string]int{}
-	for _, file := range files {
-		key := WithoutArchitecture(file.Path)
-		if file.Type == inventory.DeviceCode {
-			key = AlternativeKey(pkg.Package, file.File)
-		}
-		if _, known := index[key]; !known {
-			index[key], subjects = len(subjects), append(subjects, nil)
-		}
-		subjects[index[key]] = append(subjects[index[key]], file)
-	}
-	return subjects
+// demand is one thing that kernels must do for a GPU: have an image, or run.
+type demand struct {
+	image arch.Image
+	isMet func(*Shape, *KernelSet) bool
 }
 
-// lacking returns the modules that count and fail a test, in the alternative that has the fewest.
-func (s subject) lacking(passes func(*Shape, *inventory.Variant) bool) (best FileResult, variants []*inventory.Variant) {
-	for i, file := range s {
-		failing := slices.DeleteFunc(slices.Clone(file.Shape.Core), func(v *inventory.Variant) bool { return passes(file.Shape, v) })
-		if file.Shape.Rule == Pool && len(failing) < len(file.Shape.Core) {
-			failing = nil
+// hasImage demands an image. The machine code of a relocatable module is in its device link, and the PTX in itself.
+func hasImage(wanted arch.Image) demand {
+	holds := func(h holder) bool {
+		module := h.module
+		if wanted.Kind == arch.PTX {
+			module = h.source()
 		}
-		if i == 0 || CountModules(failing) < CountModules(variants) {
-			best, variants = file, failing
+		return slices.ContainsFunc(module.Entries, func(e inventory.Entry) bool {
+			return meets(e.Image, wanted) && !slices.Contains(h.lacks, e.Image) && (h.input == nil || feeds(h.input, e.Image))
+		})
+	}
+	return demand{wanted, func(shape *Shape, set *KernelSet) bool {
+		inputsHold := func(h holder) bool {
+			return wanted.Kind == arch.PTX && h.input == nil && h.module.DeviceLinked && len(shape.relocatable) > 0 &&
+				!slices.ContainsFunc(holdersOf(shape.relocatable), func(input holder) bool { return !holds(input) })
 		}
-	}
-	return best, variants
-}
-
-// has tests for an image. The PTX of a device link is in the modules that it was linked from.
-func has(wanted arch.Image) func(*Shape, *inventory.Variant) bool {
-	holds := func(v *inventory.Variant) bool {
-		return slices.ContainsFunc(v.Entries, func(e inventory.Entry) bool { return meets(e.Image, wanted) })
-	}
-	return func(shape *Shape, variant *inventory.Variant) bool {
-		inputs := shape.WithInputs([]*inventory.Variant{variant})[1:]
-		return holds(variant) || wanted.Kind == arch.PTX && len(inputs) > 0 &&
-			!slices.ContainsFunc(inputs, func(v *inventory.Variant) bool { return !holds(v) })
-	}
-}
-
-type packageCheck struct {
-	Requirements
-	pkg      *PackageResult
-	subjects []subject
-	result   *Result
-}
-
-// leftToAnother reports whether a file's CUDA release cannot build for a GPU, and its build for another release passes.
-func (c packageCheck) leftToAnother(file FileResult, gpu arch.Capability, passes func(*Shape, *inventory.Variant) bool) bool {
-	return !gpu.IsTargetOf(file.Shape.Toolkit) && slices.ContainsFunc(c.subjects, func(other subject) bool {
-		_, failing := other.lacking(passes)
-		return len(failing) == 0 && BuildOf(other[0].Path) == BuildOf(file.Path)
-	})
-}
-
-// Breach is a requirement that one package, or one input, does not meet.
-type Breach struct {
-	Reason Reason
-	// Package is nil if Source, an input, has no GPU code.
-	Package *PackageResult
-	Source  string
-	Gaps    []Gap
-	// Lowest is the lowest capability that the package supports, if the reason is MinArch and there is one.
-	Lowest arch.Capability
-	// Waived is the reason of the waiver that covers it, and Gates is true if it gives exit code 1.
-	Waived string
-	Gates  bool
-}
-
-// Gap is one image that one file lacks, or has too many.
-type Gap struct {
-	File     FileResult
-	Image    arch.Image
-	Variants []*inventory.Variant
-}
-
-func (r *Result) addBreaches() {
-	if r.Policy.Require.IsZero() {
-		return
-	}
-	withCode := map[string]bool{}
-	for i := range r.Packages {
-		pkg := &r.Packages[i]
-		c := packageCheck{r.Policy.Require, pkg, ownFiles(pkg), r}
-		if len(c.subjects) > 0 {
-			withCode[pkg.Source] = true
-		}
-		c.add(Breach{Reason: MissingImage}, c.missing())
-		c.add(Breach{Reason: ExtraImage}, c.extra())
-		c.checkMinArch()
-	}
-	// Only an input that was read in full is known to be empty.
-	if r.ReadAll() && !r.Policy.Require.AllowEmpty {
-		for _, name := range emptyInputs(r.Inventory, withCode) {
-			r.Breaches = append(r.Breaches, Breach{Reason: NoGPUCode, Source: name, Gates: r.Policy.Gates(Fail, "")})
-		}
-	}
-}
-
-// add records one breach for the gaps that no waiver covers, and one for each waiver.
-func (c packageCheck) add(breach Breach, gaps []Gap) {
-	r, first := c.result, len(c.result.Breaches)
-	breach.Package, breach.Source = c.pkg, c.pkg.Source
-	for _, gap := range gaps {
-		breach.Waived = r.waive(Subject{c.pkg.Name, gap.File.Path, gap.Image.Arch})
-		breach.Gates = r.Policy.Gates(Fail, breach.Waived)
-		at := slices.IndexFunc(r.Breaches[first:], func(b Breach) bool { return b.Waived == breach.Waived })
-		if at < 0 {
-			at = len(r.Breaches) - first
-			r.Breaches = append(r.Breaches, breach)
-		}
-		r.Breaches[first+at].Gaps = append(r.Breaches[first+at].Gaps, gap)
-	}
-}
-
-func (c packageCheck) missing() []Gap {
-	var gaps []Gap
-	for _, s := range c.subjects {
-		for _, wanted := range c.Images {
-			if file, variants := s.lacking(has(wanted)); len(variants) > 0 && !c.leftToAnother(file, wanted.Arch, has(wanted)) {
-				gaps = append(gaps, Gap{file, wanted, variants})
-			}
-		}
-	}
-	return gaps
-}
-
-func (c packageCheck) extra() []Gap {
-	if !c.Exact || len(c.Images) == 0 {
-		return nil
-	}
-	var gaps []Gap
-	for _, file := range slices.Concat(c.subjects...) {
-		all := file.Shape.WithInputs(file.Shape.Variants)
-		for _, image := range inventory.ImagesIn(all) {
-			if image.Kind != arch.LTO && !slices.ContainsFunc(c.Images, func(wanted arch.Image) bool { return meets(image, wanted) }) {
-				gaps = append(gaps, Gap{file, image, all})
-			}
-		}
-	}
-	return gaps
-}
-
-// gapsOn returns the files that do not load whole on a GPU.
-func (c packageCheck) gapsOn(gpu arch.Capability) (gaps []Gap) {
-	loads := func(shape *Shape, v *inventory.Variant) bool { return shape.Status(v, gpu).Loads() }
-	for _, s := range c.subjects {
-		if file, variants := s.lacking(loads); len(variants) > 0 && !c.leftToAnother(file, gpu, loads) {
-			gaps = append(gaps, Gap{file, arch.Image{Arch: gpu}, variants})
-		}
-	}
-	return gaps
-}
-
-func (c packageCheck) checkMinArch() {
-	if c.MinArch.IsZero() || len(c.subjects) == 0 {
-		return
-	}
-	breach := Breach{Reason: MinArch}
-	for _, info := range arch.Capabilities() {
-		if len(c.gapsOn(info.Capability)) == 0 {
-			breach.Lowest = info.Capability
-			break
-		}
-	}
-	gaps := c.gapsOn(c.MinArch)
-	if len(gaps) == 0 && c.Exact && breach.Lowest.Compare(c.MinArch) < 0 {
-		gaps = []Gap{{File: c.subjects[0][0], Image: arch.Image{Arch: breach.Lowest}}}
-	}
-	c.add(breach, gaps)
-}
-
-// emptyInputs names each input with no GPU code, and each wheel or conda package inside one: a
-// build that found no CUDA compiler and fell back to the CPU looks just like that.
-func emptyInputs(inv *inventory.Inventory, withCode map[string]bool) (names []string) {
-	sources := inv.Sources
-	if len(sources) == 0 && len(withCode) == 0 {
-		sources = []inventory.Source{{Name: "the input"}}
-	}
-	outerOf, holdsCode := inv.OuterSources(), map[string]bool{}
-	for name := range withCode {
-		for _, holder := range append(outerOf(name), name) {
-			holdsCode[holder] = true
-		}
-	}
-	for _, source := range sources {
-		isPackage := source.Kind == inventory.Archive && source.Packages > 0
-		if holdsCode[source.Name] || len(outerOf(source.Name)) > 0 && !isPackage {
-			continue
-		}
-		names = append(names, source.Name)
-	}
-	return names
+		return !shape.unlinked && (slices.ContainsFunc(set.holders, holds) || slices.ContainsFunc(set.holders, inputsHold))
+	}}
 }
 
 // meets reports whether an image is the one that was asked for. SASS with a suffix meets a request
 // without one, since it runs on that GPU. PTX with a suffix does not: plain PTX is asked for to reach later GPUs.
 func meets(image, wanted arch.Image) bool {
 	return image == wanted || image.Kind == arch.SASS && wanted == arch.Image{Kind: arch.SASS, Arch: image.Arch}
+}
+
+func runsOn(gpu arch.Capability) demand {
+	d := newDevice(arch.Target{Capability: gpu})
+	return demand{arch.Image{Arch: gpu}, func(shape *Shape, set *KernelSet) bool { return shape.loaderOn(d).kernels(set).Status.Loads() }}
+}
+
+// lacking returns the kernels of a file that do not meet a demand, less those that were made for another generation.
+// forOtherGPUs is true if that leaves none to judge; then it returns those.
+func (s *Shape) lacking(d demand) (lacking []*KernelSet, forOtherGPUs bool) {
+	failing := slices.DeleteFunc(slices.Clone(s.Kernels), func(set *KernelSet) bool { return d.isMet(s, set) })
+	someMeet := len(failing) < len(s.Kernels)
+	if s.Rule == Pool && someMeet {
+		return nil, false
+	}
+	l := s.loaderOn(newDevice(arch.Target{Capability: d.image.Arch}))
+	lacking = slices.DeleteFunc(slices.Clone(failing), func(set *KernelSet) bool {
+		return s.isSpecial(set, someMeet) && l.kernels(set).Reason != KernelAbsent && !s.unlinked
+	})
+	if len(lacking) == 0 && !someMeet {
+		return failing, true
+	}
+	return lacking, false
+}
+
+// packageCheck holds one package against the requirements.
+type packageCheck struct {
+	pkg   *PackageResult
+	files []FileResult
+	// builds has the set of alternatives of each file that is in one.
+	builds map[*inventory.File][]alternative
+	// required and origin follow files.
+	required []Requirements
+	origin   []int
+}
+
+func (r *Result) checkPackage(pkg *PackageResult, files []FileResult) {
+	c := packageCheck{pkg: pkg, files: files, builds: map[*inventory.File][]alternative{}}
+	for _, set := range pkg.alternatives {
+		for _, build := range set {
+			c.builds[pkg.Files[build.file].File] = set
+		}
+	}
+	for _, file := range files {
+		required, origin := r.Policy.Require.of(pkg.Package, file.Path)
+		c.required, c.origin = append(c.required, required), append(c.origin, origin)
+	}
+	// A new build of the matrix, for which nobody wrote a scope, must not pass unseen.
+	promisesImages := func(s Scope) bool { return s.Images != nil || !s.MinArch.IsZero() }
+	if !slices.ContainsFunc(c.required, Requirements.asksForImages) && slices.ContainsFunc(r.Policy.Require.Scopes, promisesImages) {
+		r.addBreach(Breach{Reason: NoRequirement, Package: pkg}, []Gap{{File: files[0]}})
+	}
+	r.addBreach(Breach{Reason: MissingImage, Package: pkg}, c.missing())
+	r.addBreach(Breach{Reason: ExtraImage, Package: pkg}, c.extra())
+	for _, promised := range c.minArchs() {
+		r.addBreach(c.checkMinArch(promised))
+	}
+	r.Caveats = append(r.Caveats, c.caveats()...)
+}
+
+// gaps returns the files, of those that it applies to, with kernels that do not meet a demand.
+func (c packageCheck) gaps(d demand, applies func(Requirements) bool) (gaps []Gap) {
+	var special []Gap
+	anyOrdinary := false
+	for i, file := range c.files {
+		lacking, forOtherGPUs := file.Shape.lacking(d)
+		anyOrdinary = anyOrdinary || !forOtherGPUs
+		switch {
+		case len(lacking) == 0 || !applies(c.required[i]) || c.leftToAnother(file, d):
+		case forOtherGPUs:
+			special = append(special, Gap{file, d.image, lacking})
+		default:
+			gaps = append(gaps, Gap{file, d.image, lacking})
+		}
+	}
+	if !anyOrdinary {
+		return special
+	}
+	return gaps
+}
+
+// leftToAnother reports whether the package would load another build of a file on the GPU of a demand.
+// Builds for architectures share the work. Each build for a CUDA version must have what its toolkit can make.
+func (c packageCheck) leftToAnother(file FileResult, d demand) bool {
+	set, gpu := c.builds[file.File], d.image.Arch
+	at := slices.IndexFunc(set, func(a alternative) bool { return c.pkg.Files[a.file].File == file.File })
+	if at < 0 {
+		return false
+	}
+	this := set[at]
+	return slices.ContainsFunc(set, func(other alternative) bool {
+		lacking, _ := c.pkg.Files[other.file].Shape.lacking(d)
+		if other.CUDA != this.CUDA {
+			return len(lacking) == 0 && !gpu.IsTargetOf(file.Shape.Toolkit)
+		}
+		nearer := cmp.Compare(other.nearness(arch.Version{}, gpu), this.nearness(arch.Version{}, gpu))
+		return nearer > 0 || nearer == 0 && len(lacking) == 0
+	})
+}
+
+func (c packageCheck) missing() (gaps []Gap) {
+	var wanted []arch.Image
+	for _, required := range c.required {
+		wanted = append(wanted, required.Images...)
+	}
+	for _, image := range inventory.SortedImages(wanted) {
+		if image.Suffix == arch.Plain {
+			gaps = append(gaps, c.gaps(hasImage(image), func(r Requirements) bool { return slices.Contains(r.Images, image) })...)
+		} else {
+			gaps = append(gaps, c.missingSomewhere(hasImage(image))...)
+		}
+	}
+	slices.SortStableFunc(gaps, func(a, b Gap) int { return cmp.Compare(a.File.Path, b.File.Path) })
+	return gaps
+}
+
+// missingSomewhere checks an a or f image: of the files that one list of requirements is for, any may have it.
+func (c packageCheck) missingSomewhere(d demand) (gaps []Gap) {
+	met := map[int]bool{}
+	for i, file := range c.files {
+		has := slices.ContainsFunc(file.Shape.AllKernels(), func(set *KernelSet) bool { return d.isMet(file.Shape, set) })
+		met[c.origin[i]] = met[c.origin[i]] || has
+	}
+	for i, file := range c.files {
+		if slices.Contains(c.required[i].Images, d.image) && !met[c.origin[i]] {
+			gaps = append(gaps, Gap{File: file, Image: d.image})
+		}
+	}
+	return gaps
+}
+
+func (c packageCheck) extra() (gaps []Gap) {
+	for i, file := range c.files {
+		required := c.required[i]
+		if !required.Exact || len(required.Images) == 0 {
+			continue
+		}
+		tolerated := slices.Concat(required.Images, required.Allowed)
+		for _, image := range inventory.ImagesIn(file.Shape.OwnModules()) {
+			if image.Kind != arch.LTO && !slices.ContainsFunc(tolerated, func(wanted arch.Image) bool { return meets(image, wanted) }) {
+				gaps = append(gaps, Gap{File: file, Image: image})
+			}
+		}
+	}
+	return gaps
+}
+
+func (c packageCheck) minArchs() (promised []arch.Capability) {
+	for _, required := range c.required {
+		if !required.MinArch.IsZero() && !slices.Contains(promised, required.MinArch) {
+			promised = append(promised, required.MinArch)
+		}
+	}
+	return promised
+}
+
+func (c packageCheck) checkMinArch(promised arch.Capability) (Breach, []Gap) {
+	applies := func(r Requirements) bool { return r.MinArch == promised }
+	breach := Breach{Reason: MinArch, Package: c.pkg, Promised: promised}
+	for _, info := range arch.Capabilities() {
+		if len(c.gaps(runsOn(info.Capability), applies)) == 0 {
+			breach.Lowest = info.Capability
+			break
+		}
+	}
+	gaps := c.gaps(runsOn(promised), applies)
+	first := slices.IndexFunc(c.required, applies)
+	if len(gaps) == 0 && c.required[first].Exact && breach.Lowest.Compare(promised) < 0 {
+		gaps = []Gap{{File: c.files[first], Image: arch.Image{Arch: breach.Lowest}}}
+	}
+	return breach, gaps
+}
+
+// caveats finds where sm_100a stands in for sm_100, so that a later GPU of the generation is left out.
+func (c packageCheck) caveats() (caveats []Caveat) {
+	seen := map[arch.Image]bool{}
+	for i, required := range c.required {
+		for _, wanted := range required.Images {
+			if seen[wanted] || wanted.Kind != arch.SASS || wanted.Suffix != arch.Plain {
+				continue
+			}
+			specific := arch.Image{Arch: wanted.Arch, Suffix: arch.Specific}
+			if excluded, found := leftOutBy(c.files[i].Shape, specific); found {
+				seen[wanted] = true
+				caveats = append(caveats, Caveat{c.pkg, wanted, specific, excluded})
+			}
+		}
+	}
+	return caveats
+}
+
+func leftOutBy(shape *Shape, specific arch.Image) (arch.Capability, bool) {
+	plain := arch.Image{Arch: specific.Arch}
+	for _, info := range arch.Capabilities() {
+		if info.Example == "" || plain.Fits(info.Capability, arch.Version{}) != arch.Yes {
+			continue
+		}
+		lacking, _ := shape.lacking(runsOn(info.Capability))
+		if slices.ContainsFunc(lacking, func(set *KernelSet) bool { return hasImage(specific).isMet(shape, set) }) {
+			return info.Capability, true
+		}
+	}
+	return arch.Capability{}, false
 }

@@ -11,10 +11,14 @@ import (
 // holds the result against the policy.
 func Judge(inv *inventory.Inventory, targets []arch.Target, policy Policy) *Result {
 	r := &Result{Inventory: inv, Targets: targets, Policy: policy, UnusedWaivers: slices.Clone(policy.Waivers)}
+	r.kernelMemo, r.drivers = map[kernelMatch]bool{}, map[sourceOnTarget]arch.Driver{}
 	r.NoGPU = len(targets) == 0 && policy.Require.IsZero()
-	r.Packages = judgePackages(inv, targets)
+	r.Packages = judgePackages(inv, targets, policy.Own)
 	for _, problem := range inv.Problems {
 		r.Problems = append(r.Problems, Problem{problem, r.waiveProblem(problem)})
+	}
+	for i := range r.Packages {
+		r.addDrivers(&r.Packages[i])
 	}
 	for i := range r.Packages {
 		r.addFindings(&r.Packages[i])
@@ -32,25 +36,16 @@ type Result struct {
 	// Findings are the verdicts that are not native, and Breaches the requirements that are not met.
 	Findings []Finding
 	Breaches []Breach
+	// Caveats are requirements that are met, though for fewer GPUs than one might think.
+	Caveats  []Caveat
 	Problems []Problem
 	// UnusedWaivers matched nothing.
 	UnusedWaivers []Waiver
 	// NoGPU means that no real GPU was judged, and nothing was required, so that there is no answer.
 	NoGPU bool
-}
 
-// PackageResult is a package with its verdicts.
-type PackageResult struct {
-	*inventory.Package
-	Verdicts []Verdict    `json:"verdicts"`
-	Files    []FileResult `json:"files"`
-}
-
-// FileResult is a file with its verdicts.
-type FileResult struct {
-	*inventory.File
-	Verdicts []FileVerdict `json:"verdicts"`
-	Shape    *Shape        `json:"-"`
+	kernelMemo map[kernelMatch]bool
+	drivers    map[sourceOnTarget]arch.Driver
 }
 
 // Problem is something that could not be read or assessed.

@@ -1,63 +1,127 @@
 package verdict
 
 import (
-	"cmp"
 	"slices"
 
 	"github.com/archscan/archscan/arch"
 	"github.com/archscan/archscan/inventory"
 )
 
+// Owner says whose code a file is.
+type Owner int
+
+// The owners.
+const (
+	// Own code is what the package's makers built.
+	Own Owner = iota
+	// Grafted is someone else's library that was copied into the package.
+	Grafted
+	// Vendor is one of NVIDIA's libraries.
+	Vendor
+)
+
 // Shape is what the rule makes of a file before it looks at any GPU.
 type Shape struct {
-	// Role is that of the modules that are judged. It is empty if the file has no kernels to load.
-	Role inventory.Role
+	Owner Owner
+	// Feature is set for one of NVIDIA's libraries that serves a single optional feature.
+	Feature string
+	// Rule is empty if the file has no kernels to load.
 	Rule Rule
-	// Variants are the modules of that role that have kernels and an image that could run.
+	// Variants are the modules that are judged: those with kernels and an image that could run.
+	// Embedded modules are among them only if the file has nothing else.
 	Variants []*inventory.Variant
-	// Core is the part of Variants that must load on every GPU that the file supports.
-	Core []*inventory.Variant
-	// Width is the most major versions in the SASS of one of them.
-	Width int
+	// Kernels are those that decide the file's verdict. In NVIDIA's libraries they are the backbone.
+	Kernels []*KernelSet
 	// Toolkit is the CUDA release whose runtime the file needs, or zero.
 	Toolkit arch.Version
-	// Vendor is true for one of NVIDIA's own libraries.
-	Vendor bool
-	// Feature is set for one of those that serves a single optional feature.
-	Feature string
 	// LTO is true if it has modules with nothing but LTO IR.
 	LTO bool
 
+	// static is the backbone of NVIDIA's static libraries, and embedded the embedded kernels beside linked ones.
+	static, embedded []*KernelSet
+	// relocatable has every input of a device link, with or without kernels.
 	relocatable []*inventory.Variant
+	unlinked    bool
+	// original is the first file of the package with the same GPU code.
+	original *Shape
+	// These are worked out when they are first needed.
+	lasting map[string]bool
+	all     []*KernelSet
 }
 
-// ShapeOf works out which of a file's modules count.
+// ShapeOf works out which of a file's modules count, without regard to its package.
 func ShapeOf(file *inventory.File) *Shape {
-	stem, feature := vendorLibrary(file)
-	s := &Shape{Vendor: stem != "", Feature: feature, Toolkit: neededToolkit(file), Rule: EveryModule}
-	for _, role := range inventory.Roles {
-		for _, variant := range variantsOf(file, role) {
-			onlyLTO := len(variant.UnknownKinds) == 0 && len(variant.Entries) > 0 &&
-				!slices.ContainsFunc(variant.Entries, func(e inventory.Entry) bool { return e.Image.Kind != arch.LTO })
-			if role == inventory.RelocatableRole && len(variant.Entries) > 0 {
-				s.relocatable = append(s.relocatable, variant)
-			}
-			s.LTO = s.LTO || onlyLTO
-			if !onlyLTO && variant.WithKernels() > 0 && cmp.Or(s.Role, role) == role {
-				s.Role, s.Variants, s.Width = role, append(s.Variants, variant), max(s.Width, width(variant))
-			}
-		}
+	if library := vendorLibrary(file); library.Name != "" {
+		return newShape(file, ownership{owner: Vendor, feature: library.Feature})
 	}
-	s.Core = s.Variants
+	return newShape(file, ownership{})
+}
+
+func newShape(file *inventory.File, whose ownership) *Shape {
+	s := &Shape{Owner: whose.owner, Feature: whose.feature, Toolkit: neededToolkit(file), unlinked: file.Unlinked}
+	s.relocatable = slices.DeleteFunc(variantsOf(file, inventory.RelocatableRole), func(v *inventory.Variant) bool { return len(v.Entries) == 0 })
+	linked := s.loadable(file, inventory.LinkedRole)
+	relocatable := s.loadable(file, inventory.RelocatableRole)
+	embedded := s.loadable(file, inventory.EmbeddedRole)
 	switch {
-	case s.Role == inventory.EmbeddedRole:
-		s.Rule = Pool
-	case s.Vendor && len(s.Variants) > 0:
-		s.Rule, s.Core = Backbone, commonestImageSet(s.widest())
-	case len(s.Variants) > 1 && !s.servesSomeGPUWhole():
-		s.Rule, s.Core = RuntimeSelection, s.widest()
+	case len(linked)+len(relocatable)+len(embedded) == 0:
+	case len(linked)+len(relocatable) == 0:
+		s.Rule, s.Variants, s.Kernels = Pool, embedded, kernelSets(holdersOf(embedded))
+		markPurposes(s.Kernels)
+	case s.Owner == Vendor:
+		s.Rule, s.Variants = Backbone, linked
+		if len(linked) == 0 {
+			s.Variants = relocatable
+		}
+		s.Kernels = kernelSets(holdersOf(backbone(s.Variants)))
+	default:
+		s.Rule = EveryModule
+		s.divide(throughLinks(linked, relocatable, deviceLinks(file)), embedded, whose.wholly)
 	}
 	return s
+}
+
+// divide tells the file's own kernels from those of NVIDIA's static libraries.
+func (s *Shape) divide(holders []holder, embedded []*inventory.Variant, whollyOwn bool) {
+	var own []holder
+	var static []*inventory.Variant
+	for _, h := range holders {
+		if !slices.Contains(s.Variants, h.source()) {
+			s.Variants = append(s.Variants, h.source())
+		}
+		switch {
+		case whollyOwn || !h.source().Static:
+			own = append(own, h)
+		case h.input == nil:
+			static = append(static, h.module)
+		}
+	}
+	if len(own) == 0 {
+		own, static = holders, nil
+	}
+	s.Kernels = kernelSets(own)
+	markPurposes(s.Kernels)
+	s.static = moduleSets(holdersOf(backbone(static)))
+	for _, set := range s.static {
+		set.Static = true
+	}
+	// NVIDIA's static libraries embed modules too, and pick from them as they please. They embed no plain text.
+	embedded = slices.DeleteFunc(embedded, func(v *inventory.Variant) bool { return v.Static || len(static) > 0 && !v.Text })
+	s.embedded = kernelSets(holdersOf(embedded))
+}
+
+// loadable returns the modules of one role that have kernels and more than LTO IR.
+func (s *Shape) loadable(file *inventory.File, role inventory.Role) (variants []*inventory.Variant) {
+	for _, variant := range variantsOf(file, role) {
+		canRun := slices.ContainsFunc(variant.Entries, func(e inventory.Entry) bool { return e.Image.Kind != arch.LTO })
+		switch {
+		case !canRun && len(variant.Entries) > 0 && len(variant.UnknownKinds) == 0:
+			s.LTO = true
+		case variant.WithKernels() > 0:
+			variants = append(variants, variant)
+		}
+	}
+	return variants
 }
 
 func variantsOf(file *inventory.File, role inventory.Role) (variants []*inventory.Variant) {
@@ -71,6 +135,14 @@ func variantsOf(file *inventory.File, role inventory.Role) (variants []*inventor
 	return variants
 }
 
+func holdersOf(variants []*inventory.Variant) []holder {
+	holders := make([]holder, len(variants))
+	for i, variant := range variants {
+		holders[i].module = variant
+	}
+	return holders
+}
+
 // neededToolkit is the release of the runtime that a file links, or else of the toolkit that built
 // it, whose runtime is then inside it. Empty modules tell that as well as any.
 func neededToolkit(file *inventory.File) (built arch.Version) {
@@ -79,111 +151,42 @@ func neededToolkit(file *inventory.File) (built arch.Version) {
 			built = built.Max(variant.Toolkit)
 		}
 	}
-	if file.Runtime.IsZero() || file.Runtime.Major == built.Major && file.Runtime.Minor == 0 && built.Major > 10 {
+	sonameHasOnlyMajor := file.Runtime.Major == built.Major && file.Runtime.Minor == 0 && built.Major > 10
+	if file.Runtime.IsZero() || sonameHasOnlyMajor {
 		return built
 	}
 	return file.Runtime
 }
 
-func width(variant *inventory.Variant) int {
-	var majors []int
-	for _, entry := range variant.Entries {
-		if entry.Image.Kind == arch.SASS && !slices.Contains(majors, entry.Image.Arch.Major) {
-			majors = append(majors, entry.Image.Arch.Major)
+// HasNames reports whether the inventory gives the names of the file's kernels.
+func (s *Shape) HasNames() bool { return len(s.Kernels) > 0 && len(s.Kernels[0].Names) > 0 }
+
+// AllKernels is Kernels with what lies outside the backbone in one of NVIDIA's libraries.
+func (s *Shape) AllKernels() []*KernelSet {
+	if s.Rule != Backbone {
+		return s.Kernels
+	}
+	if s.all == nil {
+		s.all = kernelSets(holdersOf(s.Variants))
+	}
+	return s.all
+}
+
+// OwnModules returns the modules that are judged, with their device links, and without NVIDIA's static libraries.
+func (s *Shape) OwnModules() []*inventory.Variant {
+	if s.Rule == Backbone {
+		return s.WithInputs(s.Variants)
+	}
+	var modules []*inventory.Variant
+	seen := map[*inventory.Variant]bool{}
+	for _, set := range s.Kernels {
+		for _, h := range set.holders {
+			for _, module := range []*inventory.Variant{h.module, h.source()} {
+				if !seen[module] {
+					seen[module], modules = true, append(modules, module)
+				}
+			}
 		}
 	}
-	return len(majors)
-}
-
-func (s *Shape) widest() []*inventory.Variant {
-	return slices.DeleteFunc(slices.Clone(s.Variants), func(v *inventory.Variant) bool { return width(v) < s.Width })
-}
-
-// commonestImageSet returns the variants that have the set of images with the most modules.
-func commonestImageSet(variants []*inventory.Variant) (best []*inventory.Variant) {
-	// The variants of one group are adjacent.
-	for rest := variants; len(rest) > 0; {
-		images, end := inventory.ImagesOf(rest[0].Entries), 1
-		for end < len(rest) && slices.Equal(inventory.ImagesOf(rest[end].Entries), images) {
-			end++
-		}
-		if CountModules(rest[:end]) > CountModules(best) {
-			best = rest[:end]
-		}
-		rest = rest[end:]
-	}
-	return best
-}
-
-// CountModules counts the modules with kernels.
-func CountModules(variants []*inventory.Variant) (count int) {
-	for _, variant := range variants {
-		count += variant.WithKernels()
-	}
-	return count
-}
-
-// servesSomeGPUWhole reports whether there is a GPU on which every module loads.
-func (s *Shape) servesSomeGPUWhole() bool {
-	var candidates []arch.Capability
-	for _, info := range arch.Capabilities() {
-		candidates = append(candidates, info.Capability)
-	}
-	for _, entry := range s.Variants[0].Entries {
-		candidates = append(candidates, entry.Image.Arch) // which may be newer than the table
-	}
-	return slices.ContainsFunc(candidates, func(capability arch.Capability) bool {
-		judge := s.loader(newDevice(arch.Target{Capability: capability}))
-		return !slices.ContainsFunc(s.Variants, func(v *inventory.Variant) bool {
-			// An entry of an unknown kind may serve anything.
-			result := judge(v)
-			return !result.Status.Loads() && result.Reason != UnknownKind
-		})
-	})
-}
-
-// loader returns the function that loads a module of this file on a device.
-func (s *Shape) loader(d device) func(*inventory.Variant) load {
-	d.anyPTX = s.Vendor && s.Role == inventory.EmbeddedRole
-	var relinked *load
-	return func(variant *inventory.Variant) load {
-		result := d.load(variant)
-		if !variant.DeviceLinked || len(s.relocatable) == 0 || result.Status.Loads() || result.Reason == Compression {
-			return result
-		}
-		if relinked == nil {
-			relinked = new(s.relink(d))
-		} else {
-			relinked.ptxBytes = 0 // the file's PTX is counted once
-		}
-		if relinked.Reason == NoImage {
-			return result
-		}
-		return *relinked
-	}
-}
-
-// relink is what happens when no SASS of a device link fits: the driver links again, if it can use every input.
-func (s *Shape) relink(d device) load {
-	result := outcome(JIT, Relink)
-	for _, variant := range s.relocatable {
-		input := d.load(variant)
-		if result.ptxBytes += input.ptxBytes; input.Status > result.Status {
-			result.Verdict = input.Verdict
-		}
-	}
-	return result
-}
-
-// WithInputs returns the variants, and the file's relocatable modules too if any of them is a device link.
-func (s *Shape) WithInputs(variants []*inventory.Variant) []*inventory.Variant {
-	if slices.ContainsFunc(variants, func(v *inventory.Variant) bool { return v.DeviceLinked }) {
-		return slices.Concat(variants, s.relocatable)
-	}
-	return variants
-}
-
-// Status is what happens to one of the file's modules on a GPU, with no driver limits.
-func (s *Shape) Status(variant *inventory.Variant, gpu arch.Capability) Status {
-	return s.loader(newDevice(arch.Target{Capability: gpu}))(variant).Status
+	return modules
 }

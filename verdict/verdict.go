@@ -55,6 +55,9 @@ const (
 	RuntimeCompiler Reason = "runtime-compiler"
 	JITSetting      Reason = "jit-setting"
 	WrongCPU        Reason = "wrong-cpu"
+	Unlinked        Reason = "unlinked"
+	KernelAbsent    Reason = "kernel-absent"
+	NoBuildForCUDA  Reason = "no-build-for-cuda"
 
 	DependsOnDriver Reason = "depends-on-driver"
 	UnknownKind     Reason = "unknown-kind"
@@ -63,21 +66,24 @@ const (
 	Unreadable      Reason = "unreadable"
 
 	Relink        Reason = "relink"
+	RunTimeCode   Reason = "run-time-code"
 	NothingToLoad Reason = "nothing-to-load"
 	AMDCode       Reason = "amd-code"
 	Unused        Reason = "unused"
 
 	// These are the reasons of a Breach.
-	MissingImage Reason = "missing-architecture"
-	ExtraImage   Reason = "extra-architecture"
-	MinArch      Reason = "min-arch"
-	NoGPUCode    Reason = "no-gpu-code"
+	MissingImage  Reason = "missing-architecture"
+	ExtraImage    Reason = "extra-architecture"
+	MinArch       Reason = "min-arch"
+	NoGPUCode     Reason = "no-gpu-code"
+	MissingFile   Reason = "missing-file"
+	NoRequirement Reason = "no-requirement"
 )
 
 // Rule names the step that chose which of a file's modules count.
 type Rule string
 
-// The rules.
+// The rules. RuntimeSelection is EveryModule with some kernels set aside.
 const (
 	EveryModule      Rule = "every-module"
 	Pool             Rule = "embedded-pool"
@@ -90,13 +96,15 @@ type Exemption string
 
 // The exemptions.
 const (
-	NotLoaded    Exemption = "not-loaded"
-	NoKernels    Exemption = "no-kernels"
-	OtherCPU     Exemption = "other-cpu"
-	EmbeddedOnly Exemption = "embedded-only"
-	Alternative  Exemption = "alternative"
-	Optional     Exemption = "optional-feature"
-	// Specialised is the one that leaves an effect: the package is partial.
+	NotLoaded       Exemption = "not-loaded"
+	NoKernels       Exemption = "no-kernels"
+	OtherCPU        Exemption = "other-cpu"
+	OtherSystem     Exemption = "other-system"
+	OtherGeneration Exemption = "other-generation"
+	EmbeddedOnly    Exemption = "embedded-only"
+	Alternative     Exemption = "alternative"
+	Optional        Exemption = "optional-feature"
+	// Specialised is the one that leaves an effect: the file fails, and its package is partial.
 	Specialised Exemption = "specialised"
 )
 
@@ -104,7 +112,14 @@ const (
 type Verdict struct {
 	Status Status `json:"status"`
 	Reason Reason `json:"reason,omitempty"`
+	// Kernels counts those that were judged, and LostKernels those of them that do not run. They are set
+	// for a partial. Where the inventory lacks the names of some kernels they count modules, and ByModules is true.
+	Kernels     int  `json:"kernels,omitempty"`
+	LostKernels int  `json:"lost_kernels,omitempty"`
+	ByModules   bool `json:"by_modules,omitempty"`
 }
+
+func answer(status Status, reason Reason) Verdict { return Verdict{Status: status, Reason: reason} }
 
 // FileVerdict is the answer for a file on one target, with its evidence.
 type FileVerdict struct {
@@ -120,13 +135,37 @@ type FileVerdict struct {
 	PTXBytes int64 `json:"ptx_bytes,omitempty"`
 	// NeedsCUDA is the CUDA version of the oldest driver that would lift this driver's limits on the file.
 	NeedsCUDA arch.Version `json:"needs_cuda,omitzero"`
+	// Alternatives counts the builds from which this one was chosen, if there are several.
+	Alternatives int `json:"alternatives,omitempty"`
 	// Caution is a doubt that does not change the status.
 	Caution string `json:"caution,omitempty"`
 
 	// Counted are the variants behind Modules, and Blocked those behind Lost.
 	Counted, Blocked []*inventory.Variant `json:"-"`
-	// Driver is the driver that was judged by, which a container's cuda-compat package can change.
+	// Losses are the kernels that do not run, or may not.
+	Losses []Loss `json:"-"`
+	// SetAside are the kernels that were made for another generation of GPU.
+	SetAside []*KernelSet `json:"-"`
+	// Unserved are embedded kernels with no image for this GPU, which the file may never ask for.
+	Unserved []*KernelSet `json:"-"`
+	// Hollow has the mangled names of the kernels that only trap or return on this GPU.
+	Hollow []string `json:"-"`
+	// Driver is the driver that was judged by. A container's cuda-compat package can change it, and
+	// where none was given it is the last one for a GPU that has been dropped.
 	Driver arch.Driver `json:"-"`
+
+	// tally weighs the kernels that decide, and beside the embedded ones that are lost, which at worst give a partial.
+	tally, beside tally
+	// oldest is the CUDA version of the oldest driver that runs as much.
+	oldest arch.Version
+	// forOtherGPUs is true if every kernel was made for another generation.
+	forOtherGPUs bool
+}
+
+// Loss is some kernels that do not run, and why.
+type Loss struct {
+	*KernelSet
+	Reason Reason
 }
 
 // Described returns the modules that a finding on the file is about: the blocked ones, or else all that count.
@@ -147,3 +186,5 @@ func (v *FileVerdict) Effect() Status {
 	}
 	return Native
 }
+
+func (v *FileVerdict) decides() bool { return v.Exemption == "" || v.Exemption == Specialised }

@@ -100,15 +100,3 @@ func marshal(t *testing.T, value any) string {
 	}
 	return string(data)
 }
-
-func TestVendorNames(t *testing.T) {
-	for name, want := range map[string]bool{
-		"lib/libcublasLt.so.12.9.1": true, "torch/lib/libcudnn-6ad1c4f2.so.8": true, "cublasLt64_12.dll": true, "cudnn_ops64_9.dll": true,
-		"libcufft_static.a": true, "libnppial.so": true, "pkg.libs/cufft64_11-0123456789abcdef0123456789abcdef.dll": true,
-		"cublas.cpython-311-x86_64-linux-gnu.so": false, "cudnn.cp311-win_amd64.pyd": false, "libcuml.so": false, "libcublas_wrapper.so": false,
-	} {
-		if got := IsVendorLibrary(&inventory.File{Path: name}); got != want {
-			t.Errorf("%s: %v", name, got)
-		}
-	}
-}

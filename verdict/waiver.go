@@ -2,20 +2,23 @@ package verdict
 
 import (
 	"path"
+	"reflect"
 	"slices"
 	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
 
 	"github.com/archscan/archscan/arch"
+	"github.com/archscan/archscan/internal/text/words"
 	"github.com/archscan/archscan/inventory"
 )
 
 // Waiver accepts the findings that match all the fields that it sets. A waived finding is still
 // reported, but leaves the exit code alone.
 type Waiver struct {
-	// Package and File are globs. A malformed one matches nothing.
-	Package, File string
+	// Package, File and Kernel are globs. A malformed one matches nothing. Kernel is matched against a
+	// demangled name, with and without its template arguments and parameters.
+	Package, File, Kernel string
 	// Either makes a match of Package or of File enough.
 	Either bool
 	GPUs   []arch.Capability
@@ -27,6 +30,8 @@ type Waiver struct {
 type Subject struct {
 	Package, File string
 	GPU           arch.Capability
+	// Kernel is mangled.
+	Kernel string
 }
 
 // Matches reports whether the waiver covers a subject.
@@ -39,7 +44,19 @@ func (w Waiver) Matches(s Subject) bool {
 	if w.Either {
 		return packageMatches || fileMatches
 	}
-	return (w.Package == "" || packageMatches) && (w.File == "" || fileMatches)
+	return (w.Package == "" || packageMatches) && (w.File == "" || fileMatches) && (w.Kernel == "" || matchesKernel(w.Kernel, s.Kernel))
+}
+
+func matchesKernel(pattern, mangled string) bool {
+	if mangled == "" {
+		return false
+	}
+	for _, spell := range []func(string) string{words.ShortKernel, words.Kernel, words.KernelWithParameters} {
+		if doublestar.MatchUnvalidated(pattern, spell(mangled)) {
+			return true
+		}
+	}
+	return false
 }
 
 // foldName is inventory.NormalName for a glob, in which a run of separators must stay.
@@ -70,6 +87,53 @@ func (p Policy) Waiver(s Subject) string {
 func (r *Result) waive(s Subject) string {
 	r.UnusedWaivers = slices.DeleteFunc(r.UnusedWaivers, func(w Waiver) bool { return w.Matches(s) })
 	return r.Policy.Waiver(s)
+}
+
+// waivedKernels is some kernels with the reason of the waiver that covers them, or "".
+type waivedKernels struct {
+	*KernelSet
+	waiver string
+}
+
+// waiveKernels divides a set of a file's kernels by the waiver that covers them.
+func (r *Result) waiveKernels(s Subject, set *KernelSet) (parts []waivedKernels) {
+	if waiver := r.waive(s); waiver != "" {
+		return []waivedKernels{{set, waiver}}
+	}
+	left := set
+	for i, waiver := range r.Policy.Waivers {
+		anyKernel := waiver
+		anyKernel.Kernel = ""
+		if waiver.Kernel == "" || waiver.Reason == "" || !anyKernel.Matches(s) {
+			continue
+		}
+		var covered *KernelSet
+		covered, left = left.divide(func(name string) bool { return r.kernelMatches(i, name) })
+		if covered != nil {
+			parts = append(parts, waivedKernels{covered, waiver.Reason})
+			r.UnusedWaivers = slices.DeleteFunc(r.UnusedWaivers, func(w Waiver) bool { return reflect.DeepEqual(w, waiver) })
+		}
+		if left == nil {
+			return parts
+		}
+	}
+	return append(parts, waivedKernels{left, ""})
+}
+
+// kernelMatches remembers its answers, since demangling is slow and the same kernels are lost on many GPUs.
+func (r *Result) kernelMatches(waiver int, mangled string) bool {
+	key := kernelMatch{waiver, mangled}
+	matches, known := r.kernelMemo[key]
+	if !known {
+		matches = matchesKernel(r.Policy.Waivers[waiver].Kernel, mangled)
+		r.kernelMemo[key] = matches
+	}
+	return matches
+}
+
+type kernelMatch struct {
+	waiver  int
+	mangled string
 }
 
 // waiveProblem never excuses an input that cannot be read, or a damaged archive: it may be the very

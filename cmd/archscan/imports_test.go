@@ -38,8 +38,9 @@ func packages(t *testing.T) map[string]goPackage {
 
 // flow is that of docs/architecture.md. A package may import only its own stage and earlier ones.
 var flow = [][]string{
-	{"/internal/text", "/internal/nvlib", "/internal/version"},
+	{"/internal/text", "/internal/version"},
 	{"/arch"},
+	{"/internal/nvlib"},
 	{"/fatbin", "/offload", "/excerpt", "/elf", "/pe", "/archive", "/conda", "/wheel"},
 	{"/inventory"},
 	{"/internal/host"},

@@ -37,7 +37,7 @@ func scriptParams(t *testing.T, dir string) testscript.Params {
 		t.Fatal(err)
 	}
 	return testscript.Params{
-		Dir: dir, Cmds: scriptCommands, UpdateScripts: *update, RequireExplicitExec: true,
+		Dir: dir, Cmds: scriptCommands, UpdateScripts: *update, ContinueOnError: *update, RequireExplicitExec: true,
 		Setup: func(env *testscript.Env) error {
 			for name, folder := range map[string]string{"FIXTURES": "fixtures", "SHAPES": "shapes", "SAMPLES": "samples", "DEMO": "demo", "TESTDATA": ""} {
 				env.Setenv(name, filepath.Join(testdata, folder))

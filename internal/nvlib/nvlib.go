@@ -147,3 +147,10 @@ func withoutHashes(name string) string {
 
 // HasCommonName reports whether anyone might call a library this, so that the name alone proves nothing.
 func (l Library) HasCommonName() bool { return l.Name == "checkpoint" }
+
+// IsToolkitPackage reports whether a conda or pip package is, by its name, a part of the CUDA toolkit.
+// Its compilers serve other packages, and make no kernels for itself.
+func IsToolkitPackage(name string) bool {
+	name = strings.ReplaceAll(strings.ToLower(name), "_", "-")
+	return strings.HasPrefix(strings.TrimPrefix(name, "nvidia-"), "cuda-") || strings.HasPrefix(name, "cudatoolkit")
+}

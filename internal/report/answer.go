@@ -169,7 +169,7 @@ func culprits(e check.Environment, status verdict.Status, targets []int) string 
 		switch {
 		case !slices.ContainsFunc(targets, func(t int) bool { return pkg.Verdicts[t].Status == status }):
 		case pkg.Label() == e.Name:
-		case slices.ContainsFunc(pkg.Files, func(f verdict.FileResult) bool { return f.Shape.Vendor }):
+		case slices.ContainsFunc(pkg.Files, func(f verdict.FileResult) bool { return f.Shape.Owner == verdict.Vendor }):
 			vendors = append(vendors, pkg.Label())
 		default:
 			own = append(own, pkg.Label())

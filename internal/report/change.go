@@ -2,7 +2,6 @@ package report
 
 import (
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 
@@ -15,7 +14,8 @@ import (
 )
 
 var changeLabels = map[verdict.Reason]string{
-	diff.GPULost: "LOST", diff.ModulesLost: "LOST", diff.KernelsLost: "LOST", diff.NativeToJIT: "SLOWER", diff.DriverFloor: "DRIVER",
+	diff.GPULost: "LOST", diff.ModulesLost: "LOST", diff.KernelsLost: "LOST", diff.ImageLost: "LOST",
+	diff.NativeToJIT: "SLOWER", diff.DriverFloor: "DRIVER", diff.KernelsAdded: "ADDED",
 	diff.GPUGained: "GAINED", diff.JITToNative: "FASTER", diff.OtherChanges: "CHANGED",
 }
 
@@ -26,7 +26,7 @@ func describeChange(c diff.Change, targets []arch.Target) finding.Finding {
 	f.Label, f.Targets, f.Waived, f.Gates, f.Kernels = changeLabels[c.Reason], c.Targets, c.Waived, c.Gates, c.Kernels
 	f.Summary = pkg.Label() + " " + changeSummary(c, targets)
 	switch c.Reason {
-	case diff.GPULost, diff.NativeToJIT, diff.GPUGained, diff.JITToNative:
+	case diff.GPULost, diff.NativeToJIT, diff.GPUGained, diff.JITToNative, diff.KernelsAdded:
 		addTransitions(&f, c, targets)
 	}
 	if c.File != "" {
@@ -38,11 +38,10 @@ func describeChange(c diff.Change, targets []arch.Target) finding.Finding {
 	}
 	f.Add("Had", finding.Contents(c.Had))
 	f.Add("Has", finding.Contents(c.Has))
+	f.Add("Kernels", finding.SomeKernels(c.Kernels))
 	switch c.Reason {
 	case diff.ModulesLost:
 		f.Add("Kernels", finding.ExampleKernels(slices.Concat(c.Had, c.Has)))
-	case diff.KernelsLost:
-		f.Add("Kernels", someKernels(c.Kernels))
 	case diff.DriverFloor:
 		f.Add("Was", driverFloor(c.WasCUDA, pkg))
 		f.Add("Now", driverFloor(c.NowCUDA, pkg))
@@ -72,9 +71,14 @@ func changeSummary(c diff.Change, targets []arch.Target) string {
 		return "went from JIT to native on " + gpus
 	case diff.DriverFloor:
 		return "needs a newer driver on " + gpus
-	case diff.KernelsLost:
-		return fmt.Sprintf("has %s that lost %s", words.Count(len(c.Kernels), "kernel"), gpus)
-	case diff.ModulesLost:
+	case diff.ImageLost:
+		return "has a file that lost its last " + finding.Images(c.Images[0].Dropped) + " image, for " + gpus
+	case diff.KernelsAdded:
+		return "has new kernels with no machine code for " + gpus + "; the old ones run as before"
+	case diff.KernelsLost, diff.ModulesLost:
+		if len(c.Kernels) > 0 {
+			return fmt.Sprintf("has %s that lost %s", words.Count(len(c.Kernels), "kernel"), gpus)
+		}
 		if len(c.Targets) == 0 {
 			return "has a file that lost all its GPU code, or was removed"
 		}
@@ -103,19 +107,7 @@ func addTransitions(f *finding.Finding, c diff.Change, targets []arch.Target) {
 	}
 }
 
-func someKernels(mangled []string) string {
-	const shown = 12
-	short := map[string]bool{}
-	for _, name := range mangled {
-		short[words.ShortKernel(name)] = true
-	}
-	return words.Some(slices.Sorted(maps.Keys(short)), shown)
-}
-
 func driverFloor(cuda arch.Version, pkg *inventory.Package) string {
-	if cuda.IsZero() {
-		return "newer than the last one for these GPUs"
-	}
 	release, _ := arch.ReleaseAtLeast(cuda)
 	return fmt.Sprintf("%s or later (CUDA %s)", release.Driver(pkg.Files[0].OS), cuda)
 }

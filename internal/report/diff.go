@@ -38,7 +38,8 @@ type diffDocument struct {
 // Report assembles the report.
 func (d Diff) Report() *Report {
 	r := &Report{
-		Command: "diff", Header: append([]finding.Detail{{Label: "Old", Text: d.Old}, {Label: "New", Text: d.New}}, policyLine(d.PolicyFile)...),
+		Command:  "diff",
+		Header:   slices.Concat([]finding.Detail{{Label: "Old", Text: d.Old}, {Label: "New", Text: d.New}}, d.sizeLine(), policyLine(d.PolicyFile)),
 		Problems: d.Result.Problems, Table: d.changedCells(), Verbose: true, ExitCode: d.Result.ExitCode(),
 	}
 	for _, change := range d.Result.Changes {
@@ -55,6 +56,38 @@ func (d Diff) Report() *Report {
 		inventory.Schema, d.Old, d.New, d.Result.Targets, list(d.Result.Pairs), list(r.Problems), list(r.Findings), list(r.Notes), r.Closing,
 	}
 	return r
+}
+
+// sizeLine gives the change in the size of the GPU code, and of the packages where both sides are archives.
+func (d Diff) sizeLine() []finding.Detail {
+	var code, shipped [2]int64
+	for _, pair := range d.Result.Pairs {
+		for i, side := range []diff.Side{pair.Old, pair.New} {
+			code[i] += side.StoredBytes
+			shipped[i] += side.Size
+		}
+	}
+	var parts []string
+	if shipped[0] > 0 && shipped[1] > 0 {
+		parts = append(parts, "as shipped, "+sizeChange(shipped[0], shipped[1]))
+	}
+	if code[0] > 0 || code[1] > 0 {
+		parts = append(parts, "GPU code, "+sizeChange(code[0], code[1]))
+	}
+	if len(parts) == 0 {
+		return nil
+	}
+	return []finding.Detail{{Label: "Size", Text: strings.Join(parts, "; ")}}
+}
+
+func sizeChange(before, after int64) string {
+	switch {
+	case before == after:
+		return words.Bytes(before) + " in both"
+	case before == 0:
+		return "none to " + words.Bytes(after)
+	}
+	return fmt.Sprintf("%s to %s (%+.1f%%)", words.Bytes(before), words.Bytes(after), 100*float64(after-before)/float64(before))
 }
 
 // changedCells is a table of just the packages and GPUs whose status changed.

@@ -88,7 +88,9 @@ func (r *Report) reservations() (text string) {
 
 // shown returns the findings that get a block.
 func (r *Report) shown() []finding.Finding {
-	return slices.DeleteFunc(slices.Clone(r.Findings), func(f finding.Finding) bool { return f.Minor && !f.Gates && !r.Verbose })
+	return slices.DeleteFunc(slices.Clone(r.Findings), func(f finding.Finding) bool {
+		return (f.Folded || f.Minor && !f.Gates) && !r.Verbose
+	})
 }
 
 // label is the word that starts a finding's block.

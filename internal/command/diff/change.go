@@ -8,13 +8,15 @@ import (
 	"github.com/archscan/archscan/verdict"
 )
 
-// The reasons of a change. The last three are no regressions.
+// The reasons of a change. The last four are no regressions.
 const (
 	GPULost      verdict.Reason = "gpu-lost"
 	NativeToJIT  verdict.Reason = "native-to-jit"
 	DriverFloor  verdict.Reason = "driver-floor"
 	ModulesLost  verdict.Reason = "modules-lost"
 	KernelsLost  verdict.Reason = "kernels-lost"
+	ImageLost    verdict.Reason = "image-lost"
+	KernelsAdded verdict.Reason = "kernels-added"
 	GPUGained    verdict.Reason = "gpu-gained"
 	JITToNative  verdict.Reason = "jit-to-native"
 	OtherChanges verdict.Reason = "other-changes"
@@ -22,7 +24,8 @@ const (
 
 // A regression has the status that a check would give it. Any other change is native.
 var statusOf = map[verdict.Reason]verdict.Status{
-	GPULost: verdict.Fail, NativeToJIT: verdict.JIT, DriverFloor: verdict.Partial, ModulesLost: verdict.Partial, KernelsLost: verdict.Partial,
+	GPULost: verdict.Fail, NativeToJIT: verdict.JIT,
+	DriverFloor: verdict.Partial, ModulesLost: verdict.Partial, KernelsLost: verdict.Partial, ImageLost: verdict.Partial,
 }
 
 // Change is one difference between two releases of a package.
@@ -39,9 +42,9 @@ type Change struct {
 	Had, Has []*inventory.Variant
 	// Modules is the worst loss of modules, for ModulesLost.
 	Modules ModuleLoss
-	// Kernels are the mangled names of those that got worse, for KernelsLost.
+	// Kernels are the mangled names of those that got worse, where they are known.
 	Kernels []string
-	// WasCUDA and NowCUDA are the oldest drivers, for DriverFloor. NowCUDA is zero if no driver will do.
+	// WasCUDA and NowCUDA are the oldest drivers, for DriverFloor.
 	WasCUDA, NowCUDA arch.Version
 	// Images, Added and Removed are the OtherChanges.
 	Images         []ImageChange
@@ -61,7 +64,7 @@ type ImageChange struct {
 }
 
 // change starts a change in one file, or with "" in the package. waiver is the reason of the one that covers it.
-func (c comparison) change(reason verdict.Reason, file, waiver string, targets []int) Change {
+func (c *comparison) change(reason verdict.Reason, file, waiver string, targets []int) Change {
 	status := statusOf[reason]
 	return Change{
 		Verdict: verdict.Verdict{Status: status, Reason: reason}, Pair: c.Pair, File: file, Targets: targets,
@@ -69,12 +72,12 @@ func (c comparison) change(reason verdict.Reason, file, waiver string, targets [
 	}
 }
 
-func (c comparison) waiver(file string, gpu arch.Capability) string {
+func (c *comparison) waiver(file string, gpu arch.Capability) string {
 	return c.Policy.Waiver(verdict.Subject{Package: c.Package().Name, File: file, GPU: gpu})
 }
 
 // byWaiver starts one change for the targets that no waiver covers, and one for each waiver.
-func (c comparison) byWaiver(reason verdict.Reason, targets []int, fileOn func(t int) string) (changes []Change) {
+func (c *comparison) byWaiver(reason verdict.Reason, targets []int, fileOn func(t int) string) (changes []Change) {
 	for _, t := range targets {
 		file := fileOn(t)
 		waiver := c.waiver(file, c.Targets[t].Capability)
@@ -88,6 +91,6 @@ func (c comparison) byWaiver(reason verdict.Reason, targets []int, fileOn func(t
 }
 
 // inFile is byWaiver for a change that lies in the same file on every target.
-func (c comparison) inFile(reason verdict.Reason, targets []int, file string) []Change {
+func (c *comparison) inFile(reason verdict.Reason, targets []int, file string) []Change {
 	return c.byWaiver(reason, targets, func(int) string { return file })
 }

@@ -52,9 +52,14 @@ type Side struct {
 	Verdicts []verdict.Verdict `json:"verdicts"`
 	// CUDA is the CUDA version of the oldest driver that it runs on.
 	CUDA arch.Version `json:"needs_cuda,omitzero"`
+	// StoredBytes is what its GPU code takes in its files.
+	StoredBytes int64 `json:"stored_bytes,omitempty"`
+	// Size is that of the package as it is shipped, if that is known.
+	Size int64 `json:"size,omitempty"`
 
-	inv *inventory.Inventory
 	pkg *verdict.PackageResult
+	// excuses has the reason of a waiver for each target on which every finding is waived.
+	excuses map[int]string
 }
 
 // Compare compares two finished inventories.
@@ -90,19 +95,21 @@ func Compare(before, after *inventory.Inventory, options Options) *Result {
 		if !result.ReadAll() && (pair.Old.pkg == nil || pair.New.pkg == nil) {
 			continue // what could not be read would show as lost or gained
 		}
-		result.Changes = append(result.Changes, comparison{pair, options}.run()...)
+		result.Changes = append(result.Changes, comparePair(pair, options)...)
 		result.Pairs = append(result.Pairs, pair)
 	}
 	return result
 }
 
 func sidesOf(result *verdict.Result) (sides []Side) {
+	excuses := excusesOf(result)
 	for i := range result.Packages {
 		pkg := &result.Packages[i]
 		if !pkg.HasCUDA() {
 			continue
 		}
-		side := Side{Name: pkg.Name, Version: pkg.Version, Verdicts: slices.Clone(pkg.Verdicts), inv: result.Inventory, pkg: pkg}
+		side := Side{Name: pkg.Name, Version: pkg.Version, Size: pkg.Size, Verdicts: slices.Clone(pkg.Verdicts), pkg: pkg}
+		side.StoredBytes, side.excuses = storedBytes(pkg.Package), excuses[pkg]
 		for t, judged := range side.Verdicts {
 			// A release cannot promise what depends on the driver, nor what it does not offer.
 			if judged.Reason == verdict.DependsOnDriver || judged.Reason == verdict.Unused {
@@ -120,101 +127,31 @@ func (s Side) Label() string { return cmp.Or(strings.TrimSpace(s.Name+" "+s.Vers
 // Package is the newer of the releases that exist.
 func (p *Pair) Package() *inventory.Package { return cmp.Or(p.New.pkg, p.Old.pkg).Package }
 
-// comparison is the work on one pair.
-type comparison struct {
-	*Pair
-	Options
-}
-
-func (c comparison) run() (changes []Change) {
-	moved := map[verdict.Reason][]int{}
-	for t := range c.Targets {
-		before, after := c.Old.Verdicts[t].Status, c.New.Verdicts[t].Status
-		switch {
-		case before == after, c.New.Verdicts[t].Reason == verdict.Unreadable, c.Old.Verdicts[t].Reason == verdict.Unreadable:
-		case before == verdict.Native && after == verdict.JIT:
-			moved[NativeToJIT] = append(moved[NativeToJIT], t)
-		case before == verdict.JIT && after == verdict.Native:
-			moved[JITToNative] = append(moved[JITToNative], t)
-		case after > before:
-			moved[GPULost] = append(moved[GPULost], t)
-		default:
-			moved[GPUGained] = append(moved[GPUGained], t)
-		}
-	}
-	for _, reason := range []verdict.Reason{GPULost, NativeToJIT, GPUGained, JITToNative} {
-		changes = append(changes, c.gpuChanges(reason, moved[reason])...)
-	}
-	if c.Old.pkg != nil && c.New.pkg != nil {
-		changes = slices.Concat(changes, c.driverFloor(), c.files(), c.kernels())
-	}
-	return changes
-}
-
-// decidingFile is the worst of the new release's files that do worse on a target than the old release
-// did. A file that no waiver covers comes first, so that a waiver on one does not hide another's loss.
-func (c comparison) decidingFile(t int) (deciding verdict.FileResult, found bool) {
-	if c.New.pkg == nil {
-		return deciding, false
-	}
-	rank := func(file verdict.FileResult) int {
-		effect := file.Verdicts[t].Effect()
-		if effect > c.Old.Verdicts[t].Status && c.waiver(file.Path, c.Targets[t].Capability) == "" {
-			return int(effect + verdict.Fail)
-		}
-		return int(effect)
-	}
-	return slices.MaxFunc(c.New.pkg.Files, func(a, b verdict.FileResult) int { return rank(a) - rank(b) }), true
-}
-
-func (c comparison) gpuChanges(reason verdict.Reason, targets []int) []Change {
-	if len(targets) > 0 && statusOf[reason] == verdict.Native {
-		return []Change{c.change(reason, "", "", targets)}
-	}
-	changes := c.byWaiver(reason, targets, func(t int) string {
-		if file, found := c.decidingFile(t); found {
-			return file.Path
-		}
-		return ""
-	})
-	for i := range changes {
-		t := changes[i].Targets[0]
-		if file, found := c.decidingFile(t); found {
-			changes[i].Has = file.Verdicts[t].Described()
-			if old := c.counterpart(file); old != nil {
-				changes[i].Had = old.Verdicts[t].Counted
+func storedBytes(pkg *inventory.Package) (total int64) {
+	for _, file := range pkg.Files {
+		for _, group := range file.Groups {
+			for _, variant := range group.Variants {
+				for _, entry := range variant.Entries {
+					total += entry.Stored
+				}
 			}
 		}
 	}
-	return changes
+	return total
 }
 
-// driverFloor compares the oldest driver that each release runs on, on the GPUs that both serve in the same way.
-func (c comparison) driverFloor() (changes []Change) {
-	var raised []int
-	var before, after arch.Version
-	for t, target := range c.Targets {
-		if status := c.Old.Verdicts[t].Status; status > verdict.Partial || status != c.New.Verdicts[t].Status {
-			continue
+func excusesOf(result *verdict.Result) map[*verdict.PackageResult]map[int]string {
+	excuses := map[*verdict.PackageResult]map[int]string{}
+	for _, found := range result.Findings {
+		if excuses[found.Package] == nil {
+			excuses[found.Package] = map[int]string{}
 		}
-		oldCUDA := verdict.OldestDriver(c.Old.inv, c.Old.pkg.Package, target.Capability)
-		newCUDA := verdict.OldestDriver(c.New.inv, c.New.pkg.Package, target.Capability)
-		c.Old.CUDA, c.New.CUDA = older(c.Old.CUDA, oldCUDA), older(c.New.CUDA, newCUDA)
-		// Zero means that no driver runs it on this GPU any more: the last one for the GPU is too old.
-		if !oldCUDA.IsZero() && (oldCUDA.Less(newCUDA) || newCUDA.IsZero()) {
-			raised, before, after = append(raised, t), older(before, oldCUDA), after.Max(newCUDA)
+		for _, c := range found.Cases {
+			earlier, seen := excuses[found.Package][c.Target]
+			if found.Status >= verdict.Partial && (!seen || earlier != "") {
+				excuses[found.Package][c.Target] = found.Waived
+			}
 		}
 	}
-	changes = c.inFile(DriverFloor, raised, "")
-	for i := range changes {
-		changes[i].WasCUDA, changes[i].NowCUDA = before, after
-	}
-	return changes
-}
-
-func older(a, b arch.Version) arch.Version {
-	if a.IsZero() || !b.IsZero() && b.Less(a) {
-		return b
-	}
-	return a
+	return excuses
 }

@@ -1,99 +1,227 @@
 package diff
 
 import (
-	"fmt"
 	"maps"
 	"slices"
 
-	"github.com/archscan/archscan/internal/text/lazy"
+	"github.com/archscan/archscan/internal/nvlib"
 	"github.com/archscan/archscan/inventory"
 	"github.com/archscan/archscan/verdict"
 )
 
-// ListsKernels reports whether an inventory was made with kernel names, or has no kernels to name.
+// ListsKernels reports whether an inventory was made with the kernels of every image, or has no kernels to name.
 func ListsKernels(inv *inventory.Inventory) bool {
 	hasKernels := false
 	for _, pkg := range inv.Packages {
-		for i, file := range pkg.Files {
+		for _, file := range pkg.Files {
 			if slices.ContainsFunc(file.Modules, func(m inventory.Module) bool { return len(m.Kernels) > 0 }) {
 				return true
 			}
-			hasKernels = hasKernels || len(verdict.ShapeOf(&pkg.Files[i]).Variants) > 0
+			hasKernels = hasKernels || slices.ContainsFunc(file.Groups, func(g inventory.Group) bool { return g.Modules > g.Empty })
 		}
 	}
 	return !hasKernels
 }
 
-// kernel is the best that a package does for one kernel name on each target.
-type kernel struct {
-	mangled, file string
-	statuses      []verdict.Status
+// place is where a release has a kernel.
+type place struct {
+	file *verdict.FileResult
+	set  *verdict.KernelSet
 }
 
-// nvcc names an anonymous namespace after a hash of the build.
-var buildHash = lazy.Regexp(`\d*_GLOBAL__N__[0-9a-f]{8}_|_cu_[0-9a-f]{8}(?:_\d+)?`)
+// lineage is the kernels that both releases have, in the same two places.
+type lineage struct {
+	before, after place
+	// names are as the new release spells them.
+	names []string
+}
 
-func (c comparison) kernelsOf(pkg *verdict.PackageResult) map[string]*kernel {
-	kernels := map[string]*kernel{}
-	for _, file := range pkg.Files {
-		if !file.Type.IsLoaded() && !file.Named {
+// trace follows each kernel of the new release back to the old: in the same file if it was there, or else in any.
+// followed has the old files of which most kernels were found again.
+func trace(matches []match[verdict.FileResult]) (lineages []*lineage, followed map[*verdict.FileResult]bool) {
+	inFile, anywhere := map[*verdict.FileResult]map[string]place{}, map[string]place{}
+	for _, m := range matches {
+		if m.before != nil {
+			inFile[m.before] = placesIn(m.before)
+			maps.Copy(anywhere, inFile[m.before])
+		}
+	}
+	byPlaces, found := map[[2]place]*lineage{}, map[*verdict.FileResult]int{}
+	follow := func(name string, before, after place) {
+		key := [2]place{before, after}
+		if byPlaces[key] == nil {
+			byPlaces[key] = &lineage{before: before, after: after}
+			lineages = append(lineages, byPlaces[key])
+		}
+		byPlaces[key].names = append(byPlaces[key].names, name)
+		found[before.file]++
+	}
+	// What a file keeps has not moved, whoever else now has a kernel of that name.
+	type arrival struct {
+		name, lasting string
+		place
+	}
+	var arrivals []arrival
+	for _, m := range matches {
+		if m.after == nil {
 			continue
 		}
-		byImages := map[string][]verdict.Status{}
-		for _, variant := range file.Shape.Variants {
-			key := fmt.Sprint(inventory.ImagesOf(variant.Entries))
-			for t := len(byImages[key]); t < len(c.Targets); t++ {
-				byImages[key] = append(byImages[key], file.Shape.Status(variant, c.Targets[t].Capability))
-			}
-		}
-		for _, module := range file.Modules {
-			statuses := byImages[fmt.Sprint(inventory.ImagesOf(module.Entries))]
-			if module.Role != file.Shape.Role || statuses == nil {
-				continue
-			}
-			for _, mangled := range module.Kernels {
-				name := buildHash().ReplaceAllString(mangled, "")
-				if kernels[name] == nil {
-					kernels[name] = &kernel{mangled, file.Path, slices.Clone(statuses)}
-				}
-				for t, status := range statuses {
-					kernels[name].statuses[t] = min(kernels[name].statuses[t], status)
+		for _, set := range m.after.Shape.AllKernels() {
+			for _, name := range set.Names {
+				lasting := nvlib.LastingName(name)
+				if before, kept := inFile[m.before][lasting]; kept {
+					follow(name, before, place{m.after, set})
+					delete(anywhere, lasting)
+				} else {
+					arrivals = append(arrivals, arrival{name, lasting, place{m.after, set}})
 				}
 			}
 		}
 	}
-	return kernels
+	for _, kernel := range arrivals {
+		if before, moved := anywhere[kernel.lasting]; moved {
+			follow(kernel.name, before, kernel.place)
+		}
+	}
+	followed = map[*verdict.FileResult]bool{}
+	for file, places := range inFile {
+		followed[file] = 2*found[file] > len(places)
+	}
+	return lineages, followed
 }
 
-// kernels names the kernels of both releases that got worse on a GPU. Unlike the count of modules, this is exact.
-func (c comparison) kernels() (changes []Change) {
-	if !c.Kernels {
-		return nil
+func placesIn(file *verdict.FileResult) map[string]place {
+	places := map[string]place{}
+	for _, set := range file.Shape.AllKernels() {
+		for _, name := range set.Names {
+			places[nvlib.LastingName(name)] = place{file, set}
+		}
 	}
-	before, after := c.kernelsOf(c.Old.pkg), c.kernelsOf(c.New.pkg)
-	lost := map[string]map[int][]*kernel{} // by file and target
-	for _, name := range slices.Sorted(maps.Keys(after)) {
-		now, was := after[name], before[name]
-		for t := range c.Targets {
-			if was != nil && was.statuses[t].Loads() && now.statuses[t] > was.statuses[t] {
-				if lost[now.file] == nil {
-					lost[now.file] = map[int][]*kernel{}
-				}
-				lost[now.file][t] = append(lost[now.file][t], now)
+	return places
+}
+
+// worseKernels returns, by file, the kernels of both releases that ran on a target and now do worse there.
+func (c *comparison) worseKernels(t int) map[*verdict.FileResult][]string {
+	worse := map[*verdict.FileResult][]string{}
+	for _, l := range c.lineages {
+		// A kernel that several of a package's builds have need only run in the one that is loaded.
+		if l.after.file.Verdicts[t].Exemption == verdict.Alternative && l.before.file.Path != l.after.file.Path {
+			continue
+		}
+		before, after := c.statusOf(l.before, t), c.statusOf(l.after, t)
+		switch {
+		case !before.Loads():
+		case after > before:
+			worse[l.after.file] = append(worse[l.after.file], l.names...)
+		default:
+			if emptied := emptiedKernels(l, t); len(emptied) > 0 {
+				worse[l.after.file] = append(worse[l.after.file], emptied...)
 			}
+		}
+	}
+	return worse
+}
+
+// emptiedKernels returns those that had a body on a target, and now only trap or return.
+func emptiedKernels(l *lineage, t int) (emptied []string) {
+	for _, name := range l.after.file.Verdicts[t].Hollow {
+		isSame := func(other string) bool { return nvlib.LastingName(other) == nvlib.LastingName(name) }
+		if slices.Contains(l.names, name) && !slices.ContainsFunc(l.before.file.Verdicts[t].Hollow, isSame) {
+			emptied = append(emptied, name)
+		}
+	}
+	return emptied
+}
+
+func (c *comparison) statusOf(p place, t int) verdict.Status {
+	key := fileOnTarget{p.file.Shape, t}
+	if c.statuses[key] == nil {
+		c.statuses[key] = p.file.Shape.StatusesOn(c.Targets[t])
+	}
+	return c.statuses[key](p.set)
+}
+
+type fileOnTarget struct {
+	shape  *verdict.Shape
+	target int
+}
+
+// kernels names the kernels that got worse on some targets. Unlike the count of modules, this is exact.
+func (c *comparison) kernels(targets []int) (changes []Change) {
+	reason := ModulesLost
+	if c.Kernels {
+		reason = KernelsLost
+	}
+	lost := map[string]map[int][]string{} // by file and target
+	for _, t := range targets {
+		for file, names := range c.worseKernels(t) {
+			if lost[file.Path] == nil {
+				lost[file.Path] = map[int][]string{}
+			}
+			lost[file.Path][t] = names
 		}
 	}
 	for _, file := range slices.Sorted(maps.Keys(lost)) {
-		for _, change := range c.inFile(KernelsLost, slices.Sorted(maps.Keys(lost[file])), file) {
-			names := map[string]bool{}
-			for _, t := range change.Targets {
-				for _, k := range lost[file][t] {
-					names[k.mangled] = true
-				}
-			}
-			change.Kernels = slices.Sorted(maps.Keys(names))
-			changes = append(changes, change)
-		}
+		changes = append(changes, c.kernelChanges(reason, file, lost[file])...)
 	}
 	return changes
+}
+
+// kernelChanges makes one change of the kernels that no waiver covers, and one for each waiver.
+func (c *comparison) kernelChanges(reason verdict.Reason, file string, lost map[int][]string) (changes []Change) {
+	for _, t := range slices.Sorted(maps.Keys(lost)) {
+		for _, name := range lost[t] {
+			waiver := c.Policy.Waiver(verdict.Subject{Package: c.Package().Name, File: file, GPU: c.Targets[t].Capability, Kernel: name})
+			at := slices.IndexFunc(changes, func(other Change) bool { return other.Waived == waiver })
+			if at < 0 {
+				at, changes = len(changes), append(changes, c.change(reason, file, waiver, nil))
+			}
+			change := &changes[at]
+			change.Kernels = append(change.Kernels, name)
+			if !slices.Contains(change.Targets, t) {
+				change.Targets = append(change.Targets, t)
+			}
+		}
+	}
+	for i := range changes {
+		slices.Sort(changes[i].Kernels)
+		changes[i].Kernels = slices.Compact(changes[i].Kernels)
+	}
+	return changes
+}
+
+// onlyAdded reports whether the new release does worse on a target through added kernels alone. With names
+// that means that the old ones are still there and do as well. Without, it means that as many modules do.
+func (c *comparison) onlyAdded(t int) bool {
+	byImages := []verdict.Reason{"", verdict.NoImage, verdict.KernelAbsent, verdict.PTXTooNew, verdict.Relink}
+	if c.Old.pkg == nil || c.New.pkg == nil || len(c.worseKernels(t)) > 0 {
+		return false
+	}
+	was := c.Old.Verdicts[t].Status
+	for _, m := range c.matches {
+		isWorse := m.after != nil && m.after.Verdicts[t].Effect() > was
+		switch {
+		case isWorse && (m.after.Shape.Owner != verdict.Own || !slices.Contains(byImages, m.after.Verdicts[t].Reason)):
+			return false
+		case isWorse && slices.ContainsFunc(m.after.Verdicts[t].Losses, func(loss verdict.Loss) bool { return loss.Static }):
+			return false
+		case m.before == nil || c.followed[m.before] || !m.before.Verdicts[t].Status.Loads() && m.before.Verdicts[t].Effect() != was:
+		case m.after == nil || m.before.Shape.HasNames() && m.after.Shape.HasNames():
+			return false
+		case c.served(m.after, t, was) < c.served(m.before, t, was):
+			return false
+		}
+	}
+	// A run-time compiler is among no matches.
+	return !slices.ContainsFunc(c.New.pkg.Files, func(f verdict.FileResult) bool { return f.Shape.Rule == "" && f.Verdicts[t].Effect() > was })
+}
+
+// served counts the modules of a file that do no worse than a status on a target.
+func (c *comparison) served(file *verdict.FileResult, t int, worst verdict.Status) (modules int) {
+	for _, set := range file.Shape.AllKernels() {
+		if c.statusOf(place{file, set}, t) <= min(worst, verdict.JIT) {
+			modules += set.Modules
+		}
+	}
+	return modules
 }

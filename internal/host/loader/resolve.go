@@ -10,7 +10,6 @@ import (
 	"github.com/archscan/archscan/elf"
 	"github.com/archscan/archscan/internal/host"
 	"github.com/archscan/archscan/internal/nvlib"
-	"github.com/archscan/archscan/verdict"
 )
 
 // DriverLibrary is opened by every CUDA program, whether or not it is linked.
@@ -135,7 +134,7 @@ func (e *environment) concernsCUDA(l link) bool {
 func (e *environment) chooseAlternatives(starts []start) []start {
 	group := func(s start) string {
 		path, _ := e.relative(s.path)
-		return verdict.BuildOf(path)
+		return nvlib.BuildOf(path).Family
 	}
 	cost := func(s start) (cost int) {
 		const missing = 1000 // worse than any number of libraries from outside

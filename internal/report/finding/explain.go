@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/archscan/archscan/arch"
 	"github.com/archscan/archscan/internal/text/words"
@@ -18,6 +19,8 @@ var errorTexts = map[verdict.Reason]string{
 	verdict.DriverTooOld: "CUDA driver version is insufficient for CUDA runtime version",
 	verdict.DriverTooNew: "no CUDA-capable device is detected",
 	verdict.Compression:  "device kernel image is invalid",
+	verdict.KernelAbsent: "named symbol not found",
+	verdict.Unlinked:     "undefined symbol: __cudaRegisterLinkedBinary_...",
 }
 
 // explanation is a finding on its way into words.
@@ -27,7 +30,8 @@ type explanation struct {
 	pkg    *verdict.PackageResult
 	cases  []verdict.Case
 	gpus   []arch.Target
-	// file, target and verdict are the case that stands for the others.
+	// main is the case that stands for the others, and file, target and verdict are its parts.
+	main    verdict.Case
 	file    *verdict.FileResult
 	target  int
 	verdict *verdict.FileVerdict
@@ -35,15 +39,15 @@ type explanation struct {
 
 // Explain puts one finding of a result into words.
 func Explain(result *verdict.Result, found verdict.Finding) Finding {
-	// The file that loses most, or compiles most, is the one to describe.
-	chosen := slices.MaxFunc(found.Cases, func(a, b verdict.Case) int {
-		return cmp.Or(cmp.Compare(a.Verdict().Lost, b.Verdict().Lost), cmp.Compare(a.Verdict().PTXBytes, b.Verdict().PTXBytes))
-	})
+	main := found.Cases[0]
+	if found.Status == verdict.JIT {
+		main = slices.MaxFunc(found.Cases, func(a, b verdict.Case) int { return cmp.Compare(a.Verdict().PTXBytes, b.Verdict().PTXBytes) })
+	}
 	e := explanation{
 		Finding: About(found.Package.Package, found.Status, found.Reason), result: result, pkg: found.Package, cases: found.Cases,
-		file: chosen.File, target: chosen.Target, verdict: chosen.Verdict(),
+		main: main, file: main.File, target: main.Target, verdict: main.Verdict(),
 	}
-	e.vendor = e.file.Shape.Vendor
+	e.vendor = e.file.Shape.Owner == verdict.Vendor
 	e.Waived, e.Gates, e.Files = found.Waived, found.Gates, []string{e.file.Path}
 	seen := map[string]bool{e.file.Path: true}
 	for _, c := range found.Cases {
@@ -56,12 +60,12 @@ func Explain(result *verdict.Result, found verdict.Finding) Finding {
 			e.gpus = append(e.gpus, result.Targets[c.Target])
 		}
 	}
-	e.Summary = e.pkg.Label() + " " + e.summary()
-	e.Add("File", e.file.Path)
+	e.Summary = e.pkg.Label() + e.summary()
+	e.addLoss()
+	e.Add("File", e.file.Path+e.choice())
 	e.Add("Contains", e.contains())
 	e.Add("Needs", e.needs())
-	e.addLoss()
-	e.addOtherFiles()
+	e.Add("Also", words.Some(e.Files[1:], 2))
 	e.addCompilation()
 	e.Add("Error", e.errorText())
 	e.Add("Needed by", words.Some(e.pkg.NeededBy, 6))
@@ -73,25 +77,54 @@ func Explain(result *verdict.Result, found verdict.Finding) Finding {
 	return e.Finding
 }
 
+// summary follows the package's name. A partial says what share runs.
 func (e *explanation) summary() string {
+	judged := e.pkg.Verdicts[e.target]
+	if e.Status != verdict.Partial || judged.LostKernels == 0 || len(e.main.Losses) == 0 || !e.losesOwnKernels() {
+		return " " + e.predicate()
+	}
+	unit := "kernels"
+	if judged.ByModules {
+		unit = "modules"
+	}
+	// Rounding down keeps a small loss from showing as 100%.
+	share := 100 * (judged.Kernels - judged.LostKernels) / judged.Kernels
+	text := fmt.Sprintf(": %d%% of its %s run on %s", share, unit, NameTargets(e.gpus, e.result.Targets))
+	return text + prefixed("; for the rest, ", driverLimits[e.Reason])
+}
+
+func (e *explanation) losesOwnKernels() bool {
+	return e.file.Shape.Owner == verdict.Own && !e.main.Losses[0].Static
+}
+
+var driverLimits = map[verdict.Reason]string{
+	verdict.PTXTooNew:    "the PTX is too new for the driver",
+	verdict.DriverTooOld: "the driver is too old",
+	verdict.DriverTooNew: "the driver no longer supports it",
+	verdict.Compression:  "the driver cannot decompress the code",
+}
+
+func (e *explanation) predicate() string {
 	gpu, verb := NameTargets(e.gpus, e.result.Targets), "cannot run on "
 	if e.Status == verdict.Partial {
 		verb = "has some kernels that cannot run on "
 	}
+	if limit, isDrivers := driverLimits[e.Reason]; isDrivers {
+		return verb + gpu + ": " + limit
+	}
 	switch e.Reason {
-	case verdict.NoImage:
-		if e.Status == verdict.Fail {
+	case verdict.NoImage, verdict.KernelAbsent:
+		// A few stray kernels may run in a package that fails.
+		if e.Status == verdict.Fail && e.verdict.Lost == e.verdict.Modules && !e.otherFilesRun() {
 			return "has no code that " + gpu + " can run"
 		}
 		return verb + gpu
-	case verdict.PTXTooNew:
-		return verb + gpu + ": the PTX is too new for the driver"
-	case verdict.DriverTooOld:
-		return verb + gpu + ": the driver is too old"
-	case verdict.DriverTooNew:
-		return verb + gpu + ": the driver no longer supports it"
-	case verdict.Compression:
-		return verb + gpu + ": the driver cannot decompress the code"
+	case verdict.Unlinked:
+		return "cannot be loaded: it was compiled with -rdc, and never had its device link"
+	case verdict.NoBuildForCUDA:
+		return fmt.Sprintf("has no build for CUDA %s, which is what is installed", e.result.Inventory.Source(e.pkg.Package).CUDA)
+	case verdict.RunTimeCode:
+		return "compiles its kernels at run time, so the GPUs that it supports cannot be read"
 	case verdict.WrongCPU:
 		return fmt.Sprintf("is built for %s, but this machine is %s", e.file.CPU, e.device().CPU)
 	case verdict.RuntimeCompiler:
@@ -118,18 +151,48 @@ func (e *explanation) summary() string {
 
 func (e *explanation) device() arch.Target { return e.result.Targets[e.target] }
 
-func (e *explanation) contains() string {
-	if compiler := e.file.Compiler; compiler != nil {
-		return CompilerName(compiler)
-	}
-	if e.verdict.Rule == verdict.Pool {
-		return Images(inventory.ImagesIn(e.verdict.Described()))
-	}
-	if e.verdict.Rule == verdict.RuntimeSelection && e.verdict.Status == verdict.Fail {
-		return Contents(e.file.Shape.Core)
-	}
-	return Contents(e.verdict.Described())
+func (e *explanation) otherFilesRun() bool {
+	return slices.ContainsFunc(e.pkg.OwnFiles(), func(f verdict.FileResult) bool {
+		judged := &f.Verdicts[e.target]
+		return judged.Exemption == "" && judged.Lost < judged.Modules
+	})
 }
+
+// choice says that the file is one of several builds.
+func (e *explanation) choice() string {
+	if e.verdict.Alternatives == 0 || e.file.Compiler != nil || e.Reason == verdict.NoBuildForCUDA {
+		return ""
+	}
+	return fmt.Sprintf(", which of %s is the one for %s", words.Count(e.verdict.Alternatives, "build"), chosenFor(e.result, e.pkg, e.file))
+}
+
+// described returns the modules that the finding is about.
+func (e *explanation) described() []*inventory.Variant {
+	if len(e.main.Losses) == 0 {
+		return e.verdict.Described()
+	}
+	// Many of a library's modules are for one GPU each, and say nothing of its range.
+	if e.vendor && e.verdict.Rule == verdict.Backbone {
+		return variantsOf(e.file.Shape.Kernels)
+	}
+	return variantsOf(setsOf(e.main.Losses))
+}
+
+func (e *explanation) contains() string {
+	switch {
+	case e.file.Compiler != nil:
+		return CompilerName(e.file.Compiler)
+	case e.Reason == verdict.NoBuildForCUDA:
+		return "builds for CUDA " + strings.Join(buildVersions(e.pkg, e.file), ", ")
+	case e.Reason == verdict.RunTimeCode:
+		return runTimeMeans[e.file.MakesCode]
+	case e.verdict.Rule == verdict.Pool:
+		return Images(inventory.ImagesIn(e.described()))
+	}
+	return Contents(e.described())
+}
+
+var runTimeMeans = map[string]string{inventory.WithNVRTC: "calls to NVRTC", inventory.WithNVPTX: "LLVM's back end for PTX"}
 
 // onTarget says which GPU a figure is for, if the finding has several.
 func (e *explanation) onTarget() string {
@@ -139,51 +202,64 @@ func (e *explanation) onTarget() string {
 	return " on " + NameTargets([]arch.Target{e.device()}, e.result.Targets)
 }
 
-func (e *explanation) losesSome() bool {
-	return e.Status == verdict.Partial && e.file.Compiler == nil
-}
-
+// addLoss says what is lost, in all of the finding's files. Of a package that fails, a count is enough.
 func (e *explanation) addLoss() {
-	if !e.losesSome() {
+	var sets []*verdict.KernelSet
+	for _, c := range e.casesOn(e.target) {
+		sets = append(sets, setsOf(c.Losses)...)
+	}
+	lost, unit := sizeOf(sets)
+	all, _ := sizeOf(e.file.Shape.Kernels)
+	switch {
+	case lost == 0 || e.Status == verdict.Unknown:
 		return
+	case e.Status == verdict.Fail && e.verdict.Lost < e.verdict.Modules && !e.vendor:
+		_, unit = sizeOf(e.file.Shape.Kernels)
+		e.Add("Lost", fmt.Sprintf("%s of %s", words.Number(e.main.Lost()), words.Count(all, unit)))
+		return
+	case e.Status == verdict.Fail && e.Waived == "":
+		return
+	case sets[0].Static:
+		e.Add("Lost", "the kernels of a library of NVIDIA's that is linked into the file")
+	case unit == "module":
+		e.Add("Lost", words.Count(lost, unit))
+	default:
+		var newest arch.Capability
+		if e.Reason == verdict.NoImage {
+			newest = e.capabilities()[len(e.capabilities())-1]
+		}
+		e.Add("Lost", describeTopics(topicsOf(sets), newest))
 	}
-	text := loss(e.verdict) + e.onTarget()
-	if e.verdict.Exemption == verdict.Specialised {
-		text += "; nothing links this file, so only what loads it on demand will fail"
-	}
-	e.Add("Lost", text)
-	e.Add("Kernels", ExampleKernels(e.verdict.Described()))
+	e.Add("Kernels", KernelExamples(sets))
 }
 
-func loss(judged *verdict.FileVerdict) string {
-	if judged.Status == verdict.Fail && (judged.Lost == judged.Modules || judged.Lost == 0) {
-		return words.Pick(judged.Modules, "its only module", "all "+words.Count(judged.Modules, "module"))
+// casesOn returns the finding's cases on one target, without those of files that are copies.
+func (e *explanation) casesOn(target int) (cases []verdict.Case) {
+	seen := map[*verdict.Shape]bool{}
+	for _, c := range e.cases {
+		if c.Target == target && !seen[c.File.Shape.Original()] {
+			seen[c.File.Shape.Original()], cases = true, append(cases, c)
+		}
 	}
-	return words.Number(judged.Lost) + " of " + words.Count(judged.Modules, "module")
-}
-
-// addOtherFiles names the rest of the files. Where only part is lost, it matters which part.
-func (e *explanation) addOtherFiles() {
-	const described = 3
-	others := e.Files[1:]
-	for ; e.losesSome() && len(others) > 0 && len(e.Files)-len(others) <= described; others = others[1:] {
-		o := e.cases[slices.IndexFunc(e.cases, func(o verdict.Case) bool { return o.File.Path == others[0] })]
-		e.Add("Also", fmt.Sprintf("%s: %s%s", others[0], loss(o.Verdict()), prefixed(", with ", ExampleKernels(o.Verdict().Described()))))
-	}
-	e.Add("Also", words.Some(others, 2))
+	return cases
 }
 
 func (e *explanation) addCompilation() {
-	if e.Status != verdict.JIT {
+	if e.Reason == verdict.RunTimeCode {
+		e.Minor = true // a note says it
+	}
+	if e.Status != verdict.JIT || e.Minor {
 		return
 	}
 	totals := map[int]int64{}
-	for _, o := range e.cases {
-		totals[o.Target] += o.Verdict().PTXBytes
+	for _, t := range e.Targets {
+		for _, c := range e.casesOn(t) {
+			totals[t] += c.Verdict().PTXBytes
+		}
 	}
 	// NVIDIA's pools hold far more than any program uses, and each piece is compiled when it is asked for.
 	onDemand := e.verdict.Rule == verdict.Pool
-	e.Minor = onDemand && e.file.Shape.Vendor || !slices.ContainsFunc(e.Targets, func(t int) bool { return totals[t] >= minorPTX })
+	e.Minor = onDemand && e.vendor || !slices.ContainsFunc(e.Targets, func(t int) bool { return totals[t] >= minorPTX })
 	amount, effect := "up to "+words.Bytes(totals[e.target])+" of PTX", "the first use of each kernel is slower"
 	const slowPTX = 20_000_000
 	if totals[e.target] >= slowPTX && !onDemand {

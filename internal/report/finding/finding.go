@@ -4,8 +4,11 @@ package finding
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
+	"strings"
 
+	"github.com/archscan/archscan/internal/text/words"
 	"github.com/archscan/archscan/inventory"
 	"github.com/archscan/archscan/verdict"
 )
@@ -32,8 +35,12 @@ type Finding struct {
 	Gates bool `json:"gates"`
 	// Minor marks one that is counted, not shown, unless it gates or the report is verbose.
 	Minor bool `json:"-"`
+	// Folded marks one that another finding with the same cause speaks for, unless the report is verbose.
+	Folded bool `json:"-"`
 
 	vendor bool
+	// cure is the change of driver that the finding recommends, if any.
+	cure string
 }
 
 // Detail is one labelled line.
@@ -60,13 +67,36 @@ const minorPTX = 1_000_000
 // Of explains every broken requirement and every verdict that is not native, worst first.
 func Of(result *verdict.Result) (findings []Finding) {
 	for _, breach := range result.Breaches {
-		findings = append(findings, ofBreach(breach, result.Policy.Require))
+		findings = append(findings, ofBreach(breach))
 	}
 	for _, found := range result.Findings {
 		findings = append(findings, Explain(result, found))
 	}
 	Sort(findings)
+	foldDriverFaults(findings)
 	return findings
+}
+
+// foldDriverFaults makes one block of the packages that fail for the same reason, and that the same driver cures.
+func foldDriverFaults(findings []Finding) {
+	leads, followers := map[string]*Finding{}, map[*Finding][]string{}
+	for i := range findings {
+		f := &findings[i]
+		if f.cure == "" || f.Status != verdict.Fail {
+			continue
+		}
+		cause := fmt.Sprint(f.Source, f.Reason, f.Targets, f.Waived, f.cure)
+		if lead := leads[cause]; lead != nil {
+			f.Folded = true
+			followers[lead] = append(followers[lead], strings.TrimSpace(f.Package+" "+f.Version))
+		} else {
+			leads[cause] = f
+		}
+	}
+	for lead, names := range followers {
+		at := slices.IndexFunc(lead.Details, func(d Detail) bool { return d.Label == "Fix" })
+		lead.Details = slices.Insert(lead.Details, at, Detail{"Likewise", words.Some(names, 12)})
+	}
 }
 
 // Sort puts findings worst first, with the waived ones last. The packages that a user chose come

@@ -12,31 +12,35 @@ import (
 	"github.com/archscan/archscan/verdict"
 )
 
-// addFix gives the next step that fits the cause.
+// addFix gives the next step that fits the cause. It names a driver only if judging again with it passed.
 func (e *explanation) addFix() {
-	driver := e.verdict.Driver
-	supported, _, _ := driver.Limits()
+	e.cure = e.driverChange()
+	supported, _, _ := e.verdict.Driver.Limits()
 	otherBuildHelps := true
 	switch e.Reason {
-	case verdict.NoImage:
-		e.Add("Fix", e.otherBuild()+e.rebuild()+prefixed(", or ", e.driverUpdate()))
+	case verdict.NoImage, verdict.KernelAbsent:
+		e.Add("Fix", e.unlessUnused()+e.otherBuild()+e.rebuild()+prefixed(", or ", e.cure))
 	case verdict.PTXTooNew, verdict.Compression, verdict.DriverTooOld:
-		update, older := e.driverUpdate(), fmt.Sprintf("install a build for CUDA %s or older", supported)
-		switch {
-		case update == "" && !driver.Knows(e.device().Capability):
-			e.Add("Fix", "update the driver, and "+e.otherBuild())
-		case update == "":
-			e.Add("Fix", fmt.Sprintf("%s that includes %s; no driver can run this one on this GPU", older, e.wantedSASS()))
-		case !driver.Knows(e.device().Capability):
-			e.Add("Fix", update)
+		older := fmt.Sprintf("install a build for CUDA %s or older", supported)
+		switch knowsGPU := e.verdict.Driver.Knows(e.capabilities()[len(e.capabilities())-1]); {
+		case e.cure == "" && !knowsGPU:
+			e.Add("Fix", e.otherBuild()+", and then a driver that knows the GPU; no driver alone will do")
+		case e.cure == "":
+			e.Add("Fix", fmt.Sprintf("%s that includes %s; no driver can run this one on %s", older, e.wantedSASS(), NameTargets(e.gpus, e.result.Targets)))
+		case !knowsGPU:
+			e.Add("Fix", e.cure)
 			otherBuildHelps = false
 		default:
-			e.Add("Fix", update+", or "+older)
+			e.Add("Fix", e.cure+", or "+older)
 		}
+	case verdict.DriverTooNew:
+		otherBuildHelps = e.cure == ""
+		if otherBuildHelps {
+			e.Add("Fix", e.otherBuild()+"; this one does not run there even with the last driver for the GPU")
+		}
+		e.Add("Fix", e.cure)
 	case verdict.RuntimeCompiler:
-		if need := e.compilerNeed(); need != "" {
-			e.Add("Fix", "install a version of "+e.pkg.Name+" with "+need)
-		}
+		e.Add("Fix", prefixed("install a version of "+e.pkg.Name+" with ", e.compilerNeed()))
 		otherBuildHelps = e.Status != verdict.Unknown
 	default:
 		e.Add("Fix", e.otherFix())
@@ -49,22 +53,24 @@ func (e *explanation) addFix() {
 
 func (e *explanation) otherFix() string {
 	switch e.Reason {
-	case verdict.DriverTooNew:
-		info, _ := e.device().Capability.Info()
-		return fmt.Sprintf("install a driver of the %d branch", info.LastDriver)
 	case verdict.JITSetting:
 		return "unset " + e.jitVariable()
 	case verdict.WrongCPU:
 		return "install the build for " + e.device().CPU + ", or name the other machine's GPU with --gpu"
 	case verdict.DependsOnDriver:
-		if e.verdict.Driver.IsZero() {
+		if !e.device().HasDriver() {
 			return "name the driver with --driver"
 		}
-		return "update the driver, or install a build for its CUDA version"
+		return "install a build for the driver's CUDA version" + prefixed(", or ", e.cure)
 	case verdict.UnknownKind, verdict.BeyondTables:
 		return "try a newer archscan"
 	case verdict.LTOOnly:
 		return "check the library or program that is linked from it"
+	case verdict.Unlinked:
+		return "link it with nvcc, or add the step nvcc -dlink; in CMake, set CUDA_RESOLVE_DEVICE_SYMBOLS"
+	case verdict.NoBuildForCUDA:
+		return "install a version that has one, or the packages for one of those CUDA versions. " +
+			"It picks its build by the exact version, and will not load another unless it has a fallback"
 	}
 	if e.Minor {
 		return ""
@@ -79,63 +85,81 @@ func prefixed(prefix, text string) string {
 	return prefix + text
 }
 
-// otherBuild says whether to look back or ahead for a build that includes the GPU.
-func (e *explanation) otherBuild() string {
-	var built []arch.Capability
-	for _, variant := range e.verdict.Described() {
-		for _, entry := range variant.Entries {
-			built = append(built, entry.Image.Arch)
-		}
+// unlessUnused allows for kernels that were never meant for the GPU.
+func (e *explanation) unlessUnused() string {
+	if e.Status != verdict.Partial {
+		return ""
 	}
-	wanted, build, toolkit := e.capabilities(), "a build", ""
-	oldest, newest := wanted[0], wanted[len(wanted)-1]
+	return "nothing, if you do not use these kernels; otherwise "
+}
+
+// deprecatedFrom has the CUDA release that announced the end of the GPUs whose last major version this is.
+var deprecatedFrom = map[int]arch.Version{8: {Major: 8}, 10: {Major: 10, Minor: 2}, 11: {Major: 11}, 12: {Major: 12, Minor: 8}}
+
+// otherBuild points back or ahead only where the file's toolkit shows the way. A GPU that the toolkit
+// supports in full may have been left out by accident, and be back in the next release.
+func (e *explanation) otherBuild() string {
+	gpus, built := e.capabilities(), e.file.Shape.Toolkit
+	oldest, _ := gpus[0].Info()
+	newest, known := gpus[len(gpus)-1].Info()
+	build, toolkit := "a build", ""
 	switch {
-	case len(built) == 0:
-	case newest.Compare(slices.MinFunc(built, arch.Capability.Compare)) < 0:
+	case built.IsZero():
+	case oldest.LastCUDA != 0 && built.Major > oldest.LastCUDA:
+		build, toolkit = "an older build", fmt.Sprintf(" (CUDA %d or older)", oldest.LastCUDA)
+	case newest.LastCUDA != 0 && !built.Less(deprecatedFrom[newest.LastCUDA]):
 		build = "an older build"
-		if info, _ := oldest.Info(); info.LastCUDA != 0 && e.file.Shape.Toolkit.Major > info.LastCUDA {
-			toolkit = fmt.Sprintf(" (CUDA %d or older)", info.LastCUDA)
-		}
-	case oldest.Compare(slices.MaxFunc(built, arch.Capability.Compare)) > 0:
-		build = "a newer build"
-		if info, known := newest.Info(); known {
-			toolkit = fmt.Sprintf(" (CUDA %s or later)", info.FirstToolkit())
-		}
+	case known && built.Less(newest.FirstCUDA):
+		build, toolkit = "a newer build", fmt.Sprintf(" (CUDA %s or later)", newest.FirstToolkit())
 	}
 	return fmt.Sprintf("install %s that includes %s%s", build, e.wantedSASS(), toolkit)
 }
 
-// rebuild gives the setting that adds the GPU to a build from source.
-func (e *explanation) rebuild() string {
-	if e.file.Shape.Vendor {
-		return ""
+// gpusToServe are those that another build must run on: all that were named, so that a cure for one is no
+// harm to the next. A survey of every kind of GPU has no such build, so there it is the finding's alone.
+func (e *explanation) gpusToServe() []arch.Target {
+	const mostNamed = 10
+	if len(capabilitiesOf(e.result.Targets)) > mostNamed {
+		return e.gpus
 	}
-	var numbers []string
-	for _, capability := range e.capabilities() {
-		numbers = append(numbers, strconv.Itoa(capability.Number()))
-	}
-	variable := "CUDAARCHS"
-	// PyTorch and its extensions ignore CMake's variable.
-	if slices.ContainsFunc(append([]string{e.pkg.Name}, e.pkg.Depends...), func(name string) bool { return strings.HasSuffix(name, "torch") }) {
-		variable, numbers = "TORCH_CUDA_ARCH_LIST", words.Strings(e.capabilities())
-	}
-	return fmt.Sprintf(", or rebuild with %s=%s", variable, words.ShellQuote(strings.Join(numbers, ";")))
+	return e.result.Targets
 }
 
-// driverUpdate names the oldest driver that helps on all the finding's GPUs, or "" if none does.
-func (e *explanation) driverUpdate() string {
-	var cuda arch.Version
-	for _, o := range e.cases {
-		cuda = cuda.Max(o.Verdict().NeedsCUDA)
-	}
-	release, known := arch.ReleaseAtLeast(cuda)
-	if cuda.IsZero() || !known {
+// rebuild gives the setting that builds for the GPUs from source.
+func (e *explanation) rebuild() string {
+	if e.file.Shape.Owner != verdict.Own || e.Reason == verdict.KernelAbsent {
 		return ""
 	}
-	if info, _ := e.device().Capability.Info(); info.Tegra {
-		return fmt.Sprintf("update JetPack to one with CUDA %s or later", cuda)
+	gpus := capabilitiesOf(e.gpusToServe())
+	// PyTorch and its extensions ignore CMake's variable.
+	if slices.ContainsFunc(e.pkg.Files, func(f verdict.FileResult) bool { return f.LinksTorch }) {
+		return ", or rebuild with TORCH_CUDA_ARCH_LIST=" + words.ShellQuote(strings.Join(words.Strings(gpus), ";"))
 	}
-	return fmt.Sprintf("update the driver to %s or later (CUDA %s)", release.Driver(e.file.OS), cuda)
+	var numbers []string
+	for _, capability := range gpus {
+		numbers = append(numbers, strconv.Itoa(capability.Number()))
+	}
+	return ", or rebuild with CUDAARCHS=" + words.ShellQuote(strings.Join(numbers, ";"))
+}
+
+// driverChange names the driver that cures the finding, or gives "". One change should be enough, so
+// where other packages beside this one need a newer driver still, it names that.
+func (e *explanation) driverChange() string {
+	driver := e.pkg.BetterDriver(e.target)
+	switch info, _ := e.device().Capability.Info(); {
+	case driver.IsZero() || e.Status == verdict.JIT:
+		return ""
+	case e.Reason == verdict.DriverTooNew:
+		return fmt.Sprintf("install a driver of the %s branch", driver.Version)
+	case info.Tegra:
+		return fmt.Sprintf("update JetPack to one with CUDA %s or later", e.result.DriverFor(e.pkg.Source, e.target).CUDA)
+	}
+	release, _ := arch.ReleaseAtLeast(e.result.DriverFor(e.pkg.Source, e.target).CUDA)
+	text := fmt.Sprintf("update the driver to %s or later (CUDA %s)", release.Driver(e.file.OS), release.CUDA)
+	if last := e.capabilities()[0].LastDriver(); !last.IsZero() {
+		text += fmt.Sprintf(", but not past the %s branch", last.Version)
+	}
+	return text
 }
 
 // findCommand is the command that searches for a version that runs.
@@ -143,9 +167,24 @@ func (e *explanation) findCommand() string {
 	if e.pkg.Kind != inventory.Conda && e.pkg.Kind != inventory.Pip || strings.HasPrefix(e.pkg.Name, "-") {
 		return ""
 	}
-	command := fmt.Sprintf("archscan find --%s %s --gpu %s", e.pkg.Kind, words.ShellQuote(e.pkg.Name), strings.Join(words.Strings(e.capabilities()), ","))
-	if driver := e.device().Driver; !driver.CUDA.IsZero() {
-		command += " --driver " + driver.CUDA.String()
+	targets := e.gpusToServe()
+	oneDriver := !slices.ContainsFunc(targets, func(t arch.Target) bool { return t.CUDA != targets[0].CUDA })
+	gpus := words.Strings(capabilitiesOf(targets))
+	if !oneDriver {
+		gpus = nil
+		for _, target := range targets {
+			gpu := target.Capability.String()
+			if !target.CUDA.IsZero() {
+				gpu += "@" + target.CUDA.String()
+			}
+			if !slices.Contains(gpus, gpu) {
+				gpus = append(gpus, gpu)
+			}
+		}
+	}
+	command := fmt.Sprintf("archscan find --%s %s --gpu %s", e.pkg.Kind, words.ShellQuote(e.pkg.Name), strings.Join(gpus, ","))
+	if oneDriver && !targets[0].CUDA.IsZero() {
+		command += " --driver " + targets[0].CUDA.String()
 	}
 	return command
 }

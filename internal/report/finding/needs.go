@@ -13,22 +13,29 @@ import (
 func (e *explanation) needs() string {
 	device, driver := e.device(), e.verdict.Driver
 	_, readable, _ := driver.Limits()
+	which := "the driver is"
+	if !device.HasDriver() {
+		which = "the last driver for this GPU is"
+	}
 	switch e.Reason {
 	case verdict.NoImage:
 		oldest := slices.MinFunc(e.gpus, func(a, b arch.Target) int { return a.Capability.Compare(b.Capability) })
 		return fmt.Sprintf("%s, or PTX for compute_%d or older", e.wantedSASS(), oldest.Capability.Number())
+	case verdict.KernelAbsent:
+		return "these kernels in the image that this GPU uses; an #if has left them out of it"
 	case verdict.PTXTooNew:
-		return fmt.Sprintf("a driver that reads PTX ISA %s; driver %s reads up to %s", e.newestISA(), driver, readable)
+		return fmt.Sprintf("a driver that reads PTX ISA %s; %s %s, which reads up to %s", e.newestISA(), which, driver, readable)
 	case verdict.DriverTooOld:
-		if info, _ := device.Capability.Info(); !driver.Knows(device.Capability) {
-			return fmt.Sprintf("a driver for CUDA %s, the first that knows this GPU; the driver is %s", info.FirstCUDA, driver)
+		newest := e.capabilities()[len(e.capabilities())-1]
+		if info, _ := newest.Info(); !driver.Knows(newest) {
+			return fmt.Sprintf("a driver for CUDA %s, the first that knows sm_%d; the driver is %s", info.FirstCUDA, newest.Number(), driver)
 		}
-		return fmt.Sprintf("a driver for CUDA %s; the driver is %s", runtimeNeed(e.file.Shape.Toolkit, driver), driver)
+		return fmt.Sprintf("a driver for CUDA %s; %s %s", runtimeNeed(e.file.Shape.Toolkit, driver), which, driver)
 	case verdict.DriverTooNew:
 		info, _ := device.Capability.Info()
 		return fmt.Sprintf("driver %d or older, the last for %s GPUs; the driver is %s", info.LastDriver, info.Generation, driver)
 	case verdict.Compression:
-		return fmt.Sprintf("a driver for CUDA %s, which reads zstd; the driver is %s", arch.ZstdCUDA, driver)
+		return fmt.Sprintf("a driver for CUDA %s, which reads zstd; %s %s", arch.ZstdCUDA, which, driver)
 	case verdict.RuntimeCompiler:
 		return e.compilerNeed()
 	case verdict.DependsOnDriver:
@@ -49,21 +56,26 @@ func runtimeNeed(toolkit arch.Version, driver arch.Driver) string {
 }
 
 func (e *explanation) compilerNeed() string {
-	info, known := e.device().Capability.Info()
+	// The GPUs are all too new for the compiler or all too old, and the farthest asks the most.
+	gpus := e.capabilities()
+	info, known := gpus[len(gpus)-1].Info()
+	oldest, _ := gpus[0].Info()
 	switch {
 	case e.file.Compiler.CUDA.IsZero():
 		return ""
 	case !known:
 		return "a compiler that knows " + e.wantedSASS()
 	case e.file.Compiler.CUDA.Less(info.FirstCUDA):
-		return fmt.Sprintf("CUDA %s or later, for sm_%d", info.FirstToolkit(), info.Capability.Number())
+		return fmt.Sprintf("CUDA %s or later, for %s", info.FirstToolkit(), e.wantedSASS())
 	}
-	return fmt.Sprintf("CUDA %d or older, for sm_%d", info.LastCUDA, info.Capability.Number())
+	return fmt.Sprintf("CUDA %d or older, for %s", oldest.LastCUDA, e.wantedSASS())
 }
 
-// capabilities returns the distinct capabilities of the finding's GPUs, oldest first.
-func (e *explanation) capabilities() (all []arch.Capability) {
-	for _, gpu := range e.gpus {
+func (e *explanation) capabilities() []arch.Capability { return capabilitiesOf(e.gpus) }
+
+// capabilitiesOf returns the distinct capabilities of some GPUs, oldest first.
+func capabilitiesOf(gpus []arch.Target) (all []arch.Capability) {
+	for _, gpu := range gpus {
 		all = append(all, gpu.Capability)
 	}
 	slices.SortFunc(all, arch.Capability.Compare)
@@ -80,7 +92,7 @@ func (e *explanation) wantedSASS() string {
 
 // newestISA is the highest version among the PTX that fits the GPU, in the modules that are blocked or are linked into those.
 func (e *explanation) newestISA() (isa arch.Version) {
-	for _, variant := range e.file.Shape.WithInputs(e.verdict.Described()) {
+	for _, variant := range e.file.Shape.WithInputs(e.described()) {
 		for _, entry := range variant.Entries {
 			if entry.Image.Fits(e.device().Capability, arch.Version{}) == arch.Yes {
 				isa = isa.Max(entry.PTXISA)

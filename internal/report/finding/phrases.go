@@ -75,20 +75,3 @@ func CompilerName(compiler *inventory.Compiler) string {
 	}
 	return name + " " + compiler.CUDA.String()
 }
-
-// ExampleKernels names a few kernels of some modules.
-func ExampleKernels(variants []*inventory.Variant) string {
-	const shown = 4
-	var names []string
-	// One from each variant comes before a second from any.
-	for round := 0; len(names) < shown && slices.ContainsFunc(variants, func(v *inventory.Variant) bool { return len(v.Examples) > round }); round++ {
-		for _, variant := range variants {
-			if round < len(variant.Examples) && len(names) < shown {
-				if name := words.ShortKernel(variant.Examples[round]); !slices.Contains(names, name) {
-					names = append(names, name)
-				}
-			}
-		}
-	}
-	return strings.Join(names, ", ")
-}

@@ -23,6 +23,12 @@ func Requirements(r verdict.Requirements) string {
 	if r.Exact {
 		parts = append(parts, "nothing more")
 	}
+	if len(r.Allowed) > 0 {
+		parts = append(parts, "but "+Images(r.Allowed)+" is allowed")
+	}
+	if len(r.Scopes) > 0 {
+		parts = append(parts, words.Count(len(r.Scopes), "requirement")+" of the policy for certain builds or files")
+	}
 	return strings.Join(parts, "; ")
 }
 
@@ -44,7 +50,7 @@ func RequirementsSummary(breaches []verdict.Breach) string {
 	return fmt.Sprintf("%s %s not meet the requirements.", words.Count(len(broken), "package"), words.Pick(len(broken), "does", "do"))
 }
 
-func ofBreach(breach verdict.Breach, required verdict.Requirements) Finding {
+func ofBreach(breach verdict.Breach) Finding {
 	pkg := &inventory.Package{Name: breach.Source, Source: breach.Source}
 	if breach.Package != nil {
 		pkg = breach.Package.Package
@@ -65,9 +71,15 @@ func ofBreach(breach verdict.Breach, required verdict.Requirements) Finding {
 		f.Summary = fmt.Sprintf("%s has more than was asked for: %s, which takes %s",
 			pkg.Label(), imagesOf(breach.Gaps), storedBytes(breach.Gaps...))
 		f.addFiles(breach.Gaps, f.addExtra)
-		f.Add("Fix", "remove them from the build, or add them to the requirement")
+		f.Add("Fix", "remove them from the build, or add them to the requirement or to --allow")
 	case verdict.MinArch:
-		f.describeMinArch(breach, required.MinArch)
+		f.describeMinArch(breach, breach.Promised)
+	case verdict.MissingFile:
+		f.Summary = fmt.Sprintf("%s has no file with GPU code that matches %s", breach.Source, breach.Pattern)
+		f.Add("Fix", "check that the build made it, with CUDA; if it has another name now, correct the policy")
+	case verdict.NoRequirement:
+		f.Summary = pkg.Label() + " has GPU code, and none of the policy's requirements is for it"
+		f.Add("Fix", "add a [[requirement]] that matches it, or a require key for all")
 	default:
 		f.Summary = breach.Source + " has no GPU code of its own"
 		f.Add("Fix", "check that the build found CUDA; if it is meant to have none, add --allow-empty")
@@ -109,18 +121,28 @@ func (f *Finding) addFiles(gaps []verdict.Gap, describe func([]verdict.Gap)) {
 }
 
 func (f *Finding) addLack(gaps []verdict.Gap) {
-	counted := gaps[0].File.Shape.Core
-	total := verdict.CountModules(counted)
-	inPart := func(gap verdict.Gap) bool { return verdict.CountModules(gap.Variants) < total }
-	f.Add("Contains", Contents(counted))
-	if everywhere := slices.DeleteFunc(slices.Clone(gaps), inPart); len(everywhere) > 0 {
+	counted := gaps[0].File.Shape.Kernels
+	total, unit := sizeOf(counted)
+	var everywhere []verdict.Gap
+	var inPart []string
+	for _, gap := range gaps {
+		lacking, _ := sizeOf(gap.Kernels)
+		if lacking == 0 || lacking == total {
+			everywhere = append(everywhere, gap)
+			continue
+		}
+		text := fmt.Sprintf("%s in %s of %s", gap.Image, words.Number(lacking), words.Count(total, unit))
+		inPart = append(inPart, text+prefixed(", with ", KernelExamples(gap.Kernels)))
+	}
+	f.Add("Contains", Contents(gaps[0].File.Shape.OwnModules()))
+	if gaps[0].File.Unlinked {
+		f.Add("Unlinked", "it was compiled with -rdc, and never had its device link")
+	}
+	if len(everywhere) > 0 {
 		f.Add("Missing", imagesOf(everywhere))
 	}
-	for _, gap := range gaps {
-		if inPart(gap) {
-			text := fmt.Sprintf("%s in %s of %s", gap.Image, words.Number(verdict.CountModules(gap.Variants)), words.Count(total, "module"))
-			f.Add("Missing", text+prefixed(", with ", ExampleKernels(gap.Variants)))
-		}
+	for _, text := range inPart {
+		f.Add("Missing", text)
 	}
 }
 
@@ -135,7 +157,7 @@ func (f *Finding) addExtra(gaps []verdict.Gap) {
 func storedBytes(gaps ...verdict.Gap) string {
 	var total int64
 	for _, gap := range gaps {
-		for _, variant := range gap.Variants {
+		for _, variant := range gap.File.Shape.OwnModules() {
 			for _, entry := range variant.Entries {
 				if entry.Image == gap.Image {
 					total += entry.Stored

@@ -72,6 +72,9 @@ func Strings[T fmt.Stringer](items []T) []string {
 // Kernel demangles a kernel's name, with its template arguments and without its parameters.
 func Kernel(name string) string { return demangled(name, demangle.NoParams) }
 
+// KernelWithParameters demangles a kernel's name in full.
+func KernelWithParameters(name string) string { return demangled(name) }
+
 // ShortKernel is Kernel without template arguments, which can run to thousands of characters.
 func ShortKernel(name string) string {
 	const longest = 100

@@ -70,7 +70,7 @@ func compare(t *testing.T, d *driver, target arch.Target) (disagreements []strin
 			if inv.Finish(); len(inv.Packages) != 1 {
 				t.Fatalf("%s, module %d: %v", path, i, inv.Problems)
 			}
-			judged := verdict.Judge(inv, []arch.Target{target}).Packages[0].Verdicts[0]
+			judged := verdict.Judge(inv, []arch.Target{target}, verdict.Policy{}).Packages[0].Verdicts[0]
 			expected := refusals[judged.Reason]
 			if judged.Status.Loads() && judged.Reason == "" {
 				expected = []int{0}

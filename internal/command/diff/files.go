@@ -1,0 +1,117 @@
+package diff
+
+import (
+	"path"
+	"slices"
+
+	"github.com/archscan/archscan/arch"
+	"github.com/archscan/archscan/internal/nvlib"
+	"github.com/archscan/archscan/inventory"
+	"github.com/archscan/archscan/verdict"
+)
+
+// matchFiles pairs the files with kernels that get loaded.
+func matchFiles(before, after *verdict.PackageResult) []match[verdict.FileResult] {
+	loaded := func(pkg *verdict.PackageResult) []verdict.FileResult {
+		return slices.DeleteFunc(slices.Clone(pkg.Files), func(f verdict.FileResult) bool {
+			return f.Shape.Rule == "" || f.Compiler != nil || f.Exemption == verdict.NotLoaded
+		})
+	}
+	return matchUp(loaded(before), loaded(after),
+		func(f verdict.FileResult) string { return f.Path },
+		func(f verdict.FileResult) string { return path.Base(f.Path) },
+		func(f verdict.FileResult) string { return stem(f.Path) },
+		func(f verdict.FileResult) string { return stem(path.Base(f.Path)) })
+}
+
+// counterpart returns the old release's version of a file, or nil.
+func (c *comparison) counterpart(file verdict.FileResult) *verdict.FileResult {
+	for _, m := range c.matches {
+		if m.after != nil && m.after.File == file.File {
+			return m.before
+		}
+	}
+	return nil
+}
+
+// files looks inside each file, where kernels that are set aside can hide a loss from the package's verdict.
+func (c *comparison) files(targets []int) (changes []Change) {
+	other := c.change(OtherChanges, "", "", nil)
+	for _, m := range c.matches {
+		switch {
+		case m.before == nil:
+			other.Added = append(other.Added, m.after.Path)
+		case m.after == nil && c.isGone(m.before):
+			gone := c.change(ModulesLost, m.before.Path, c.waiver(m.before.Path, arch.Capability{}), nil)
+			gone.Had = m.before.Shape.Variants
+			changes = append(changes, gone)
+		case m.after == nil:
+			other.Removed = append(other.Removed, m.before.Path)
+		default:
+			changes = append(changes, c.modules(m.before, m.after, targets)...)
+			had, has := inventory.ImagesIn(m.before.Shape.OwnModules()), inventory.ImagesIn(m.after.Shape.OwnModules())
+			changes = append(changes, c.specialImages(m.after.Path, had, has)...)
+			if dropped, added := without(had, has), without(has, had); len(dropped)+len(added) > 0 {
+				other.Images = append(other.Images, ImageChange{m.after.Path, dropped, added})
+			}
+		}
+	}
+	if len(other.Images)+len(other.Added)+len(other.Removed) > 0 {
+		changes = append(changes, other)
+	}
+	return changes
+}
+
+func without(images, others []arch.Image) []arch.Image {
+	return slices.DeleteFunc(slices.Clone(images), func(image arch.Image) bool { return slices.Contains(others, image) })
+}
+
+// specialImages finds the GPUs for which a file had an a or f image, and has none now. No verdict shows that:
+// the file's other kernels still run.
+func (c *comparison) specialImages(file string, had, has []arch.Image) []Change {
+	special := func(images []arch.Image, gpu arch.Capability) []arch.Image {
+		return slices.DeleteFunc(slices.Clone(images), func(image arch.Image) bool {
+			return image.Suffix == arch.Plain || image.Arch != gpu && image.Fits(gpu, arch.Version{}) != arch.Yes
+		})
+	}
+	var targets []int
+	var gone []arch.Image
+	for _, t := range c.stillServed {
+		gpu := c.Targets[t].Capability
+		if before := special(had, gpu); len(before) > 0 && len(special(has, gpu)) == 0 {
+			targets, gone = append(targets, t), append(gone, before...)
+		}
+	}
+	changes := c.inFile(ImageLost, targets, file)
+	for i := range changes {
+		changes[i].Images = []ImageChange{{File: file, Dropped: inventory.SortedImages(gone)}}
+	}
+	return changes
+}
+
+// isGone reports whether the code of a file that the new release lacks is nowhere else in it. A
+// bundled library may have become a dependency, and an alternative has others to stand in for it.
+func (c *comparison) isGone(file *verdict.FileResult) bool {
+	if file.Shape.Owner != verdict.Own || file.Exemption != "" || c.followed[file] {
+		return false
+	}
+	if c.families == nil {
+		c.families = map[string]bool{}
+		for _, f := range c.New.pkg.Files {
+			c.families[nvlib.BuildOf(f.Path).Family] = true
+		}
+		c.modulesDropped = ownModules(c.Old.pkg) - ownModules(c.New.pkg)
+	}
+	if build := nvlib.BuildOf(file.Path); c.families[build.Family] && build.GPU.IsZero() {
+		return false
+	}
+	// Without names, only a fall in the package's number of modules shows that they did not move.
+	return file.Shape.HasNames() && file.Shape.Rule != verdict.Pool || 2*c.modulesDropped > verdict.CountModules(file.Shape.Variants)
+}
+
+func ownModules(pkg *verdict.PackageResult) (count int) {
+	for _, file := range pkg.OwnFiles() {
+		count += verdict.CountModules(file.Shape.Variants)
+	}
+	return count
+}

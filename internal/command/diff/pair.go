@@ -1,0 +1,151 @@
+package diff
+
+import (
+	"slices"
+
+	"github.com/archscan/archscan/arch"
+	"github.com/archscan/archscan/verdict"
+)
+
+// comparison is the work on one pair.
+type comparison struct {
+	*Pair
+	Options
+	matches  []match[verdict.FileResult]
+	lineages []*lineage
+	// followed has the old files whose kernels can be followed by name.
+	followed map[*verdict.FileResult]bool
+	// stillServed lists the targets whose loss the package's own verdict does not already tell.
+	stillServed []int
+
+	// These are worked out when they are first needed.
+	statuses       map[fileOnTarget]func(*verdict.KernelSet) verdict.Status
+	families       map[string]bool
+	modulesDropped int
+}
+
+func comparePair(pair *Pair, options Options) (changes []Change) {
+	c := &comparison{Pair: pair, Options: options, statuses: map[fileOnTarget]func(*verdict.KernelSet) verdict.Status{}}
+	inBoth := c.Old.pkg != nil && c.New.pkg != nil
+	if inBoth {
+		c.matches = matchFiles(c.Old.pkg, c.New.pkg)
+		c.lineages, c.followed = trace(c.matches)
+	}
+	moved := map[verdict.Reason][]int{}
+	var all []int
+	for t := range c.Targets {
+		reason := c.transition(t)
+		moved[reason], all = append(moved[reason], t), append(all, t)
+		if reason != GPULost && reason != NativeToJIT && c.Old.Verdicts[t].Status <= verdict.Partial {
+			c.stillServed = append(c.stillServed, t)
+		}
+	}
+	for _, reason := range []verdict.Reason{GPULost, NativeToJIT, GPUGained, JITToNative, KernelsAdded} {
+		changes = append(changes, c.gpuChanges(reason, moved[reason])...)
+	}
+	if !inBoth {
+		return changes
+	}
+	if !c.Kernels {
+		all = c.stillServed
+	}
+	return slices.Concat(changes, c.driverFloor(), c.kernels(all), c.files(c.stillServed))
+}
+
+// transition names the change of the package's status on a target, or gives "".
+func (c *comparison) transition(t int) verdict.Reason {
+	before, after := c.Old.Verdicts[t], c.New.Verdicts[t]
+	switch {
+	case before.Status == after.Status, before.Reason == verdict.Unreadable, after.Reason == verdict.Unreadable:
+		return ""
+	case after.Status > before.Status && before.Status <= verdict.Partial && c.onlyAdded(t):
+		return KernelsAdded
+	case before.Status == verdict.Native && after.Status == verdict.JIT:
+		return NativeToJIT
+	case before.Status == verdict.JIT && after.Status == verdict.Native:
+		return JITToNative
+	case after.Status > before.Status:
+		return GPULost
+	}
+	return GPUGained
+}
+
+// decidingFile is the worst of the new release's files that do worse on a target than the old release
+// did. A file that no waiver covers comes first, so that a waiver on one does not hide another's loss.
+func (c *comparison) decidingFile(t int) (deciding verdict.FileResult, found bool) {
+	if c.New.pkg == nil {
+		return deciding, false
+	}
+	rank := func(file verdict.FileResult) int {
+		effect := file.Verdicts[t].Effect()
+		if effect > c.Old.Verdicts[t].Status && c.waiver(file.Path, c.Targets[t].Capability) == "" {
+			return int(effect + verdict.Fail)
+		}
+		return int(effect)
+	}
+	return slices.MaxFunc(c.New.pkg.Files, func(a, b verdict.FileResult) int { return rank(a) - rank(b) }), true
+}
+
+func (c *comparison) gpuChanges(reason verdict.Reason, targets []int) []Change {
+	if len(targets) > 0 && statusOf[reason] == verdict.Native {
+		return []Change{c.change(reason, "", "", targets)}
+	}
+	changes := c.byWaiver(reason, targets, func(t int) string {
+		if file, found := c.decidingFile(t); found {
+			return file.Path
+		}
+		return ""
+	})
+	if reason == GPULost {
+		c.waiveByKernel(changes)
+	}
+	for i := range changes {
+		t := changes[i].Targets[0]
+		if file, found := c.decidingFile(t); found {
+			changes[i].Has = file.Verdicts[t].Described()
+			if old := c.counterpart(file); old != nil {
+				changes[i].Had = old.Verdicts[t].Counted
+			}
+		}
+	}
+	return changes
+}
+
+// driverFloor compares the oldest driver that each release runs on, on the GPUs that both serve in the same way.
+func (c *comparison) driverFloor() (changes []Change) {
+	var raised []int
+	var before, after arch.Version
+	for t := range c.Targets {
+		if status := c.Old.Verdicts[t].Status; status > verdict.Partial || status != c.New.Verdicts[t].Status {
+			continue
+		}
+		oldCUDA, newCUDA := c.Old.pkg.OldestDriver(t), c.New.pkg.OldestDriver(t)
+		c.Old.CUDA, c.New.CUDA = older(c.Old.CUDA, oldCUDA), older(c.New.CUDA, newCUDA)
+		if !oldCUDA.IsZero() && oldCUDA.Less(newCUDA) {
+			raised, before, after = append(raised, t), older(before, oldCUDA), after.Max(newCUDA)
+		}
+	}
+	changes = c.inFile(DriverFloor, raised, "")
+	for i := range changes {
+		changes[i].WasCUDA, changes[i].NowCUDA = before, after
+	}
+	return changes
+}
+
+func older(a, b arch.Version) arch.Version {
+	if a.IsZero() || !b.IsZero() && b.Less(a) {
+		return b
+	}
+	return a
+}
+
+// waiveByKernel waives the loss of GPUs that comes only from kernels that a waiver names.
+func (c *comparison) waiveByKernel(changes []Change) {
+	for i := range changes {
+		change := &changes[i]
+		if change.Waived != "" || slices.ContainsFunc(change.Targets, func(t int) bool { return c.New.excuses[t] == "" }) {
+			continue
+		}
+		change.Waived, change.Gates = c.New.excuses[change.Targets[0]], false
+	}
+}

@@ -1,0 +1,212 @@
+package finding
+
+import (
+	"fmt"
+	"path"
+	"slices"
+
+	"github.com/archscan/archscan/arch"
+	"github.com/archscan/archscan/internal/nvlib"
+	"github.com/archscan/archscan/internal/text/words"
+	"github.com/archscan/archscan/verdict"
+)
+
+// A remark is what there is to say of a package on one target. The GPUs go between its two halves.
+type remark struct{ before, after string }
+
+// packageNotes says what the verdicts on a package left out. Targets with the same remark share a note.
+func packageNotes(result *verdict.Result, pkg *verdict.PackageResult) (notes []string) {
+	var remarks []remark
+	affected := map[remark][]arch.Target{}
+	kernelNames := map[string]string{}
+	for t, target := range result.Targets {
+		if pkg.Verdicts[t].Status == verdict.Fail {
+			continue
+		}
+		for _, r := range slices.Concat(optionalRemarks(pkg, t), choiceRemarks(result, pkg, t), kernelRemarks(pkg, t, kernelNames)) {
+			if affected[r] == nil {
+				remarks = append(remarks, r)
+			}
+			affected[r] = append(affected[r], target)
+		}
+	}
+	for _, r := range remarks {
+		notes = append(notes, pkg.Label()+": "+r.before+NameTargets(affected[r], result.Targets)+r.after)
+	}
+	if note := setAsideNote(result, pkg); note != "" {
+		notes = append(notes, pkg.Label()+": "+note)
+	}
+	return notes
+}
+
+// optionalRemarks names the features that a package cannot offer, although nothing else is harmed.
+// Of two copies of a library, it is enough that one runs.
+func optionalRemarks(pkg *verdict.PackageResult, t int) (remarks []remark) {
+	var seen []string
+	for _, file := range pkg.Files {
+		judged, feature := &file.Verdicts[t], file.Shape.Feature
+		if judged.Exemption != verdict.Optional || judged.Status == verdict.Unknown || slices.Contains(seen, feature) {
+			continue
+		}
+		copyRuns := slices.ContainsFunc(pkg.Files, func(other verdict.FileResult) bool {
+			return other.Shape.Rule != "" && other.Verdicts[t].Status.Loads() && nvlib.Lookup(other.Path).Name == nvlib.Lookup(file.Path).Name
+		})
+		if !copyRuns {
+			seen = append(seen, feature)
+			remarks = append(remarks, remark{feature + " is not available on ", "; nothing else needs " + path.Base(file.Path)})
+		}
+	}
+	return remarks
+}
+
+// choiceRemarks says which of several builds was judged.
+func choiceRemarks(result *verdict.Result, pkg *verdict.PackageResult, t int) []remark {
+	var names []string
+	var first *verdict.FileResult
+	for i, file := range pkg.Files {
+		if judged := &file.Verdicts[t]; judged.Alternatives > 0 && judged.Status.Loads() && file.Compiler == nil && file.Shape.Feature == "" {
+			names = append(names, file.Path)
+			if first == nil {
+				first = &pkg.Files[i]
+			}
+		}
+	}
+	if first == nil {
+		return nil
+	}
+	return []remark{{"of several builds, the one for " + chosenFor(result, pkg, first) + " was judged on ", ": " + words.Some(names, 2)}}
+}
+
+// chosenFor says what picked a file from its alternatives.
+func chosenFor(result *verdict.Result, pkg *verdict.PackageResult, file *verdict.FileResult) string {
+	build, installed := nvlib.BuildOf(file.Path), result.Inventory.Source(pkg.Package).CUDA
+	switch {
+	case build.CUDA.IsZero():
+		return "the GPU"
+	case installed.IsZero():
+		return "the CUDA version that does best"
+	case build.CUDA.Major != installed.Major:
+		return fmt.Sprintf("the CUDA version that does best (there is none for the installed %s)", installed)
+	}
+	return "the installed CUDA " + installed.String()
+}
+
+// buildVersions lists the CUDA versions of a file's alternatives.
+func buildVersions(pkg *verdict.PackageResult, file *verdict.FileResult) []string {
+	var versions []arch.Version
+	family := nvlib.BuildOf(file.Path).Family
+	for _, other := range pkg.Files {
+		if build := nvlib.BuildOf(other.Path); build.Family == family {
+			versions = append(versions, build.CUDA)
+		}
+	}
+	slices.SortFunc(versions, arch.Version.Compare)
+	return words.Strings(slices.Compact(versions))
+}
+
+// kernelRemarks names embedded kernels with no image, and kernels with no body. spelled remembers the
+// names of the same kernels on other targets.
+func kernelRemarks(pkg *verdict.PackageResult, t int, spelled map[string]string) (remarks []remark) {
+	var unserved, unservedIn, hollow []string
+	for _, file := range pkg.Files {
+		judged := &file.Verdicts[t]
+		if file.Shape.Owner != verdict.Own || judged.Exemption != "" && judged.Exemption != verdict.EmbeddedOnly {
+			continue
+		}
+		hollow = append(hollow, judged.Hollow...)
+		sets := judged.Unserved
+		if judged.Exemption == verdict.EmbeddedOnly && judged.Reason == verdict.NoImage {
+			sets = setsOf(judged.Losses)
+		}
+		for _, set := range sets {
+			unserved = append(unserved, set.Sample()...)
+		}
+		if len(sets) > 0 {
+			unservedIn = append(unservedIn, path.Base(file.Path))
+		}
+	}
+	spell := func(mangled []string) string {
+		key := fmt.Sprint(len(mangled), mangled[:min(len(mangled), 8)])
+		if _, known := spelled[key]; !known {
+			spelled[key] = examples(mangled)
+		}
+		return spelled[key]
+	}
+	if len(unservedIn) > 0 {
+		remarks = append(remarks, remark{
+			"embedded code in " + words.Some(unservedIn, 2) + " has no image for ",
+			", and fails if it is loaded" + prefixed(": ", spell(unserved)),
+		})
+	}
+	if len(hollow) > 0 {
+		verb := words.Pick(len(hollow), " only traps or returns on ", " only trap or return on ")
+		remarks = append(remarks, remark{words.Count(len(hollow), "kernel") + verb, prefixed(": ", spell(hollow))})
+	}
+	return remarks
+}
+
+// setAsideNote counts the kernels that were taken to be for other GPUs, since one may be an accident.
+func setAsideNote(result *verdict.Result, pkg *verdict.PackageResult) string {
+	least, most, unit := 0, 0, ""
+	var affected []arch.Target
+	for t, target := range result.Targets {
+		aside, itsUnit := sizeOf(setAside(pkg, t))
+		if aside == 0 || pkg.Verdicts[t].Status == verdict.Fail {
+			continue
+		}
+		if len(affected) == 0 {
+			least, unit = aside, itsUnit
+		}
+		least, most, affected = min(least, aside), max(most, aside), append(affected, target)
+	}
+	if most == 0 {
+		return ""
+	}
+	count := words.Count(most, unit)
+	if least < most {
+		count = words.Number(least) + " to " + count
+	}
+	return fmt.Sprintf("%s made for other generations than %s %s set aside",
+		count, NameTargets(affected, result.Targets), words.Pick(most, "was", "were"))
+}
+
+func setAside(pkg *verdict.PackageResult, t int) (sets []*verdict.KernelSet) {
+	seen := map[*verdict.Shape]bool{}
+	for _, file := range pkg.Files {
+		judged := &file.Verdicts[t]
+		switch {
+		case seen[file.Shape.Original()]:
+			continue
+		case judged.Exemption == verdict.OtherGeneration:
+			sets = append(sets, file.Shape.Kernels...)
+		case judged.Exemption == "" || judged.Exemption == verdict.Specialised:
+			sets = append(sets, judged.SetAside...)
+		default:
+			continue
+		}
+		seen[file.Shape.Original()] = true
+	}
+	return sets
+}
+
+// runTimeNote names the packages whose verdict rests on no image.
+func runTimeNote(result *verdict.Result) []string {
+	var names []string
+	hasCompiler := false
+	for i := range result.Packages {
+		pkg := &result.Packages[i]
+		if slices.ContainsFunc(pkg.Verdicts, func(v verdict.Verdict) bool { return v.Reason == verdict.RunTimeCode }) {
+			names = append(names, pkg.Label())
+			hasCompiler = slices.ContainsFunc(pkg.Files, func(f verdict.FileResult) bool { return f.Compiler != nil })
+		}
+	}
+	switch {
+	case len(names) == 0:
+		return nil
+	case len(names) > 1:
+		return []string{words.Some(names, 4) + " compile their kernels at run time, so their limits cannot be read"}
+	case hasCompiler && len(result.Targets) == 1:
+		return []string{names[0] + " compiles its kernels at run time. Its compiler knows this GPU; its other limits cannot be read"}
+	}
+	return []string{names[0] + " compiles its kernels at run time, so its limits cannot be read"}
+}
