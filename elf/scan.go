@@ -10,6 +10,7 @@ import (
 
 	"github.com/archscan/archscan/excerpt"
 	"github.com/archscan/archscan/fatbin"
+	"github.com/archscan/archscan/offload"
 )
 
 // Binary is an ELF file with its device code.
@@ -18,6 +19,8 @@ type Binary struct {
 	Modules []fatbin.Module
 	// AMD is true if it has code for AMD GPUs.
 	AMD bool
+	// AMDCode is that code. It is read only if the options have a finder for it.
+	AMDCode offload.Code
 	// Unlinked is true if it has relocatable modules that never had a device link. It cannot be loaded.
 	Unlinked bool
 }
@@ -41,7 +44,7 @@ func Scan(r io.ReaderAt, size int64, options fatbin.Options) (*Binary, error) {
 	if err != nil {
 		return nil, err
 	}
-	return p.binary(file, layout, modules)
+	return p.binary(file, layout, modules, options)
 }
 
 // ScanStream gives the same result as Scan in one forward pass. The section table comes last,
@@ -55,6 +58,9 @@ func ScanStream(r io.Reader, options fatbin.Options) (*Binary, error) {
 	h, err := parseHeader(head[:n])
 	if err != nil {
 		return nil, err
+	}
+	if h.machine == stdelf.EM_AMDGPU {
+		options.AMD = nil // the finder would take the whole file, tables and all
 	}
 	tables := newTableKeeper(h)
 	between := options.Between
@@ -82,11 +88,15 @@ func ScanStream(r io.Reader, options fatbin.Options) (*Binary, error) {
 	if err != nil {
 		return nil, err
 	}
-	return p.binary(file, layout, modules)
+	return p.binary(file, layout, modules, options)
 }
 
-func (p *parser) binary(f *File, layout fatbin.Layout, modules []fatbin.Module) (*Binary, error) {
-	binary := &Binary{File: *f, Modules: modules, AMD: f.CPU == "amdgpu" || f.hasSection(".hip_fatbin")}
+func (p *parser) binary(f *File, layout fatbin.Layout, modules []fatbin.Module, options fatbin.Options) (*Binary, error) {
+	amd, err := layout.PlaceAMD(options, f.Type == Object)
+	if err != nil {
+		return nil, err
+	}
+	binary := &Binary{File: *f, Modules: modules, AMDCode: amd, AMD: f.CPU == "amdgpu" || f.hasSection(".hip_fatbin")}
 	binary.Unlinked = p.lacksDeviceLink(f, layout.Wrappers)
 	if p.ioErr != nil {
 		return nil, p.ioErr
@@ -153,7 +163,7 @@ func (s Section) holdsData() bool {
 	}
 	for _, prefix := range []string{
 		".debug", ".zdebug", ".eh_frame", ".gcc_except_table", ".got", ".comment", ".interp", ".gnu", ".gdb_index",
-		".hip_fatbin", ".llvmbc", wrapperSection,
+		".llvmbc", wrapperSection,
 	} {
 		if strings.HasPrefix(s.Name, prefix) {
 			return false

@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"io"
 	"sync"
+
+	"github.com/archscan/archscan/offload"
 )
 
 // Options adjusts a scan. The zero value is the fast path.
@@ -23,6 +25,8 @@ type Options struct {
 	Sign func(Signs)
 	// Found, if set, is shown each sound module as soon as it is read, before its role is known.
 	Found func(Module)
+	// AMD, if set, is offered what starts like code for AMD's GPUs. It serves one scan.
+	AMD *offload.Finder
 }
 
 // workspace is the memory that one scan needs, kept for the next.
@@ -125,6 +129,9 @@ func (s *scanner) search() {
 
 // readSignature reads what starts at the cursor. It returns false if it moved nowhere.
 func (s *scanner) readSignature(found signature) bool {
+	if found.amd {
+		return s.offerAMD()
+	}
 	switch found.start {
 	case containerMagic:
 		return s.readModule(s.readContainer)

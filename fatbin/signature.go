@@ -41,19 +41,20 @@ const (
 type signature struct {
 	start string
 	sign  Signs
+	amd   bool
 }
 
 // signatures share one pass over the bytes. None is longer than signatureSize.
-var signatures = []signature{
+var signatures = withAMD([]signature{
 	{start: containerMagic},
 	{start: elfMagic},
 	{start: versionDirective},
 	{start: gzipMagic},
-	{"nvrtcCompileProgram\x00", NamesNVRTC},
-	{"NVPTX Assembly Printer\x00", HasNVPTX},
-	{"cuModuleLoadData\x00", LoadsModules},
-	{"cuModuleLoadDataEx\x00", LoadsModules},
-}
+	{start: "nvrtcCompileProgram\x00", sign: NamesNVRTC},
+	{start: "NVPTX Assembly Printer\x00", sign: HasNVPTX},
+	{start: "cuModuleLoadData\x00", sign: LoadsModules},
+	{start: "cuModuleLoadDataEx\x00", sign: LoadsModules},
+})
 
 // signatureSize is enough bytes to recognise any signature.
 const signatureSize = 32
@@ -96,6 +97,7 @@ func newFilter(signatures []signature) *filter {
 	for _, signature := range signatures {
 		starts = append(starts, signature.start[:filterWidth])
 	}
+	slices.Sort(starts)
 	for i, start := range slices.Compact(starts) {
 		for place, b := range []byte(start) {
 			f.halves[place][0][b&15] |= 1 << (i % 8)

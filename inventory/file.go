@@ -47,6 +47,7 @@ type File struct {
 	Groups   []Group   `json:"groups"`
 	// Modules is present only in a scan that asked for modules or kernels.
 	Modules []Module `json:"modules,omitempty"`
+	AMDCode
 }
 
 // The ways in which a file makes code at run time.
@@ -102,6 +103,9 @@ type Variant struct {
 	Text bool `json:"ptx_text,omitempty"`
 	// Toolkit is the CUDA release that built them, or the oldest that could have.
 	Toolkit arch.Version `json:"toolkit,omitzero"`
+	// CodeObject is the version of AMD's code objects, and Compressed that of the header of its compressed bundles.
+	CodeObject int `json:"code_object_version,omitempty"`
+	Compressed int `json:"compressed_bundle_version,omitempty"`
 	// Examples holds a few kernel names, mangled.
 	Examples []string `json:"example_kernels,omitempty"`
 	// Kernels has the distinct mangled names of its kernels, sorted. It is absent if they were not read.

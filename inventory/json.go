@@ -66,14 +66,21 @@ func Parse(text string) (*Inventory, error) {
 // complete checks a file that was read from JSON, and fills in what a document with only the
 // fixed keys leaves out.
 func (f *File) complete() error {
+	if err := f.completeAMD(); err != nil {
+		return err
+	}
 	if f.Groups == nil {
 		if f.Compiler == nil && !f.AMD {
 			return errors.New("it has no list of groups")
 		}
 		f.Groups = []Group{}
 	}
-	for i := range f.Groups {
-		group := &f.Groups[i]
+	return completeGroups(f.Groups)
+}
+
+func completeGroups(groups []Group) error {
+	for i := range groups {
+		group := &groups[i]
 		if !slices.Contains(Roles, group.Role) {
 			return fmt.Errorf("unknown role %q", group.Role)
 		}

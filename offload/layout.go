@@ -115,7 +115,7 @@ func (s Section) checkBundles(modules []Module, wrappers int) error {
 		used := module.Offset + module.Size + 1 - s.Offset
 		next = s.Offset + (used+bundleAlignment-1)/bundleAlignment*bundleAlignment
 	}
-	if tooFew && s.end()-next >= int64(bundleHeaderSize) {
+	if tooFew && s.end()-next >= int64(len(bundleMagic)) {
 		return &FormatError{next, "corrupt or missing offload bundle"}
 	}
 	return nil

@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/archscan/archscan/fatbin"
+	"github.com/archscan/archscan/offload"
 )
 
 // Type says how a file is used.
@@ -34,6 +35,8 @@ type Binary struct {
 	Modules []fatbin.Module
 	// AMD is true if it has code for AMD GPUs.
 	AMD bool
+	// AMDCode is that code. It is read only if the options have a finder for it.
+	AMDCode offload.Code
 }
 
 var le = binary.LittleEndian

@@ -30,7 +30,10 @@ func Scan(r io.ReaderAt, size int64, options fatbin.Options) (*Binary, error) {
 	if err != nil {
 		return nil, err
 	}
-	return h.withModules(fatbin.SearchFile(r, layout, options))
+	if h.Modules, err = fatbin.SearchFile(r, layout, options); err != nil {
+		return nil, err
+	}
+	return h.withAMD(layout, options)
 }
 
 // ScanStream gives the same result as Scan in one forward pass.
@@ -65,7 +68,10 @@ func ScanStream(r io.Reader, options fatbin.Options) (*Binary, error) {
 	if err != nil {
 		return nil, err
 	}
-	return h.withModules(layout.Place(candidates, options))
+	if h.Modules, err = layout.Place(candidates, options); err != nil {
+		return nil, err
+	}
+	return h.withAMD(layout, options)
 }
 
 // readStart reads the headers, and returns the bytes that it took from r.
@@ -85,11 +91,10 @@ func readStart(r io.Reader) (*headers, []byte, error) {
 	return h, start.Bytes(), err
 }
 
-func (h *headers) withModules(modules []fatbin.Module, err error) (*Binary, error) {
-	if err != nil {
+func (h *headers) withAMD(layout fatbin.Layout, options fatbin.Options) (_ *Binary, err error) {
+	if h.AMDCode, err = layout.PlaceAMD(options, h.Type == Object); err != nil {
 		return nil, err
 	}
-	h.Modules = modules
 	_, h.AMD = h.section(".hip_fat")
 	return &h.Binary, nil
 }
@@ -120,7 +125,7 @@ func (h *headers) readTables(r io.ReaderAt, size int64) (layout fatbin.Layout, e
 		case s.name == wrapperSection && layout.Wrappers == nil:
 			layout.Wrappers = deviceLinkRecords(readAvailable(r, s.offset, min(s.size, maxWrappers)))
 			continue
-		case s.flags&(stdpe.IMAGE_SCN_CNT_CODE|stdpe.IMAGE_SCN_MEM_DISCARDABLE) != 0 || s.name == ".pdata" || s.name == ".hip_fat":
+		case s.flags&(stdpe.IMAGE_SCN_CNT_CODE|stdpe.IMAGE_SCN_MEM_DISCARDABLE) != 0 || s.name == ".pdata":
 			continue
 		case strings.HasPrefix(s.name, "/"):
 			// An object keeps a name of over eight characters at its far end. Linked is the strictest role.

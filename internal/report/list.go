@@ -66,8 +66,14 @@ func listFile(p *Printer, file *inventory.File) {
 	if file.Named {
 		margin = 0
 	}
-	facts := slices.DeleteFunc([]string{strings.ReplaceAll(string(file.Type), "-", " "), file.CPU, words.Bytes(file.Size)},
+	facts := slices.DeleteFunc([]string{strings.ReplaceAll(string(file.Type), "-", " "), file.CPU},
 		func(fact string) bool { return fact == "" })
+	if file.Side == nil {
+		facts = append(facts, words.Bytes(file.Size))
+	}
+	if file.HIPRuntime > 0 {
+		facts = append(facts, fmt.Sprintf("ROCm %d", file.HIPRuntime))
+	}
 	if toolkit := verdict.ShapeOf(file).Toolkit; !toolkit.IsZero() {
 		facts = append(facts, fmt.Sprintf("CUDA %d", toolkit.Major))
 	}
@@ -76,17 +82,15 @@ func listFile(p *Printer, file *inventory.File) {
 	if file.Compiler != nil {
 		p.Indented(margin, "run-time compiler: "+finding.CompilerName(file.Compiler))
 	}
-	if file.AMD {
-		p.Indented(margin, "code for AMD GPUs")
-	}
-	if len(file.Modules) > 0 {
-		for _, module := range file.Modules {
+	listAMD(p, margin, file)
+	if modules := slices.Concat(file.Modules, file.AMDModules); len(modules) > 0 {
+		for _, module := range modules {
 			listModule(p, margin, module)
 		}
 		return
 	}
 	var rows [][]string
-	for _, group := range file.Groups {
+	for _, group := range slices.Concat(file.Groups, file.AMDGroups) {
 		count := words.Count(group.Modules, string(group.Role)+" module")
 		if group.Empty > 0 {
 			count += fmt.Sprintf(", %s empty", words.Number(group.Empty))
@@ -95,7 +99,7 @@ func listFile(p *Printer, file *inventory.File) {
 		for _, variant := range group.Variants {
 			unknown = append(unknown, variant.UnknownKinds...)
 		}
-		rows = append(rows, []string{count, finding.Images(group.Images) + unknownKinds(unknown)})
+		rows = append(rows, []string{count, listImages(group.Images) + unknownKinds(unknown)})
 	}
 	p.Columns(margin, rows)
 }

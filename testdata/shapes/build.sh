@@ -51,14 +51,12 @@ n124 $large -Xfatbin -compress-all large.cu -o o/large_lz4.fatbin
 n13 $large --compress-mode size large.cu -o o/large_zstd.fatbin
 n13 -fatbin $(sass 75) --compress-mode size table.cu -o o/large_table.fatbin
 
-# Run-time compilers and link stubs are known by a banner; AMD code by its section.
+# Run-time compilers and link stubs are known by a banner.
 banner() { echo "const char banner[] = \"$2\";" | gcc -shared -s -fPIC -xc - "${@:3}" -o "o/$1"; }
 banner compiler_12.6.so "Cuda compilation tools, release 12.6, V12.6.77"
 banner compiler_13.0.so "Cuda compilation tools, release 13.0, V13.0.88"
 banner no_gpu.so "nothing for a GPU"
 banner stub.so "You are running using the stub version of nvrtc" -Wl,-soname=libnvrtc.so.12
-echo '__attribute__((section(".hip_fatbin"))) const char code[] = "__CLANG_OFFLOAD_BUNDLE__";' |
-	gcc -shared -s -fPIC -xc - -o o/amd.so
 
 # Other CPUs and Windows, around the same containers.
 cp "$fixtures/compress_129_speed.fatbin" linked.fatbin

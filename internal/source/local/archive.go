@@ -93,7 +93,7 @@ func (s *Scanner) nestedArchive(ctx context.Context, outer, name string, content
 func namedLikeArchive(name string) bool {
 	switch extension := path.Ext(name); extension {
 	case ".whl", ".conda", ".zip", ".tar", ".tgz":
-		return true
+		return !isSideFile(name)
 	case ".gz", ".bz2", ".xz", ".zst":
 		return strings.HasSuffix(name, ".tar"+extension)
 	}

@@ -152,7 +152,7 @@ func (o *owner) files(reported map[*Binary]bool) (files []inventory.File) {
 		}
 		files = append(files, file)
 	}
-	return files
+	return append(files, sideFolders(o.binaries)...)
 }
 
 func (o *owner) siblings(name string) (names []string) {

@@ -12,11 +12,15 @@ import (
 	"github.com/archscan/archscan/fatbin"
 	"github.com/archscan/archscan/internal/text/hinted"
 	"github.com/archscan/archscan/inventory"
+	"github.com/archscan/archscan/offload"
 	"github.com/archscan/archscan/pe"
 )
 
 // binary scans one file. content is an *io.SectionReader if it can seek.
 func (s *Scanner) binary(ctx context.Context, name string, kind contentKind, content io.Reader) Entry {
+	if kind == sideContent {
+		return Entry{Path: name, Binary: new(Binary)}
+	}
 	s.binaries <- struct{}{}
 	defer func() { <-s.binaries }()
 	meter := &meter{ctx: ctx, total: &s.bytes}
@@ -69,6 +73,7 @@ func (s *Scanner) readBinary(name string, kind contentKind, content io.Reader, f
 		b.groups.ignoresText = nvidias || b.compiler != nil
 		err := b.scan(kind, content)
 		b.file.Groups, b.file.Modules = b.groups.finish(nvidias)
+		b.finishAMD()
 		return b, err
 	}
 	file, seekable := content.(*io.SectionReader)
@@ -88,6 +93,7 @@ type binaryScan struct {
 	file     inventory.File
 	needed   []string
 	groups   collector
+	amd      amdCollector
 	compiler *inventory.Compiler
 	signs    fatbin.Signs
 	// object is the member of a static archive that is being read.
@@ -98,7 +104,10 @@ func (b *binaryScan) scan(kind contentKind, content io.Reader) error {
 	if file, ok := content.(*io.SectionReader); ok && file.Size() > archive.MaxMemberSize {
 		return fmt.Errorf("larger than the limit of %d GiB for one file", archive.MaxMemberSize>>30)
 	}
+	b.options.AMD = &offload.Finder{Options: offload.Options{AllKernels: b.options.AllKernels}}
 	switch kind {
+	case amdContent, packContent:
+		return b.scanAMD(kind, content)
 	case elfContent:
 		return b.scanELF(content)
 	case peContent:
@@ -140,6 +149,9 @@ func (b *binaryScan) scanELF(content io.Reader) error {
 	b.file.OS, b.file.CPU, b.file.Soname, b.needed = "linux", binary.CPU, binary.Soname, binary.Needed
 	b.file.Unlinked = binary.Unlinked
 	b.file.AMD = b.file.AMD || binary.AMD
+	if err := b.addAMD(binary.AMDCode); err != nil {
+		return err
+	}
 	switch {
 	case binary.CPU == "amdgpu":
 		b.file.OS, b.file.CPU, b.file.Type = "", "", inventory.DeviceCode
@@ -162,6 +174,9 @@ func (b *binaryScan) scanPE(content io.Reader) error {
 	}
 	b.file.OS, b.file.CPU, b.needed = "windows", binary.CPU, binary.Needed
 	b.file.AMD = b.file.AMD || binary.AMD
+	if err := b.addAMD(binary.AMDCode); err != nil {
+		return err
+	}
 	b.file.Type = [...]inventory.FileType{
 		pe.Library: inventory.Library, pe.Executable: inventory.Executable, pe.Object: inventory.Object,
 	}[binary.Type]
@@ -177,7 +192,8 @@ func (b *binaryScan) scanStatic(content io.Reader) error {
 			head, body, err = Peek(body, HeadSize)
 		}
 		// An archive also holds import records and compiler IR.
-		if kind := identify("", head); err == nil && (kind == elfContent || kind == peContent || kind == deviceContent) {
+		kind := identify("", head)
+		if err == nil && slices.Contains([]contentKind{elfContent, peContent, deviceContent, amdContent}, kind) {
 			b.object = name
 			err = b.scan(kind, body)
 		}

@@ -12,6 +12,7 @@ import (
 	"github.com/archscan/archscan/elf"
 	"github.com/archscan/archscan/fatbin"
 	"github.com/archscan/archscan/internal/text/hinted"
+	"github.com/archscan/archscan/offload"
 	"github.com/archscan/archscan/pe"
 )
 
@@ -25,6 +26,9 @@ const (
 	staticContent
 	deviceContent // a bare fatbin or cubin
 	ptxContent
+	amdContent // a bare bundle or code object
+	packContent
+	sideContent // known by its name, and never read
 	archiveContent
 )
 
@@ -33,6 +37,12 @@ const HeadSize = archive.HeadSize
 
 func identify(name string, head []byte) contentKind {
 	switch {
+	case isSideFile(name):
+		return sideContent
+	case offload.Is(head):
+		return amdContent
+	case offload.IsPack(head):
+		return packContent
 	case fatbin.IsCubin(head), fatbin.IsContainer(head):
 		return deviceContent
 	case elf.Is(head):
@@ -60,7 +70,7 @@ func IsBinary(name string, head []byte) bool {
 func NamedLikeLibrary(name string) bool {
 	name = strings.ToLower(path.Base(name))
 	switch path.Ext(name) {
-	case ".so", ".dll", ".pyd", ".cubin", ".fatbin":
+	case ".so", ".dll", ".pyd", ".cubin", ".fatbin", ".hsaco", ".kpack":
 		return true
 	}
 	_, version, found := strings.Cut(name, ".so.")

@@ -21,7 +21,7 @@ import (
 )
 
 // Revision must change whenever the same bytes would give a different Entry or inventory. It outdates the cache.
-const Revision = "5"
+const Revision = "6"
 
 // Detail is how much a scan records.
 type Detail int
@@ -120,7 +120,7 @@ func Recognises(head []byte) bool { return identify("", head) != otherContent }
 
 // input scans a file that the user named. content is an *io.SectionReader if it can seek.
 func (s *Scanner) input(ctx context.Context, name string, head []byte, content io.Reader) *inventory.Inventory {
-	switch kind := identify(name, head); kind {
+	switch kind := identify(baseName(name), head); kind {
 	case archiveContent:
 		inv, err := s.archive(ctx, name, content, 0)
 		if err != nil {
