@@ -7,7 +7,8 @@ import (
 
 // staticLibraries are how the libraries that NVIDIA also ships as static archives name themselves in kernels.
 var staticLibraries = []string{
-	"cublas", "cudnn", "cusolver", "cusparse", "cufft", "curand", "cutensor", "cudss", "nccl", "nvjpeg", "nvcomp", "nvshmem", "npp",
+	"cublas", "cudnn", "cusolver", "cusparse", "curand", "cutensor", "cudss", "nccl", "nvjpeg", "nvcomp", "nvshmem", "npp",
+	"cufft", "regular_fft", "vector_fft",
 }
 
 // NamedInKernel reports whether a kernel's name, mangled or not, carries the name of one of NVIDIA's libraries.

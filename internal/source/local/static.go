@@ -22,17 +22,17 @@ func markStatic(modules []heldModule) {
 	for _, role := range []fatbin.Role{fatbin.Linked, fatbin.Relocatable, fatbin.Embedded} {
 		var others []*heldModule
 		for i := range modules {
-			module := &modules[i]
-			if module.isSourceFile(role) && !slices.Equal(module.images(), own) {
+			if module := &modules[i]; module.isSourceFile(role) && !slices.Equal(module.images(), own) {
 				others = append(others, module)
 			}
 		}
 		start := slices.IndexFunc(others, (*heldModule).namesNVIDIA)
-		// Data sections are in no such order, and the kernels that NVIDIA keeps there often name nothing.
-		if role == fatbin.Embedded && found {
-			start = 0
-		}
-		if start < 0 {
+		switch {
+		case found && role == fatbin.Embedded:
+			start = 0 // data sections are in no such order
+		case found && start < 0:
+			start = len(others) // one section may have the names, and another only modules out of range
+		case start < 0:
 			continue
 		}
 		found = true
@@ -43,15 +43,35 @@ func markStatic(modules []heldModule) {
 			module.static = true
 		}
 	}
+	markStaticLinks(modules, own, found)
 }
 
-// firstImages returns the images of the first source file that has kernels.
+// markStaticLinks finds the device links that came with NVIDIA's libraries: they hold none of the project's kernels.
+func markStaticLinks(modules []heldModule, own []arch.Image, foundOthers bool) {
+	ownKernels := map[string]bool{}
+	for i := range modules {
+		if module := &modules[i]; module.Role == fatbin.Relocatable && !module.static {
+			for _, name := range module.Kernels {
+				ownKernels[name] = true
+			}
+		}
+	}
+	for i := range modules {
+		link := &modules[i]
+		if link.DeviceLinked && !link.Empty && !slices.Equal(link.images(), own) && (foundOthers || link.namesNVIDIA()) {
+			link.static = !slices.ContainsFunc(link.Kernels, func(name string) bool { return ownKernels[name] })
+		}
+	}
+}
+
+// firstImages returns the images of the first source file that has kernels. If a device link comes
+// before it, the project was compiled separately, and its first file is a relocatable one.
 func firstImages(modules []heldModule) ([]arch.Image, bool) {
 	for _, role := range []fatbin.Role{fatbin.Linked, fatbin.Relocatable, fatbin.Embedded} {
-		for i := range modules {
-			if module := &modules[i]; module.isSourceFile(role) && !module.Empty {
-				return module.images(), len(module.images()) > 0
-			}
+		first := slices.IndexFunc(modules, func(m heldModule) bool { return m.Role == role && !m.Empty && !m.Text })
+		if first >= 0 && !modules[first].DeviceLinked {
+			images := modules[first].images()
+			return images, len(images) > 0
 		}
 	}
 	return nil, false
