@@ -101,6 +101,11 @@ func (w *suffixWatcher) see(data []byte) {
 
 // eachCubinKernel calls visit with each kernel's name until it returns false.
 func eachCubinKernel(cubin []byte, visit func(name []byte) bool) error {
+	return eachCubinBody(cubin, func(name, _ []byte) bool { return visit(name) })
+}
+
+// eachCubinBody is eachCubinKernel with each kernel's code, or nil if that lies beyond the bytes given.
+func eachCubinBody(cubin []byte, visit func(name, code []byte) bool) error {
 	if len(cubin) < elfHeaderSize {
 		return errCorruptCubin
 	}
@@ -134,7 +139,11 @@ func eachCubinKernel(cubin []byte, visit func(name []byte) bool) error {
 			if budget -= len(name); budget < 0 {
 				return errCorruptCubin
 			}
-			if !visit(name) {
+			var code []byte
+			if codeHeader, ok := subslice(table, uint64(le.Uint16(symbols[6:]))*sectionHeaderSize, sectionHeaderSize); ok {
+				code, _ = section(codeHeader)
+			}
+			if !visit(name, code) {
 				break
 			}
 		}

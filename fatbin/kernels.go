@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/archscan/archscan/arch"
+	"github.com/archscan/archscan/internal/nvlib"
 )
 
 const (
@@ -50,41 +51,22 @@ func (s *scanner) takePayload(module *Module, header entryHeader) bool {
 	for _, earlier := range s.payloads {
 		total += earlier.length
 	}
-	if total > maxHeld {
-		return s.skip(header.Stored)
-	}
-	start, complete := s.offset, true
+	start, mark, complete := s.offset, len(s.held), true
 	switch {
-	case s.options.AllKernels && len(module.Kernels) == 0:
-		complete = s.listKernels(module, &kept)
-	case s.stream != nil:
-		kept.offset = int64(len(s.held))
+	case s.options.AllKernels:
+		complete = s.readWhole(module, header)
+	case s.stream != nil && total <= maxHeld:
 		s.held, complete = s.appendNext(s.held, int64(max(kept.length, kept.reach)))
 	}
-	s.payloads = append(s.payloads, kept)
+	hold := 0
+	if total <= maxHeld && complete {
+		if s.stream != nil {
+			kept.offset, hold = int64(mark), max(kept.length, kept.reach)
+		}
+		s.payloads = append(s.payloads, kept)
+	}
+	s.held = s.held[:mark+hold]
 	return complete && s.skip(header.Stored-(s.offset-start))
-}
-
-// listKernels reads a whole payload and lists its kernels.
-func (s *scanner) listKernels(module *Module, p *payload) (complete bool) {
-	if max(p.Size, p.exactSize) > MaxImageSize {
-		s.err = fmt.Errorf("an image is larger than the limit of %d MiB", MaxImageSize>>20)
-		return false
-	}
-	mark := len(s.held)
-	if s.held, complete = s.appendNext(s.held, p.exactSize); !complete {
-		return false
-	}
-	found, err := s.inspect(p.entryHeader, s.held[mark:], int(p.Size), -1)
-	if err != nil && !p.keyed {
-		module.garbled = &FormatError{module.Offset, err.Error()}
-	}
-	slices.Sort(found.kernels)
-	module.Kernels = slices.Compact(found.kernels)
-	if s.held = s.held[:mark+p.length]; s.stream != nil {
-		p.offset = int64(mark)
-	}
-	return true
 }
 
 // findKernels decides whether a module is empty, reading as little as it can, and keeps examples.
@@ -188,29 +170,37 @@ type contents struct {
 	toolkit  arch.Version
 }
 
-// inspect decompresses about limit bytes of an image and keeps up to keep kernel names; -1 keeps all.
-func (s *scanner) inspect(header entryHeader, stored []byte, limit, keep int) (contents, error) {
+// open decompresses about limit bytes of an image, and checks that they are of its kind.
+func (s *scanner) open(header entryHeader, stored []byte, limit int) ([]byte, error) {
 	data, err := s.inflater.inflate(header, stored, limit)
+	switch {
+	case err != nil:
+		return nil, fmt.Errorf("corrupt %s data in a fatbin (%w)", header.Codec, err)
+	case header.isPTX() && int64(len(data)) >= header.Size && !mentionsPTXVersion(data):
+		return nil, errors.New("corrupt PTX in a fatbin")
+	case !header.isPTX() && !IsCubin(data):
+		return nil, errors.New("corrupt cubin in a fatbin")
+	}
+	return data, nil
+}
+
+// inspect decompresses about limit bytes of an image and keeps up to keep examples.
+func (s *scanner) inspect(header entryHeader, stored []byte, limit, keep int) (contents, error) {
+	data, err := s.open(header, stored, limit)
 	if err != nil {
-		return contents{}, fmt.Errorf("corrupt %s data in a fatbin (%w)", header.Codec, err)
+		return contents{}, err
 	}
 	found := contents{cutShort: int64(len(data)) < header.Size}
 	collect := func(name []byte) bool {
-		found.named = true
-		if len(found.kernels) != keep && (keep < 0 || !slices.Contains(found.kernels, string(name))) {
-			found.kernels = append(found.kernels, string(name))
+		if found.named = true; keep > 0 {
+			found.kernels = appendExample(found.kernels, string(name))
 		}
-		return len(found.kernels) != keep
+		return len(found.kernels) < keep
 	}
 	restMayHaveKernels := found.cutShort
 	switch {
 	case header.isPTX():
-		if !found.cutShort && !mentionsPTXVersion(data) {
-			return contents{}, errors.New("corrupt PTX in a fatbin")
-		}
 		eachPTXKernel(data, collect)
-	case !IsCubin(data):
-		return contents{}, errors.New("corrupt cubin in a fatbin")
 	case found.cutShort:
 		// The symbols can be reached only if the section table comes first.
 		restMayHaveKernels = eachCubinKernel(data, collect) != nil && !eachKernelInSectionNames(data, collect)
@@ -224,4 +214,12 @@ func (s *scanner) inspect(header entryHeader, stored []byte, limit, keep int) (c
 	}
 	found.hasKernels = found.named || restMayHaveKernels
 	return found, nil
+}
+
+// appendExample adds a name to a module's examples, if there is room and it tells a reader something.
+func appendExample(examples []string, name string) []string {
+	if len(examples) < examplesPerModule && !nvlib.IsGenericKernel(name) && !slices.Contains(examples, name) {
+		return append(examples, name)
+	}
+	return examples
 }

@@ -31,6 +31,10 @@ type Module struct {
 	Examples []string
 	// Kernels is sorted, and needs Options.Names or Options.AllKernels.
 	Kernels []string
+	// KernelBytes has the size of each kernel's machine code in all cubins together, and Differences the
+	// images that fall short of the others. Both need Options.AllKernels. PTX on its own has neither.
+	KernelBytes []int64
+	Differences []Difference
 
 	sign    Signs // set for a candidate that is no module
 	padding int64 // zero bytes that follow

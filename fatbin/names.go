@@ -23,7 +23,7 @@ const (
 // only the first large image of each kind is read far. A large cubin has kernels, which makes PTX needless.
 func (s *scanner) reachFor(header entryHeader) int {
 	isEnough := func(p payload) bool { return p.reach > p.length && (p.Kind == KindCubin || header.isPTX()) }
-	if !s.options.Names || slices.ContainsFunc(s.payloads, isEnough) {
+	if !s.options.Names || s.options.AllKernels || slices.ContainsFunc(s.payloads, isEnough) {
 		return 0
 	}
 	return int(min(header.exactSize, nameReach))

@@ -38,6 +38,11 @@ func mentionsPTXVersion(text []byte) bool { return bytes.Contains(text, []byte("
 
 // eachPTXKernel calls visit with the name in each .entry directive until it returns false.
 func eachPTXKernel(text []byte, visit func(name []byte) bool) {
+	eachPTXBody(text, func(name, _ []byte) bool { return visit(name) })
+}
+
+// eachPTXBody is eachPTXKernel with the text that follows each name.
+func eachPTXBody(text []byte, visit func(name, rest []byte) bool) {
 	const directive = ".entry"
 	for {
 		at := indexByRareByte(text, directive, len(directive)-1)
@@ -51,7 +56,7 @@ func eachPTXKernel(text []byte, visit func(name []byte) bool) {
 			continue
 		}
 		end := bytes.IndexAny(name, " \t\r\n({")
-		if end < 0 || end > 0 && !visit(name[:end]) {
+		if end < 0 || end > 0 && !visit(name[:end], name[end:]) {
 			return
 		}
 	}
@@ -78,9 +83,7 @@ func ReadPTX(r io.Reader, options Options) (Module, error) {
 		depth += bytes.Count(code, []byte("{")) + bytes.Count(code, []byte("(")) -
 			bytes.Count(code, []byte("}")) - bytes.Count(code, []byte(")"))
 		eachPTXKernel(code, func(name []byte) bool {
-			if module.Empty = false; len(module.Examples) < examplesPerModule {
-				module.Examples = append(module.Examples, string(name))
-			}
+			module.Empty, module.Examples = false, appendExample(module.Examples, string(name))
 			if (options.Names || options.AllKernels) && len(module.Kernels) < MaxModules {
 				module.Kernels = append(module.Kernels, string(name))
 			}

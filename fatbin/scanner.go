@@ -14,7 +14,7 @@ import (
 type Options struct {
 	// Names lists the kernels of one image of each module, which takes only the start of a cubin.
 	Names bool
-	// AllKernels lists every module's kernels, which decompresses one whole image of each.
+	// AllKernels lists the kernels of every image and compares the images, which decompresses them all.
 	AllKernels bool
 	// Between, if set, is shown the searched bytes that belong to no module, in order.
 	Between func(offset int64, data []byte)
@@ -59,6 +59,7 @@ type scanner struct {
 	nameWork    int64
 	nameBytes   int
 	gzipMembers int
+	census      census
 	// padded is true while only zeros have followed the last module.
 	padded bool
 }
@@ -165,6 +166,7 @@ func (s *scanner) pass(data []byte) {
 // readModule reads the module at the cursor. It returns false, having moved nowhere, for a false signature.
 func (s *scanner) readModule(read func(*Module) bool) bool {
 	s.entries, s.payloads, s.held = s.entries[:0], s.payloads[:0], s.held[:0]
+	s.census = census{}
 	module := Module{Offset: s.offset}
 	if !read(&module) {
 		return false
@@ -172,7 +174,9 @@ func (s *scanner) readModule(read func(*Module) bool) bool {
 	module.Size = s.offset - module.Offset
 	if module.broken == nil {
 		module.Entries = append([]Entry(nil), s.entries...)
-		if s.options.Names && !s.options.AllKernels {
+		if s.options.AllKernels {
+			s.compareImages(&module)
+		} else if s.options.Names {
 			s.nameKernels(&module)
 		}
 		s.findKernels(&module)

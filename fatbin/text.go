@@ -110,7 +110,9 @@ func (s *scanner) textModule(offset int64, entry Entry, text *ptxText) {
 	kernels := text.kernels[:text.whole]
 	module := Module{
 		Offset: offset, Size: entry.Stored, Entries: []Entry{entry}, Text: true, Toolkit: entry.oldestToolkit(),
-		Examples: slices.Clone(kernels[:min(len(kernels), examplesPerModule)]),
+	}
+	for _, name := range kernels {
+		module.Examples = appendExample(module.Examples, name)
 	}
 	if s.options.Names || s.options.AllKernels {
 		module.Kernels = s.keepNames(kernels)

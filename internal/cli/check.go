@@ -50,6 +50,9 @@ Exit codes: 0 passed, 1 a finding at or above --fail-on, 2 no answer.`,
 	}
 	addInputFlags(command, &c.scan)
 	addPartFlags(command, &c.scan)
+	inGroup(command, scanningGroup, func(flags *pflag.FlagSet) {
+		flags.BoolVar(&c.scan.Kernels, "kernels", false, "read every image, to find kernels that one architecture lacks (slower)")
+	})
 	c.targets.add(command)
 	c.gate.addRequirements(command)
 	c.gate.addWaivers(command, "mildest status that gives exit 1", policy.Thresholds...)

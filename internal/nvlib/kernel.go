@@ -47,3 +47,14 @@ func startsWithLibrary(identifier string) bool {
 	}
 	return false
 }
+
+// IsGenericKernel reports whether a kernel's name says nothing of what it does: CUB puts an empty kernel in every
+// file that includes it, and CUTLASS launches everything through a few templates.
+func IsGenericKernel(mangled string) bool {
+	for _, launcher := range []string{"_ZN7cutlass6KernelI", "_ZN7cutlass7Kernel2I", "_ZN7cutlass13device_kernelI"} {
+		if strings.HasPrefix(mangled, launcher) {
+			return true
+		}
+	}
+	return strings.Contains(mangled, "11EmptyKernelI")
+}

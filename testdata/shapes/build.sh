@@ -71,5 +71,7 @@ printf 'LIBRARY cudart64_12.dll\nEXPORTS\ncudaFree\n' >cudart.def
 "$LLVM/bin/lld-link" /dll /entry:start /nodefaultlib /timestamp:0 windows.obj cudart.lib /out:o/windows.dll
 "$LLVM/bin/llvm-lib" windows.obj cudart.lib /out:o/windows.lib
 
+n129 -fatbin --no-compress $(sass 50 61 70 75 80 90 100 120) $(ptx 120) hollow.cu -o o/hollow.fatbin
+
 find o -type f -exec chmod 644 {} +
 cp -r o/. "$out"

@@ -122,3 +122,28 @@ func TestAPackedSectionIsNotCalledCorrupt(t *testing.T) {
 		}
 	}
 }
+
+func TestAVariantLacksAKernelOnlyIfEveryModuleDoes(t *testing.T) {
+	module := read(t, testdata+"shapes/hollow.fatbin")
+	// Here the images that had always have ampere instead.
+	other := bytes.ReplaceAll(bytes.ReplaceAll(module, []byte("ampere"), []byte("extras")), []byte("always"), []byte("ampere"))
+	for want, data := range map[string][]byte{"[ampere]": slices.Concat(module, module), "[extras]": slices.Concat(module, other)} {
+		variant := scanner.Stream(t.Context(), "a.fatbin", bytes.NewReader(data)).Packages[0].Files[0].Groups[0].Variants[0]
+		if oldest := variant.Entries[0]; fmt.Sprint(oldest.Lacks, oldest.Hollow) != want+" [returns traps]" {
+			t.Errorf("%+v, want it to lack %s", oldest, want)
+		}
+	}
+}
+
+func TestAGenericKernelIsNoExample(t *testing.T) {
+	const ptx = `.version 7.0
+.target sm_75
+.entry _ZN3cub11EmptyKernelIvEEvv() { ret; }
+.entry _ZN7cutlass6KernelI4GemmEEvv() { ret; }
+.entry scale() { ret; }
+`
+	variant := scanBytes(t, "a.ptx", []byte(ptx)).Packages[0].Files[0].Groups[0].Variants[0]
+	if !slices.Equal(variant.Examples, []string{"scale"}) || len(variant.Kernels) != 3 {
+		t.Errorf("%+v", variant)
+	}
+}

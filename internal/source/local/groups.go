@@ -8,6 +8,7 @@ import (
 
 	"github.com/archscan/archscan/arch"
 	"github.com/archscan/archscan/fatbin"
+	"github.com/archscan/archscan/internal/nvlib"
 	"github.com/archscan/archscan/inventory"
 )
 
@@ -31,7 +32,7 @@ type heldModule struct {
 }
 
 func (m *heldModule) images() []arch.Image {
-	entries, _ := convertEntries(nil, m.Entries)
+	entries, _ := convertEntries(nil, &m.Module)
 	return inventory.ImagesOf(entries)
 }
 
@@ -47,7 +48,7 @@ func (c *collector) add(object string, modules []fatbin.Module) error {
 		held := heldModule{Module: module, object: object}
 		if c.holds {
 			c.held = append(c.held, held)
-			held.Kernels = nil
+			held.Kernels, held.Differences = nil, nil
 		}
 		c.fold(&held)
 	}
@@ -90,7 +91,7 @@ type roleVariant struct {
 
 func (g *grouper) fold(module *heldModule) {
 	role := inventory.Role(module.Role.String())
-	entries, unknown := convertEntries(g.entries[:0], module.Entries)
+	entries, unknown := convertEntries(g.entries[:0], &module.Module)
 	if g.detail >= Modules {
 		listed := inventory.Module{
 			Role: role, Member: module.object, Section: module.Section, Offset: module.Offset, Empty: module.Empty,
@@ -114,7 +115,9 @@ func (g *grouper) fold(module *heldModule) {
 			g.byKey = map[string]int{}
 		}
 		index, g.byKey[string(g.key)] = len(g.variants), len(g.variants)
-		variant := inventory.Variant{UnknownKinds: unknown, DeviceLinked: module.DeviceLinked, Static: module.static, Text: module.Text}
+		variant := inventory.Variant{
+			Entries: []inventory.Entry{}, UnknownKinds: unknown, DeviceLinked: module.DeviceLinked, Static: module.static, Text: module.Text,
+		}
 		g.variants = append(g.variants, roleVariant{role: role, Variant: variant})
 	}
 	variant := &g.variants[index]
@@ -124,8 +127,9 @@ func (g *grouper) fold(module *heldModule) {
 	}
 }
 
-func convertEntries(converted []inventory.Entry, entries []fatbin.Entry) (_ []inventory.Entry, unknownKinds []int) {
-	for _, entry := range entries {
+func convertEntries(converted []inventory.Entry, module *fatbin.Module) (_ []inventory.Entry, unknownKinds []int) {
+	differences := module.Differences
+	for i, entry := range module.Entries {
 		image, known := entry.Image()
 		if !known {
 			unknownKinds = append(unknownKinds, int(entry.Kind))
@@ -134,6 +138,9 @@ func convertEntries(converted []inventory.Entry, entries []fatbin.Entry) (_ []in
 		item := inventory.Entry{Image: image, PTXISA: entry.PTXISA(), Stored: entry.Stored, Size: entry.Size}
 		if entry.Codec != fatbin.Uncompressed {
 			item.Codec = entry.Codec.String()
+		}
+		if len(differences) > 0 && differences[0].Entry == i {
+			item.Lacks, item.Hollow, differences = differences[0].Lacks, differences[0].Hollow, differences[1:]
 		}
 		converted = append(converted, item)
 	}
@@ -153,31 +160,67 @@ func appendKey(key []byte, module *heldModule, entries []inventory.Entry, unknow
 }
 
 func (v *roleVariant) add(module *fatbin.Module, entries []inventory.Entry) {
-	if v.Modules++; v.Modules == 1 {
-		v.Entries = append([]inventory.Entry{}, entries...)
-	} else {
-		for i, entry := range entries {
-			v.Entries[i].Stored += entry.Stored
-			v.Entries[i].Size += entry.Size
+	v.Modules++
+	for i, entry := range entries {
+		if v.Modules == 1 {
+			v.Entries = append(v.Entries, inventory.Entry{Image: entry.Image, PTXISA: entry.PTXISA, Codec: entry.Codec})
 		}
+		sum := &v.Entries[i]
+		sum.Stored, sum.Size = sum.Stored+entry.Stored, sum.Size+entry.Size
+		sum.Lacks, sum.Hollow = append(sum.Lacks, entry.Lacks...), append(sum.Hollow, entry.Hollow...)
 	}
 	if module.Empty {
 		v.Empty++
 	}
 	v.Toolkit = v.Toolkit.Max(module.Toolkit)
-	for _, name := range module.Examples {
-		if len(v.Examples) < examplesPerVariant && !slices.Contains(v.Examples, name) {
+	v.addExamples(module.Examples, examplesPerVariant)
+}
+
+func (v *roleVariant) addExamples(names []string, wanted int) {
+	for _, name := range names {
+		if len(v.Examples) < wanted && !nvlib.IsGenericKernel(name) && !slices.Contains(v.Examples, name) {
 			v.Examples = append(v.Examples, name)
 		}
 	}
+}
+
+// settleKernels makes sets of the lists of names, which have a name once for each module.
+func (v *roleVariant) settleKernels() {
+	slices.Sort(v.Kernels)
+	for i := range v.Entries {
+		entry := &v.Entries[i]
+		slices.Sort(entry.Hollow)
+		slices.Sort(entry.Lacks)
+		entry.Hollow = slices.Compact(entry.Hollow)
+		// An image lacks a kernel only if it does so in every module that holds the kernel.
+		var lacks []string
+		for rest := entry.Lacks; len(rest) > 0; {
+			lacking := occurrences(rest, rest[0])
+			if lacking == occurrences(v.Kernels, rest[0]) {
+				lacks = append(lacks, rest[0])
+			}
+			rest = rest[lacking:]
+		}
+		entry.Lacks = lacks
+	}
+	v.Kernels = slices.Clone(slices.Compact(v.Kernels))
+	v.addExamples(v.Kernels, examplesPerVariant/2)
+}
+
+func occurrences(sorted []string, name string) int {
+	first, _ := slices.BinarySearch(sorted, name)
+	end := first
+	for end < len(sorted) && sorted[end] == name {
+		end++
+	}
+	return end - first
 }
 
 // groups returns the groups by role and then largest first.
 func (g *grouper) groups() []inventory.Group {
 	groups, byKey := []inventory.Group{}, map[string]int{}
 	for _, variant := range g.variants {
-		slices.Sort(variant.Kernels)
-		variant.Kernels = slices.Clone(slices.Compact(variant.Kernels))
+		variant.settleKernels()
 		images := inventory.ImagesOf(variant.Entries)
 		key := fmt.Sprint(variant.role, images)
 		if _, known := byKey[key]; !known {

@@ -1,0 +1,123 @@
+package fatbin
+
+import (
+	"fmt"
+	"slices"
+)
+
+// Difference is how one image of a module falls short of the others.
+type Difference struct {
+	// Entry is an index of Module.Entries.
+	Entry int
+	// Lacks has the module's kernels that are not in this image. Hollow has those that only trap or
+	// return here, while another image has a real body. Both are sorted.
+	Lacks, Hollow []string
+}
+
+// census records which images of the current module have which kernels.
+type census struct {
+	names  []string
+	byName map[string]int
+	// For each name, isReal says whether some image has a real body, and codeBytes adds up its machine code.
+	isReal    []bool
+	codeBytes []int64
+	images    []countedImage
+}
+
+// countedImage has the indexes of an image's kernels, and of the hollow ones among them.
+type countedImage struct {
+	entry           int
+	kernels, hollow []int
+}
+
+// readWhole reads the payload at the cursor, which is the module's last entry so far, and counts its
+// kernels. The payload is left at the end of s.held.
+func (s *scanner) readWhole(module *Module, header entryHeader) (complete bool) {
+	if max(header.Size, header.exactSize) > MaxImageSize {
+		s.err = fmt.Errorf("an image is larger than the limit of %d MiB", MaxImageSize>>20)
+		return false
+	}
+	mark := len(s.held)
+	if s.held, complete = s.appendNext(s.held, header.exactSize); !complete {
+		return false
+	}
+	data, err := s.open(header, s.held[mark:], int(header.Size))
+	if err == nil && s.chargeForNames(len(data)) {
+		err = s.census.count(len(s.entries)-1, header.Entry, data)
+	}
+	if err != nil && !header.keyed {
+		module.garbled = &FormatError{module.Offset, err.Error()}
+	}
+	return true
+}
+
+func (c *census) count(index int, entry Entry, data []byte) error {
+	if c.byName == nil {
+		c.byName = map[string]int{}
+	}
+	image := countedImage{entry: index}
+	record := func(name []byte, body body, codeBytes int) bool {
+		kernel, known := c.byName[string(name)]
+		if !known {
+			kernel = len(c.names)
+			c.names, c.isReal = append(c.names, string(name)), append(c.isReal, false)
+			c.codeBytes = append(c.codeBytes, 0)
+			c.byName[c.names[kernel]] = kernel
+		}
+		image.kernels = append(image.kernels, kernel)
+		c.isReal[kernel] = c.isReal[kernel] || body == realBody
+		c.codeBytes[kernel] += int64(codeBytes)
+		if body == hollowBody {
+			image.hollow = append(image.hollow, kernel)
+		}
+		return len(c.names) <= MaxModules
+	}
+	var err error
+	if entry.isPTX() {
+		eachPTXBody(data, func(name, rest []byte) bool { return record(name, ptxBody(rest), 0) })
+	} else {
+		err = eachCubinBody(data, func(name, code []byte) bool { return record(name, sassBody(code, entry), len(code)) })
+	}
+	if err != nil {
+		return err
+	}
+	if len(c.names) > MaxModules {
+		return fmt.Errorf("more than the limit of %d kernels in one module", MaxModules)
+	}
+	c.images = append(c.images, image)
+	return nil
+}
+
+// compareImages gives a module the kernels of all its images, and says where each image falls short.
+func (s *scanner) compareImages(module *Module) {
+	c := &s.census
+	has := make([]bool, len(c.names))
+	for _, image := range c.images {
+		difference := Difference{Entry: image.entry}
+		clear(has)
+		for _, kernel := range image.kernels {
+			has[kernel] = true
+		}
+		for kernel, name := range c.names {
+			if !has[kernel] {
+				difference.Lacks = append(difference.Lacks, name)
+			}
+		}
+		for _, kernel := range image.hollow {
+			if c.isReal[kernel] {
+				difference.Hollow = append(difference.Hollow, c.names[kernel])
+			}
+		}
+		if len(difference.Lacks)+len(difference.Hollow) > 0 {
+			difference.Lacks, difference.Hollow = s.keepNames(difference.Lacks), s.keepNames(difference.Hollow)
+			module.Differences = append(module.Differences, difference)
+		}
+		if s.err != nil {
+			return
+		}
+	}
+	module.Kernels = s.keepNames(slices.Clone(c.names))
+	for _, name := range module.Kernels {
+		module.KernelBytes = append(module.KernelBytes, c.codeBytes[c.byName[name]])
+	}
+}
