@@ -9,13 +9,18 @@ import (
 	"github.com/archscan/archscan/internal/host"
 	"github.com/archscan/archscan/internal/host/loader"
 	"github.com/archscan/archscan/internal/nvlib"
+	"github.com/archscan/archscan/internal/source/local"
 	"github.com/archscan/archscan/inventory"
 )
 
 // Environment scans a folder with the CUDA libraries that it loads from elsewhere, and also returns all
 // that it loads. The inventory is not finished.
 func (s *Session) Environment(ctx context.Context, root string) (*inventory.Inventory, loader.Result) {
-	inv := s.files.Path(ctx, root)
+	python := local.Python{Environment: root}
+	if root == ActiveEnvironment(s.options.Getenv) {
+		python = local.PythonOf(root, s.options.Getenv)
+	}
+	inv := s.files.Python(ctx, python)
 	return inv, s.addOutside(ctx, root, inv)
 }
 
@@ -33,13 +38,13 @@ func isEnvironment(root string, inv *inventory.Inventory) bool {
 // addOutside adds to the unfinished inventory of an environment the CUDA libraries that it loads
 // from elsewhere on this machine. It returns all that the environment loads.
 func (s *Session) addOutside(ctx context.Context, root string, inv *inventory.Inventory) loader.Result {
-	resolved := loader.Resolve(host.System{Getenv: s.options.Getenv}, root, sharedPaths(root, inv)...)
+	resolved := loader.ResolveScanned(host.System{Getenv: s.options.Getenv}, s.files.Linkage(), root, sharedPaths(root, inv)...)
 	for _, library := range resolved.Libraries {
 		// The driver suits its own GPUs, and the scan has already followed the environment's links.
 		if !library.Outside || library.Origin == nvlib.Driver || library.Stub || library.Link != "" {
 			continue
 		}
-		outside := s.files.Path(ctx, library.Path)
+		outside := s.files.Installed(ctx, library.Path)
 		inv.Problems = append(inv.Problems, outside.Problems...)
 		for _, pkg := range outside.Packages {
 			pkg.Outside, pkg.Source, pkg.NeededBy = true, root, usersOf(library, inv)

@@ -13,6 +13,7 @@ import (
 	"github.com/archscan/archscan/internal/source/clientconf"
 	"github.com/archscan/archscan/internal/source/fetch"
 	"github.com/archscan/archscan/internal/source/image"
+	"github.com/archscan/archscan/internal/source/local"
 	"github.com/archscan/archscan/internal/source/plan"
 	"github.com/archscan/archscan/internal/text/hinted"
 	"github.com/archscan/archscan/inventory"
@@ -35,7 +36,7 @@ func (s *Session) Scan(ctx context.Context, inputs []string) (*inventory.Invento
 			return nil, hinted.New("nothing to scan: no input was given, and no venv or conda environment is active",
 				"name a file, a folder or a package, or a conda environment with -n NAME")
 		}
-		inputs = []string{active}
+		inputs, s.active = []string{active}, active
 	}
 	inv, err := s.scanAll(ctx, inputs)
 	if err != nil {
@@ -88,6 +89,10 @@ func (s *Session) scanOne(ctx context.Context, name string) *inventory.Inventory
 		return s.scanAddress(ctx, in)
 	case in.isAddress:
 		return inventory.Failed(in.label, "not a kind of address that archscan reads", "use https://, http:// or oci://")
+	case in.isInterpreter():
+		return s.scanInterpreter(ctx, in)
+	case in.isFolder && name == s.active:
+		return s.scanPython(ctx, local.PythonOf(name, s.options.Getenv))
 	case in.isText():
 		return s.scanText(ctx, in)
 	case in.isFolder || image.MayBeTarball(in.head):

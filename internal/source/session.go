@@ -51,6 +51,8 @@ const MostDefaultWorkers = 16
 type Session struct {
 	options Options
 	files   *local.Scanner
+	// active is the active environment, if no input was named. It stands for all that its Python imports.
+	active string
 	// cache is nil with NoCache.
 	cache *cache.Store
 	// Online connects on its first call, since most scans need no solver and no network.
@@ -70,6 +72,7 @@ func Open(options Options) (*Session, error) {
 	if err := options.checkParts(); err != nil {
 		return nil, err
 	}
+	patient := options.Workers == 0
 	options.Workers = cmp.Or(options.Workers, min(runtime.GOMAXPROCS(0), MostDefaultWorkers))
 	options.Timeout = cmp.Or(options.Timeout, fetch.DefaultTimeout)
 	if options.Getenv == nil {
@@ -79,11 +82,11 @@ func Open(options Options) (*Session, error) {
 		options.Stdin = strings.NewReader("")
 	}
 	s := &Session{options: options, closed: make(chan struct{})}
-	s.files = local.New(local.Options{Workers: options.Workers, Detail: options.detail()})
 	s.Online = sync.OnceValues(s.connect)
 	if !options.NoCache {
 		s.cache = cache.Open(options.Getenv, fmt.Sprint(local.Revision, "/", options.detail()))
 	}
+	s.files = local.New(local.Options{Workers: options.Workers, Detail: options.detail(), Patient: patient, Cache: s.cache})
 	if options.Progress != nil {
 		s.reporter.Go(s.reportProgress)
 	}

@@ -61,21 +61,21 @@ func realPath(path string) string {
 	return path
 }
 
-func newEnvironment(sys host.System, root string, shared []string) *environment {
+func newEnvironment(sys host.System, scanned Scanned, root string, shared []string) *environment {
 	e := &environment{
-		searcher: newSearcher(sys),
+		searcher: newSearcher(sys, scanned),
 		linked:   map[string]bool{}, preloadable: map[string]*object{}, names: map[string]nvlib.Library{},
 	}
 	var paths []string
 	if root != "" {
 		e.root = realPath(root)
-		paths = listBinaries(e.root)
+		paths = binariesUnder(e.root, scanned)
 		// A program's $ORIGIN is where it really lies.
 		e.python = e.open(realPath(filepath.Join(e.root, "bin", "python")))
 	}
 	for _, path := range shared {
 		e.shared = append(e.shared, realPath(path))
-		paths = append(paths, listBinaries(realPath(path))...)
+		paths = append(paths, binariesUnder(realPath(path), scanned)...)
 	}
 	e.anonymous = &object{File: &elf.File{CPU: host.CPU()}}
 	if e.python != nil {

@@ -62,7 +62,12 @@ type Result struct {
 // that belong to the environment but lie elsewhere, such as those of an editable install.
 // Without a root it finds only the driver and CUPTI.
 func Resolve(sys host.System, root string, shared ...string) Result {
-	e := newEnvironment(sys, root, shared)
+	return ResolveScanned(sys, nothingScanned{}, root, shared...)
+}
+
+// ResolveScanned is Resolve after a scan.
+func ResolveScanned(sys host.System, scanned Scanned, root string, shared ...string) Result {
+	e := newEnvironment(sys, scanned, root, shared)
 	starts := e.loadAll()
 	libraries := e.collect(starts)
 	damaged := slices.DeleteFunc(slices.Clone(e.damaged), func(path string) bool {

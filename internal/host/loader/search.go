@@ -47,6 +47,7 @@ func (o *object) soname() string {
 // searcher finds libraries as glibc's loader does, and reads each file once.
 type searcher struct {
 	sys         host.System
+	scanned     Scanned
 	libraryPath []string
 	cache       map[string][]string
 	objects     map[string]*object
@@ -55,9 +56,10 @@ type searcher struct {
 	damaged []string
 }
 
-func newSearcher(sys host.System) *searcher {
+func newSearcher(sys host.System, scanned Scanned) *searcher {
 	s := &searcher{
 		sys:      sys,
+		scanned:  scanned,
 		cache:    parseCache([]byte(sys.ReadFile("/etc/ld.so.cache"))),
 		objects:  map[string]*object{},
 		inFolder: map[[2]string]*object{},
@@ -98,7 +100,8 @@ func (s *searcher) openAll(paths []string) {
 	}
 }
 
-func (s *searcher) read(path string) *object {
+// parseFile returns nil for anything but a readable ELF file.
+func parseFile(path string) *elf.File {
 	info, err := os.Stat(path)
 	if err != nil || !info.Mode().IsRegular() {
 		return nil
@@ -109,10 +112,21 @@ func (s *searcher) read(path string) *object {
 	}
 	defer file.Close()
 	parsed, err := elf.Parse(file, info.Size())
-	if err != nil || parsed.Type != elf.Library && parsed.Type != elf.Executable {
+	if err != nil {
 		return nil
 	}
 	parsed.Sections = nil
+	return parsed
+}
+
+func (s *searcher) read(path string) *object {
+	parsed := s.scanned.File(path)
+	if parsed == nil {
+		parsed = parseFile(path)
+	}
+	if parsed == nil || parsed.Type != elf.Library && parsed.Type != elf.Executable {
+		return nil
+	}
 	o := &object{File: parsed, path: path}
 	o.runpath = s.expand(o, parsed.RunPath)
 	if len(parsed.RunPath) == 0 { // RUNPATH switches RPATH off

@@ -13,15 +13,24 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"sync"
 )
 
 // Each entry is a file in this subfolder, named by the hash of its key: one line with a checksum, then JSON.
 const entriesFolder = "entries"
 
+// The bounds on all entries together. They hold several whole channels.
+const (
+	mostEntries    = 500_000
+	mostEntryBytes = 4 << 30
+)
+
 // Store is a cache folder. It is safe for use by many goroutines and processes. A nil Store keeps nothing.
 type Store struct {
 	entries  string
 	revision string
+	// pruned limits the pruning of entries, which may be many, to once a run.
+	pruned sync.Once
 }
 
 // Dir returns the cache folder, or "" if the environment names no place for one.
@@ -66,6 +75,7 @@ func (s *Store) Get(key string, value any) bool {
 	if err != nil {
 		return false
 	}
+	markUsed(s.path(key))
 	sum, body, _ := bytes.Cut(data, []byte("\n"))
 	return string(sum) == s.checksum(key, body) && json.Unmarshal(body, value) == nil
 }
@@ -75,19 +85,9 @@ func (s *Store) Put(key string, value any) {
 	if s == nil {
 		return
 	}
-	body, err := json.Marshal(value)
-	if err != nil || os.MkdirAll(s.entries, 0o700) != nil {
-		return
-	}
-	path := s.path(key)
-	temp, err := os.CreateTemp(s.entries, filepath.Base(path)+".*")
-	if err != nil {
-		return
-	}
-	// There is no fsync: the checksum catches an entry that a power cut left short.
-	_, err = fmt.Fprintf(temp, "%s\n%s", s.checksum(key, body), body)
-	if closeErr := temp.Close(); err != nil || closeErr != nil || os.Rename(temp.Name(), path) != nil {
-		_ = os.Remove(temp.Name())
+	if body, err := json.Marshal(value); err == nil {
+		replace(s.path(key), []byte(s.checksum(key, body)+"\n"), body)
+		s.pruned.Do(func() { prune(s.entries, mostEntries, mostEntryBytes) })
 	}
 }
 

@@ -27,8 +27,13 @@ func Clear(dir string) (Usage, error) {
 	return eachEntry(dir, os.Remove)
 }
 
-func eachEntry(dir string, visit func(path string) error) (usage Usage, err error) {
-	dir = filepath.Join(dir, entriesFolder)
+func eachEntry(dir string, visit func(path string) error) (Usage, error) {
+	entries, entriesErr := eachEntryIn(filepath.Join(dir, entriesFolder), visit)
+	tables, tablesErr := eachEntryIn(filepath.Join(dir, tablesFolder), visit)
+	return Usage{entries.Entries + tables.Entries, entries.Bytes + tables.Bytes}, errors.Join(entriesErr, tablesErr)
+}
+
+func eachEntryIn(dir string, visit func(path string) error) (usage Usage, err error) {
 	files, err := os.ReadDir(dir)
 	if errors.Is(err, fs.ErrNotExist) {
 		return usage, nil

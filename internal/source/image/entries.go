@@ -7,18 +7,18 @@ import (
 	"github.com/archscan/archscan/internal/source/local"
 )
 
-// collector turns a tree into the entries that local.Assemble takes.
+// collector turns a tree into what became of each of its files.
 type collector struct {
 	*tree
-	entries []local.Entry
-	caches  []string
+	found  local.Tree
+	caches []string
 	// taken has what links have brought into each home, and linked all that they have brought anywhere.
 	taken  map[[2]*node]bool
 	linked map[*node]bool
 }
 
 // entries returns the files that a container would use, and the package caches that held others.
-func (t *tree) entries() (entries []local.Entry, caches []string) {
+func (t *tree) entries() (found *local.Tree, caches []string) {
 	c := collector{tree: t, taken: map[[2]*node]bool{}, linked: map[*node]bool{}}
 	var files []*node
 	t.root.walk(func(n *node) bool {
@@ -27,9 +27,11 @@ func (t *tree) entries() (entries []local.Entry, caches []string) {
 			c.noteCache(n)
 			return false
 		case n.isLink():
-			c.follow(n, n.path(), n.home())
+			c.addLink(n)
 		case n.content != nil && n.content.Entry != nil:
 			files = append(files, n)
+		case n.content != nil:
+			c.found.Add(local.Entry{Path: n.path(), Irrelevant: local.NoGPUCode})
 		}
 		return !isWhiteout(n.name) && n.name != ".git" // aufs keeps its own files in folders named like whiteouts
 	})
@@ -37,17 +39,32 @@ func (t *tree) entries() (entries []local.Entry, caches []string) {
 		// A loose file that an environment links to is reported as the environment's.
 		if !c.linked[n] || n.home() != nil {
 			c.add(n, n.path())
+		} else {
+			c.found.Add(local.Entry{Path: n.path(), Irrelevant: local.OtherName})
 		}
 	}
-	return c.entries, c.caches
+	return &c.found, c.caches
+}
+
+func (c *collector) addLink(link *node) {
+	name, before := link.path(), len(c.found.Entries)
+	c.follow(link, name, link.home())
+	switch tookItsName := len(c.found.Entries) > before && c.found.Entries[before].Path == name; {
+	case tookItsName:
+	case c.resolve(link.parent, link.name, false) == nil:
+		c.found.Add(local.DanglingInImage(name, link.content.Link))
+	default:
+		c.found.Add(local.Entry{Path: name, Irrelevant: local.OtherName})
+	}
 }
 
 func (c *collector) add(n *node, name string) {
 	entry := *n.content.Entry
 	entry.Path = name
-	if entry.Metadata == nil || local.IsMetadata(name) {
-		c.entries = append(c.entries, entry)
+	if entry.Metadata != nil && !local.IsMetadata(name) {
+		entry = local.Entry{Path: name, Irrelevant: local.NoGPUCode}
 	}
+	c.found.Add(entry)
 }
 
 func (c *collector) noteCache(dir *node) {

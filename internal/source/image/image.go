@@ -98,7 +98,7 @@ func (s *Scanner) scanOne(ctx context.Context, source inventory.Source, from sto
 		source.Notes = append(source.Notes, fmt.Sprintf("/%s is a package cache, and was not judged", dir))
 	}
 	describeCompat(&source, files, m.config.Config)
-	inv := local.Assemble(source, entries)
+	inv := entries.Assemble(source)
 	for i := range inv.Problems {
 		inv.Problems[i].Path = source.Name + "/" + inv.Problems[i].Path
 	}

@@ -130,6 +130,8 @@ func (s *Scanner) changeOf(ctx context.Context, m archive.Member, body io.Reader
 	c := change{Path: validName(m.Name), Kind: m.Kind, Link: validName(m.Link)}
 	switch {
 	case m.Kind != archive.Regular || isWhiteout(c.Path):
+	case local.NamedLikePackage(c.Path):
+		c.Entry = &local.Entry{Irrelevant: local.NeverInstalled}
 	case isDriverLibrary(c.Path):
 		if m.Size == 0 {
 			c.Kind = archive.Other // the mount point of a host's driver, left by `docker commit`

@@ -140,8 +140,8 @@ func FuzzTree(f *testing.F) {
 			files.apply(changesIn(layer))
 		}
 		entries, _ := files.entries()
-		for _, entry := range entries {
-			if files.find(entry.Path) == nil && strings.Count(text, "\n") < maxLinks {
+		for _, entry := range entries.Entries {
+			if entry.Irrelevant == "" && entry.Problem == "" && files.find(entry.Path) == nil && strings.Count(text, "\n") < maxLinks {
 				t.Errorf("%q is reported, and leads nowhere", entry.Path)
 			}
 		}

@@ -1,101 +1,163 @@
 package local
 
 import (
+	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
-	"path"
-	"strings"
+	"slices"
 	"sync"
 
 	"github.com/archscan/archscan/archive"
 	"github.com/archscan/archscan/conda"
 	"github.com/archscan/archscan/internal/text/hinted"
-	"github.com/archscan/archscan/inventory"
 )
 
 // MaxNesting is how deep archives are opened: enough for a wheel in a tarball in a CI artifact.
+// The count starts again inside a package, so that the package reads the same wherever it lies.
 const MaxNesting = 3
 
-// archive scans a package or a plain archive. content is an *io.SectionReader if it can seek.
-func (s *Scanner) archive(ctx context.Context, name string, content io.Reader, depth int) (*inventory.Inventory, error) {
-	if depth >= MaxNesting {
-		return nil, hinted.New(fmt.Sprintf("archives are nested deeper than the limit of %d", MaxNesting), "unpack the outer one and check the folder")
-	}
-	var mutex sync.Mutex
-	var entries []Entry
-	visit, finish := conda.Expand(ctx, s.ArchiveOptions(), func(member archive.Member, body io.Reader) error {
-		if entry, ok := s.archiveMember(ctx, name, member, body, depth); ok {
-			mutex.Lock()
-			defer mutex.Unlock()
-			entries = append(entries, entry)
-		}
-		return ctx.Err()
-	})
-	content, size := measured(ctx, content)
-	var err error
-	if file, ok := content.(*io.SectionReader); ok && isZip(file) {
-		err = archive.WalkZip(ctx, file, file.Size(), s.ArchiveOptions(), visit)
-	} else {
-		err = archive.Walk(ctx, content, s.ArchiveOptions(), visit)
-	}
-	if err == nil {
-		err = finish()
-	}
-	// A verdict on part of a damaged archive could be wrong either way, so there is none.
-	if err != nil {
-		return nil, err
-	}
-	inv := Assemble(inventory.Source{Name: name, Kind: inventory.Archive}, entries)
-	RecordSize(inv, name, size())
-	for i, problem := range inv.Problems {
-		if !strings.HasPrefix(problem.Path, name+"/") {
-			inv.Problems[i].Path = name + "/" + problem.Path
-		}
-	}
-	return inv, nil
-}
+// dataSample is how far into a tar that a package carries there must be some code. A tar has no
+// directory, so a data set would otherwise be decompressed whole.
+const dataSample = 32 << 20
 
-func isZip(file io.ReaderAt) bool {
-	head, _ := readHead(file, make([]byte, HeadSize)) // the walk reports a failure to read
-	return archive.Detect(head) == archive.Zip
-}
+var (
+	errLargeData = errors.New("a large archive that starts with data")
+	errTooDeep   = hinted.New(fmt.Sprintf("archives are nested deeper than the limit of %d", MaxNesting),
+		"unpack the outer one and check the folder")
+)
 
-func (s *Scanner) archiveMember(ctx context.Context, outer string, member archive.Member, body io.Reader, depth int) (Entry, bool) {
-	switch {
-	case member.Kind == archive.Hardlink:
-		return Entry{Path: member.Name, HardLink: member.Link}, mayBeBinary(member.Name)
-	case member.Kind != archive.Regular:
-		return Entry{}, false
-	case path.Ext(outer) == ".whl" || path.Ext(outer) == ".conda":
-		// Assemble would drop an archive inside a package; knowing that early saves the work.
-		return s.Member(ctx, member.Name, body)
-	}
-	return s.member(ctx, member.Name, body, func(content io.Reader) (Entry, bool) {
-		return s.nestedArchive(ctx, outer, member.Name, content, depth+1)
-	})
-}
-
-// nestedArchive scans an archive that lies in a folder or in another archive.
-func (s *Scanner) nestedArchive(ctx context.Context, outer, name string, content io.Reader, depth int) (Entry, bool) {
-	label := strings.TrimSuffix(outer, "/") + "/" + name
-	inv, err := s.archive(ctx, label, content, depth)
-	if errors.Is(err, archive.ErrNotArchive) && !namedLikeArchive(name) && !NamedLikeLibrary(strings.TrimSuffix(name, path.Ext(name))) {
-		return Entry{}, false // compressed data
-	} else if err != nil {
-		inv = Failed(label, err)
-	}
-	return Entry{Path: name, inner: inv}, true
-}
-
-// namedLikeArchive reports whether a name promises an archive, so that anything else in the file is damage.
-func namedLikeArchive(name string) bool {
-	switch extension := path.Ext(name); extension {
-	case ".whl", ".conda", ".zip", ".tar", ".tgz":
-		return !isSideFile(name)
-	case ".gz", ".bz2", ".xz", ".zst":
-		return strings.HasSuffix(name, ".tar"+extension)
+// isPackagedData recognises the archives in a package that are not worth opening: saved arrays, models
+// and documents, and named data under a compressor that takes long to yield its first byte.
+func isPackagedData(name string, head []byte) bool {
+	switch archive.Detect(head) {
+	case archive.Zip:
+		return slices.Contains([]string{".npz", ".pt", ".pth", ".ckpt", ".keras", ".docx", ".xlsx", ".pptx"}, extensionOf(name))
+	case archive.Bzip2, archive.Xz:
+		inner, _ := uncompressedName(name)
+		return extensionOf(inner) != "" && !MayHoldCode(name)
 	}
 	return false
+}
+
+// promisesArchive reports whether a file that does not start like an archive should have. A JAR may start with a launcher.
+func promisesArchive(name string, head []byte) bool {
+	return namedLikeArchive(name) && !isAppleSidecar(name) && !bytes.HasPrefix(head, []byte("#!"))
+}
+
+// container reads an archive or a compressed binary. content is an *io.SectionReader if it can seek.
+func (s *Scanner) container(ctx context.Context, at setting, name string, head []byte, content io.Reader) Entry {
+	format := archive.Detect(head)
+	switch {
+	case format == archive.None && (len(head) == 0 || isLFSPointer(head)):
+		return unreadableArchive(name, unrecognised(head), true)
+	case format == archive.None, format == archive.Zip, format == archive.Tar:
+		return s.archive(ctx, at, name, format, content)
+	}
+	return s.compressed(ctx, at, name, format, content)
+}
+
+// unreadableArchive has no members: a verdict on part of a damaged archive could be wrong either way.
+func unreadableArchive(name string, err error, mayBeData bool) Entry {
+	entry := problemEntry(name, err)
+	entry.Archive, entry.MayBeData = new(Tree), mayBeData && !namedLikeCodeArchive(name)
+	return entry
+}
+
+// archive reads a zip, or a tar that may be compressed.
+func (s *Scanner) archive(ctx context.Context, at setting, name string, format archive.Format, content io.Reader) Entry {
+	if at.depth >= MaxNesting {
+		return unreadableArchive(name, errTooDeep, false)
+	}
+	reader := &archiveReader{Scanner: s, at: at, name: name, isZip: format == archive.Zip}
+	file, seekable := content.(*io.SectionReader)
+	content, size := measured(ctx, content)
+	err := reader.walk(ctx, content)
+	if err != nil && at.packaged && seekable && reader.isZip && !reader.sawCode {
+		// A zip that has lost its directory still shows from its start whether it held code.
+		_ = reader.walk(ctx, io.LimitReader(io.NewSectionReader(file, 0, file.Size()), dataSample))
+	}
+	switch {
+	case errors.Is(err, errLargeData):
+		return Entry{Path: name, Irrelevant: largeData}
+	case err != nil:
+		return unreadableArchive(name, err, !reader.sawCode)
+	}
+	// The members of a zip are read side by side, and end in any order.
+	slices.SortStableFunc(reader.tree.Entries, func(a, b Entry) int { return cmp.Compare(a.Path, b.Path) })
+	reader.tree.Size = size()
+	return Entry{Path: name, Archive: &reader.tree}
+}
+
+// archiveReader gathers the members of one archive.
+type archiveReader struct {
+	*Scanner
+	at    setting
+	name  string
+	isZip bool
+
+	mutex   sync.Mutex
+	tree    Tree
+	sawCode bool
+	passed  int64
+}
+
+func (r *archiveReader) walk(ctx context.Context, content io.Reader) (err error) {
+	visit, finish := conda.Expand(ctx, r.ArchiveOptions(), func(member archive.Member, body io.Reader) error {
+		return cmp.Or(r.add(member, r.member(ctx, member, body)), ctx.Err())
+	})
+	if file, seekable := content.(*io.SectionReader); seekable && r.isZip {
+		err = archive.WalkZip(ctx, file, file.Size(), r.ArchiveOptions(), visit)
+	} else {
+		err = archive.Walk(ctx, content, r.ArchiveOptions(), visit)
+	}
+	if err != nil {
+		return err
+	}
+	return finish()
+}
+
+func (r *archiveReader) member(ctx context.Context, member archive.Member, body io.Reader) Entry {
+	r.files.Add(1)
+	switch member.Kind {
+	case archive.Hardlink:
+		return Entry{Path: member.Name, HardLink: member.Link}
+	case archive.Symlink:
+		return Entry{Path: member.Name, Irrelevant: OtherName}
+	case archive.Other:
+		return Entry{Path: member.Name, Irrelevant: notAFile}
+	}
+	// A JAR has thousands of classes, and a peek at each would take longer than the rest of an environment.
+	if r.at.packaged && r.isZip && !mayBeBinary(member.Name) && !IsMetadata(member.Name) {
+		return Entry{Path: member.Name, Irrelevant: NoGPUCode}
+	}
+	return r.examine(ctx, r.settingOf(member.Name), member.Name, body)
+}
+
+func (r *archiveReader) settingOf(member string) setting {
+	if !r.at.packaged {
+		_, installed := inSiteFolder(member)
+		if extension := extensionOf(r.name); installed || extension == ".whl" || extension == ".conda" {
+			return setting{packaged: true}
+		}
+	}
+	return setting{packaged: r.at.packaged, depth: r.at.depth + 1}
+}
+
+func (r *archiveReader) add(member archive.Member, entry Entry) error {
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	r.tree.Add(entry)
+	r.sawCode = r.sawCode || showsCode(&entry) || entry.Archive != nil && entry.Archive.holds(showsCode)
+	r.passed += archive.HeadSize + member.Size
+	if r.at.packaged && !r.isZip && !r.sawCode && r.passed > dataSample {
+		return errLargeData
+	}
+	return nil
+}
+
+func showsCode(entry *Entry) bool {
+	return entry.Binary != nil || entry.Metadata != nil || entry.Problem != "" && !entry.MayBeData
 }

@@ -2,6 +2,7 @@ package local
 
 import (
 	"cmp"
+	"errors"
 	"maps"
 	"path"
 	"path/filepath"
@@ -13,10 +14,81 @@ import (
 	"github.com/archscan/archscan/inventory"
 )
 
-// Assemble gives the entries of a tree to their packages. Each environment in the tree becomes a
-// source of its own, named after source and its folder. It does not change the entries.
+// Assemble is Tree.Assemble for some of the files of a tree, so it calls none missing.
 func Assemble(source inventory.Source, entries []Entry) *inventory.Inventory {
-	entries = sortedOnce(entries)
+	return (&Tree{Entries: entries, partial: true}).Assemble(source)
+}
+
+// Assemble gives the files of a tree to their packages, and accounts for each. Each environment in the
+// tree becomes a source of its own, named after source and its folder. It does not change the tree.
+func (t *Tree) Assemble(source inventory.Source) *inventory.Inventory {
+	return t.assemble(source, carriage{})
+}
+
+func (t *Tree) assemble(source inventory.Source, carried carriage) *inventory.Inventory {
+	entries := withHardLinks(sortedOnce(t.Entries))
+	kinds := environmentsAmong(entries)
+	parts := map[string]*assembly{}
+	part := func(root string) *assembly {
+		if parts[root] == nil {
+			parts[root] = &assembly{tree: t, input: source, root: root, kind: kinds[root], carried: carried}
+		}
+		return parts[root]
+	}
+	part(".")
+	for _, entry := range entries {
+		holder := part(nearest(kinds, cmp.Or(entry.owner, entry.Path)))
+		holder.entries = append(holder.entries, entry)
+	}
+	for folder, files := range t.Plain {
+		part(nearest(kinds, folder+"/file")).setAside(NoGPUCode, files)
+	}
+	whole, present := new(inventory.Inventory), newPresence(t, entries)
+	for _, root := range slices.Sorted(maps.Keys(parts)) {
+		whole.Add(parts[root].finish(present))
+	}
+	return whole
+}
+
+// sortedOnce sorts entries by path, and keeps one for each. An archive can have a name twice. If
+// the two differ, what gets installed depends on the tool that unpacks it.
+func sortedOnce(entries []Entry) []Entry {
+	sorted := make([]*Entry, len(entries))
+	for i := range entries {
+		sorted[i] = &entries[i]
+	}
+	slices.SortStableFunc(sorted, func(a, b *Entry) int { return cmp.Compare(a.Path, b.Path) })
+	once := make([]Entry, 0, len(entries))
+	for _, entry := range sorted {
+		switch last := len(once) - 1; {
+		case last < 0 || once[last].Path != entry.Path || once[last].owner != entry.owner:
+			once = append(once, *entry)
+		case entry.HardLink == entry.Path, entry.Irrelevant != "" && once[last].Irrelevant != "":
+		case !reflect.DeepEqual(once[last], *entry):
+			once[last] = problemEntry(entry.Path, hinted.New("the archive has two different members of this name", "pack it again"))
+		}
+	}
+	return once
+}
+
+// withHardLinks gives each hard link the binary that it repeats.
+func withHardLinks(entries []Entry) []Entry {
+	originals := map[string]*Entry{}
+	for i := range entries {
+		if entries[i].Binary != nil {
+			originals[entries[i].Path] = &entries[i]
+		}
+	}
+	for i := range entries {
+		if original := originals[entries[i].HardLink]; original != nil {
+			entries[i].Size, entries[i].Binary = original.Size, original.Binary
+		}
+	}
+	return entries
+}
+
+// environmentsAmong returns the kind of each folder that is an environment.
+func environmentsAmong(entries []Entry) map[string]inventory.SourceKind {
 	kinds := map[string]inventory.SourceKind{}
 	for _, entry := range entries {
 		switch metadataKindOf(entry.Path) {
@@ -26,96 +98,130 @@ func Assemble(source inventory.Source, entries []Entry) *inventory.Inventory {
 			kinds[path.Dir(entry.Path)] = cmp.Or(kinds[path.Dir(entry.Path)], inventory.PipEnvironment)
 		}
 	}
-	originals := map[string]Entry{}
-	for _, entry := range entries {
-		if entry.Binary != nil {
-			originals[entry.Path] = entry
-		}
-	}
-	byRoot := map[string][]Entry{".": nil}
-	for _, entry := range entries {
-		if original, ok := originals[entry.HardLink]; ok {
-			entry.Size, entry.Binary = original.Size, original.Binary
-		}
-		root := nearest(kinds, cmp.Or(entry.owner, entry.Path))
-		byRoot[root] = append(byRoot[root], entry)
-	}
-	whole := new(inventory.Inventory)
-	for _, root := range slices.Sorted(maps.Keys(byRoot)) {
-		part := source
-		if root != "." {
-			part.Name, part.Kind, part.Notes = strings.TrimSuffix(source.Name, "/")+"/"+root, kinds[root], nil
-		} else if source.Kind == inventory.Folder {
-			part.Kind = cmp.Or(kinds[root], part.Kind)
-		}
-		whole.Add(assembleEnvironment(part, byRoot[root], kinds[root] != ""))
-	}
-	return whole
+	return kinds
 }
 
-// sortedOnce sorts entries by path, and keeps one for each. An archive can have a name twice. If
-// the two differ, what gets installed depends on the tool that unpacks it.
-func sortedOnce(entries []Entry) (once []Entry) {
-	for _, entry := range slices.SortedStableFunc(slices.Values(entries), func(a, b Entry) int { return cmp.Compare(a.Path, b.Path) }) {
-		switch last := len(once) - 1; {
-		case last < 0 || once[last].Path != entry.Path || once[last].owner != entry.owner:
-			once = append(once, entry)
-		case entry.HardLink != entry.Path && !reflect.DeepEqual(once[last], entry):
-			once[last] = problemEntry(entry.Path, hinted.New("the archive has two different members of this name", "pack it again"))
-		}
-	}
-	return once
+// assembly makes one source: an environment in a tree, or all that lies outside any.
+type assembly struct {
+	tree  *Tree
+	input inventory.Source
+	root  string
+	// kind is empty if root is no environment.
+	kind    inventory.SourceKind
+	carried carriage
+	entries []Entry
+
+	owners  *owners
+	unowned *owner
+	counts  inventory.Counts
+	// sampled lists the archives that were taken for data by their start.
+	sampled []string
+	// inv has the source's own packages, and archives the sources that were found inside it.
+	inv, archives inventory.Inventory
 }
 
-// nearest returns the closest folder above name that is a key of folders, or ".".
-func nearest[V any](folders map[string]V, name string) string {
-	for dir := path.Dir(name); dir != "." && dir != "/"; dir = path.Dir(dir) {
-		if _, ok := folders[dir]; ok {
-			return dir
-		}
+func (a *assembly) source() inventory.Source {
+	source := a.input
+	if a.root != "." {
+		source.Name, source.Kind, source.Notes = a.labelOf(a.root), a.kind, nil
+	} else if source.Kind == inventory.Folder {
+		source.Kind = cmp.Or(a.kind, source.Kind)
 	}
-	return "."
+	return source
 }
 
-func assembleEnvironment(source inventory.Source, entries []Entry, isEnvironment bool) *inventory.Inventory {
-	owners := newOwners(entries)
-	unowned := &owner{Package: inventory.Package{Name: sourceBase(source), Kind: inventory.Unowned}}
-	inv, archives := new(inventory.Inventory), new(inventory.Inventory)
-	for _, entry := range entries {
-		if entry.Binary == nil && entry.Problem == "" && entry.inner == nil {
-			continue
+func (a *assembly) labelOf(name string) string {
+	if path.IsAbs(name) {
+		return name
+	}
+	return strings.TrimSuffix(a.input.Name, "/") + "/" + name
+}
+
+func (a *assembly) finish(present presence) *inventory.Inventory {
+	source := a.source()
+	a.owners = newOwners(a.entries)
+	a.unowned = &owner{Package: inventory.Package{Name: sourceBase(source), Kind: inventory.Unowned}}
+	for _, entry := range a.entries {
+		pkg, ships := a.owners.of(entry, a.kind != "")
+		if !ships && entry.Metadata == nil {
+			entry = Entry{Path: entry.Path, Irrelevant: NeverInstalled}
 		}
-		pkg, ships := owners.of(entry, isEnvironment)
-		switch {
-		case !ships, entry.Problem == errEmpty.Error() && owners.recordedEmpty(entry.Path):
-		case entry.inner != nil:
-			if pkg == nil && !isEnvironment {
-				archives.Add(entry.inner)
-			}
-		case entry.Problem != "":
-			problem := inventory.Problem{Path: entry.Path, Message: entry.Problem, Hint: entry.Hint}
-			if pkg != nil {
-				problem.Package = pkg.Name
-			}
-			cmp.Or(pkg, unowned).Incomplete = true
-			inv.Problems = append(inv.Problems, problem)
-		default:
-			pkg = cmp.Or(pkg, unowned)
-			pkg.binaries = append(pkg.binaries, entry)
-		}
+		a.place(entry, pkg, a.carried)
+	}
+	if !a.tree.partial && !a.carried.inArchive {
+		a.checkRecords(present)
 	}
 	reported := map[*Binary]bool{}
-	for _, pkg := range append(owners.all, unowned) {
+	for _, pkg := range append(a.owners.all, a.unowned) {
 		// The .dist-info of a conda package, or of a vendored one, is no package of its own.
 		if pkg.listedByAnother && len(pkg.binaries) == 0 {
 			continue
 		}
 		pkg.Files = pkg.files(reported)
-		inv.Packages = append(inv.Packages, pkg.Package)
+		a.counts.Judged += len(pkg.Files)
+		a.setAside(OtherName, pkg.withGPUCode()-len(pkg.Files))
+		a.inv.Packages = append(a.inv.Packages, pkg.Package)
 	}
-	inv.AsSource(source)
-	inv.Add(archives)
-	return inv
+	source.Counts, source.Counts.Unit = a.counts, "file"
+	source.Notes = slices.Concat(source.Notes, sampledNote(a.sampled))
+	a.inv.AsSource(source)
+	a.inv.Add(&a.archives)
+	return &a.inv
+}
+
+// place is the one way out for an entry: it is judged, set aside for a reason, or named as not assessed.
+func (a *assembly) place(entry Entry, pkg *owner, carried carriage) {
+	switch {
+	case entry.Archive != nil:
+		a.placeArchive(entry, pkg, carried)
+	case entry.Problem != "":
+		a.placeProblem(entry, pkg, carried)
+	case entry.Binary != nil:
+		pkg = cmp.Or(pkg, a.unowned)
+		pkg.binaries = append(pkg.binaries, entry)
+		if entry.Binary.File == nil {
+			a.setAside(NoGPUCode, 1)
+		}
+	case entry.Metadata != nil:
+		a.setAside(isMetadata, 1)
+	case entry.HardLink != "":
+		a.setAside(OtherName, 1)
+	case entry.Irrelevant == largeData:
+		a.sampled = append(a.sampled, entry.Path)
+		a.setAside(largeData, 1)
+	case entry.Irrelevant != "":
+		a.setAside(entry.Irrelevant, 1)
+	default:
+		a.notAssessed(problemEntry(entry.Path, hinted.Wrap(errNoOutcome, "please report this as a fault of archscan")), pkg)
+	}
+}
+
+var errNoOutcome = errors.New("it was listed but never examined")
+
+func (a *assembly) placeProblem(entry Entry, pkg *owner, carried carriage) {
+	switch {
+	case carried.excuses(entry):
+		a.setAside(unreadableData, 1)
+	case entry.Problem == errEmpty.Error() && a.owners.recordedEmpty(entry.Path):
+		a.setAside(placeholder, 1)
+	case entry.danglesInside && pkg != nil && pkg.Kind == inventory.Conda:
+		// A split package links to files of its siblings. If those are installed, their own records list them.
+		a.setAside(leadsNowhere, 1)
+	default:
+		a.notAssessed(entry, pkg)
+	}
+}
+
+func (a *assembly) setAside(reason Reason, files int) { a.counts.SetAside(string(reason), files) }
+
+func (a *assembly) notAssessed(entry Entry, pkg *owner) {
+	problem := inventory.Problem{Path: entry.Path, Message: entry.Problem, Hint: entry.Hint}
+	if pkg != nil {
+		problem.Package = pkg.Name
+	}
+	cmp.Or(pkg, a.unowned).Incomplete = true
+	a.inv.Problems = append(a.inv.Problems, problem)
+	a.counts.NotAssessed++
 }
 
 // sourceBase names the package of the files that nothing owns.
@@ -162,4 +268,13 @@ func (o *owner) siblings(name string) (names []string) {
 		}
 	}
 	return names
+}
+
+func (o *owner) withGPUCode() (files int) {
+	for _, entry := range o.binaries {
+		if entry.Binary.File != nil {
+			files++
+		}
+	}
+	return files
 }

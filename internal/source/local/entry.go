@@ -7,7 +7,8 @@ import (
 	"github.com/archscan/archscan/inventory"
 )
 
-// Entry is what one file of a tree contributes to an inventory. It can be kept as JSON.
+// Entry is what became of one file of a tree. It can be kept as JSON. An entry that says nothing is
+// reported as not assessed, so no reader can drop a file by forgetting it.
 type Entry struct {
 	// Path uses slashes and is relative to the root of the tree.
 	Path string `json:"path"`
@@ -17,12 +18,18 @@ type Entry struct {
 
 	Binary   *Binary   `json:"binary,omitempty"`
 	Metadata *Metadata `json:"metadata,omitempty"`
+	// Archive has the members of an archive. It is empty if the archive has a Problem.
+	Archive *Tree `json:"archive,omitempty"`
+	// Irrelevant says why the file cannot change a verdict.
+	Irrelevant Reason `json:"irrelevant,omitempty"`
 	// Problem says why the file could not be read, and Hint what to do.
 	Problem string `json:"problem,omitempty"`
 	Hint    string `json:"hint,omitempty"`
+	// MayBeData marks a Problem of a file whose content showed no sign of code.
+	MayBeData bool `json:"may_be_data,omitempty"`
 
-	// inner is the inventory of an archive.
-	inner *inventory.Inventory
+	// danglesInside marks the Problem of a link to a place in the tree where nothing is.
+	danglesInside bool
 	// owner is the Path of the .dist-info or .egg-link whose editable install the file belongs to.
 	owner string
 }
@@ -34,37 +41,115 @@ type Binary struct {
 	File *inventory.File `json:"file,omitempty"`
 }
 
+// Reason says why a file is irrelevant. It is worded to follow a number.
+type Reason string
+
+// The reasons.
+const (
+	NoGPUCode      Reason = "without GPU code"
+	OtherName      Reason = "linked under another name"
+	NeverInstalled Reason = "never installed"
+	notAFile       Reason = "with no content, such as devices"
+
+	isMetadata     Reason = "of package metadata"
+	opened         Reason = "opened as archives"
+	unreadableData Reason = "unreadable and taken for data"
+	largeData      Reason = "taken for data by their start"
+	placeholder    Reason = "shipped empty"
+	leadsNowhere   Reason = "linked to nothing"
+	leadsAway      Reason = "linked to a parent or system folder"
+	notPartOfIt    Reason = "left out as .git, a cache or another environment"
+	neverImported  Reason = "not imported from a source folder"
+	slimmedAway    Reason = "recorded, absent and never loaded"
+	uninstalled    Reason = "recorded by a package that was replaced"
+	recordedAway   Reason = "recorded outside the input"
+)
+
 func problemEntry(name string, err error) Entry {
 	entry := Entry{Path: name}
 	entry.Problem, entry.Hint = describe(err)
 	return entry
 }
 
-// Member reads one regular file of an archive or an image. It returns false, having read no more
-// than HeadSize bytes, if the file is neither a binary nor package metadata. It opens no archive.
-func (s *Scanner) Member(ctx context.Context, name string, body io.Reader) (Entry, bool) {
-	return s.member(ctx, name, body, nil)
+// setting is where a file lies.
+type setting struct {
+	// packaged is true inside a package or an environment, where most archives are data.
+	packaged bool
+	// depth counts the archives around the file, up to its package if it has one.
+	depth int
 }
 
-// member is Member, with an optional function that opens a nested archive.
-func (s *Scanner) member(ctx context.Context, name string, body io.Reader, nested func(io.Reader) (Entry, bool)) (Entry, bool) {
+// Member reads one regular file of a wheel or an image. It returns false if the file has no GPU code and no
+// other part in the inventory. It then has read no more than HeadSize bytes, unless the file is compressed.
+func (s *Scanner) Member(ctx context.Context, name string, body io.Reader) (Entry, bool) {
 	s.files.Add(1)
+	entry := s.examine(ctx, setting{packaged: true}, name, body)
+	return entry, entry.Irrelevant != NoGPUCode
+}
+
+// examine decides what becomes of a regular file. content is an *io.SectionReader if it can seek.
+func (s *Scanner) examine(ctx context.Context, at setting, name string, content io.Reader) Entry {
 	if kind := metadataKindOf(name); kind != noMetadata {
-		return readMetadata(name, kind, body)
+		return readMetadata(name, kind, content)
 	}
-	head, whole, err := Peek(body, HeadSize)
+	head, content, err := start(content, HeadSize)
 	if err != nil {
-		return problemEntry(name, err), true
+		return problemEntry(name, err)
 	}
-	switch kind := identify(name, head); {
-	case nested != nil && (kind == archiveContent || namedLikeArchive(name)):
-		return nested(whole)
-	case kind == archiveContent || kind == otherContent:
-		if err := damagedLibrary(name, head); err != nil {
-			return problemEntry(name, err), true
-		}
-		return Entry{}, false
-	default:
-		return s.binary(ctx, name, kind, whole), true
+	kind := identify(name, head)
+	switch treatmentOf(at, name, kind, head) {
+	case readAsBinary:
+		return s.binary(ctx, name, kind, content)
+	case readAsPaths:
+		return readMetadata(name, pathFile, content)
+	case openAsArchive:
+		return s.container(ctx, at, name, head, content)
+	case refuseAsSealed:
+		return unreadableArchive(name, sealed(head), true)
+	case refuseAsDamaged:
+		entry := problemEntry(name, damage(name, head))
+		entry.MayBeData = true
+		return entry
 	}
+	return Entry{Path: name, Irrelevant: NoGPUCode}
+}
+
+// treatment is what the name and the first bytes of a file call for.
+type treatment byte
+
+const (
+	passOver treatment = iota
+	readAsBinary
+	readAsMetadata
+	readAsPaths
+	openAsArchive
+	refuseAsSealed
+	refuseAsDamaged
+)
+
+func treatmentOf(at setting, name string, kind contentKind, head []byte) treatment {
+	switch {
+	case sealed(head) != nil:
+		return refuseAsSealed
+	case kind != otherContent && kind != archiveContent:
+		return readAsBinary
+	case kind == archiveContent && at.packaged && isPackagedData(name, head):
+		return passOver
+	case kind == archiveContent, promisesArchive(name, head):
+		return openAsArchive
+	case damage(name, head) != nil:
+		return refuseAsDamaged
+	case isPathFile(name, head):
+		return readAsPaths
+	}
+	return passOver
+}
+
+// start is Peek, but leaves an *io.SectionReader one.
+func start(content io.Reader, n int) (head []byte, whole io.Reader, err error) {
+	if file, ok := content.(*io.SectionReader); ok {
+		head, err = readHead(file, make([]byte, min(int64(n), file.Size())))
+		return head, file, err
+	}
+	return Peek(content, n)
 }

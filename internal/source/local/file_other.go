@@ -3,7 +3,6 @@
 package local
 
 import (
-	"io/fs"
 	"os"
 	"path/filepath"
 )
@@ -11,11 +10,17 @@ import (
 // Open opens a file or folder for reading.
 func Open(path string) (*os.File, error) { return os.Open(path) }
 
-func readHeadAt(parent *os.File, name string, head []byte) ([]byte, error) {
-	if parent != nil {
-		name = filepath.Join(parent.Name(), name)
-	}
-	file, err := os.Open(name)
+func openFolder(path string) (*os.File, error) { return os.Open(path) }
+
+// parentFolder is a folder in which files are found by their last name. With noParent, a name is a whole path.
+type parentFolder struct{ path string }
+
+var noParent parentFolder
+
+func parentOf(folder *os.File) parentFolder { return parentFolder{folder.Name()} }
+
+func (p parentFolder) readHead(name string, head []byte) ([]byte, error) {
+	file, err := os.Open(filepath.Join(p.path, name))
 	if err != nil {
 		return nil, err
 	}
@@ -23,7 +28,19 @@ func readHeadAt(parent *os.File, name string, head []byte) ([]byte, error) {
 	return readHead(file, head)
 }
 
-// fileID would tell hard links apart, which needs an open handle here. They are reported under each name.
-type fileID struct{}
+// stampOf has no identity and no change time, which need an open handle here. So nothing is
+// remembered, and a hard link is reported under each name.
+func (s *Scanner) stampOf(parent parentFolder, name string) (stamp, error) {
+	info, err := os.Stat(filepath.Join(parent.path, name))
+	switch {
+	case err != nil:
+		return stamp{}, err
+	case info.IsDir():
+		return stamp{kind: folderFile}, nil
+	case !info.Mode().IsRegular():
+		return stamp{kind: specialFile}, nil
+	}
+	return stamp{size: info.Size()}, nil
+}
 
-func idOf(fs.FileInfo) fileID { return fileID{} }
+func hasStamp(*os.File, stamp) bool { return false }

@@ -3,116 +3,180 @@ package local
 import (
 	"cmp"
 	"context"
+	"errors"
 	"io"
-	"os"
+	"io/fs"
+	"maps"
 	"path"
 	"path/filepath"
 	"slices"
+	"sync"
+	"sync/atomic"
 
-	"golang.org/x/sync/errgroup"
-
-	"github.com/archscan/archscan/internal/text/hinted"
-	"github.com/archscan/archscan/inventory"
+	"github.com/archscan/archscan/elf"
 )
 
-// folder scans a folder, which may be an environment or hold several.
-func (s *Scanner) folder(ctx context.Context, name string) *inventory.Inventory {
-	entries, err := s.tree(ctx, name, false)
-	if err != nil {
-		return Failed(name, err)
-	}
-	// A source tree may lie inside the folder, and its libraries then belong to their package alone.
-	editable, owned := s.editableInstalls(ctx, name, entries), map[string]bool{}
-	root, _ := filepath.Abs(name) // if this fails, no path matches
-	for _, entry := range editable {
-		if relative, err := filepath.Rel(root, filepath.FromSlash(entry.Path)); err == nil {
-			owned[filepath.ToSlash(relative)] = true
-		}
-	}
-	entries = append(slices.DeleteFunc(entries, func(e Entry) bool { return owned[e.Path] }), editable...)
-	inv := Assemble(inventory.Source{Name: name, Kind: inventory.Folder}, entries)
-	for _, base := range baseEnvironments(name) {
-		inv.Add(s.Path(ctx, base))
-	}
-	return inv
-}
-
-// tree returns the entries of a folder. It first finds the files worth reading, and then reads
-// the largest first, so that no core is left to finish one alone.
-func (s *Scanner) tree(ctx context.Context, root string, sourceTree bool) ([]Entry, error) {
-	found, err := s.walk(ctx, root, sourceTree)
+// tree returns what became of every file under a folder. It skips the folders in visited, and adds its own.
+func (s *Scanner) tree(ctx context.Context, folder string, reach reach, visited map[string]bool) (*Tree, error) {
+	root, err := realPath(folder)
 	if err != nil {
 		return nil, err
 	}
-	slices.SortFunc(found, func(a, b candidate) int { return cmp.Or(cmp.Compare(b.size, a.size), cmp.Compare(a.name, b.name)) })
-	entries := make([]Entry, len(found))
-	var group errgroup.Group
-	group.SetLimit(s.options.Workers)
-	first := map[fileID]string{}
-	for i, file := range found {
-		if original, seen := first[file.id]; seen && file.id != (fileID{}) && file.isBinary() {
-			entries[i] = Entry{Path: file.name, HardLink: original}
-			continue
-		}
-		first[file.id] = file.name
-		group.Go(func() error {
-			entries[i] = s.read(ctx, root, file)
-			return nil
-		})
+	w := &walker{Scanner: s, ctx: ctx, root: root, reach: reach, visited: visited, memory: s.recall(root, reach)}
+	if err := w.walk(); err != nil {
+		return nil, err
 	}
-	_ = group.Wait() // each failure is in its entry
-	return slices.DeleteFunc(entries, func(e Entry) bool { return e.Path == "" }), ctx.Err()
+	files := new(reading)
+	w.readAll(files)
+	w.lookForRecorded()
+	w.readAll(files)
+	if err := ctx.Err(); err != nil {
+		return nil, err
+	}
+	w.memory.save()
+	s.linkage.add(root, files.all)
+	return &w.tree, nil
 }
 
-// read returns the entry for a file, or the zero Entry if it turns out to be of no interest.
-func (s *Scanner) read(ctx context.Context, root string, file candidate) (entry Entry) {
-	if file.err != nil {
-		return problemEntry(file.name, file.err)
+// reading is the files of a walk that have been read.
+type reading struct {
+	all   []*readFile
+	first map[identity]*readFile
+}
+
+// readFile is a candidate with its facts, or with the file that it is another name of.
+type readFile struct {
+	candidate
+	facts
+	original *readFile
+}
+
+// facts is all that is learnt by reading a file. It can be kept as JSON.
+type facts struct {
+	Entry Entry `json:"entry"`
+	// ELF is what the dynamic loader needs to know of a library or a program.
+	ELF *elf.File `json:"elf,omitempty"`
+}
+
+// readAll reads each file that was found once, whatever names it has. The largest come first, so that
+// no core is left to finish one alone.
+func (w *walker) readAll(done *reading) {
+	slices.SortFunc(w.found, func(a, b candidate) int {
+		return cmp.Or(cmp.Compare(b.stamp.size, a.stamp.size), compareBools(a.isLink, b.isLink), cmp.Compare(a.name, b.name))
+	})
+	if done.first == nil {
+		done.first = map[identity]*readFile{}
+	}
+	files := make([]readFile, len(w.found))
+	var pending sync.WaitGroup
+	for i, found := range w.found {
+		file := &files[i]
+		file.candidate, done.all = found, append(done.all, file)
+		if found.treatment == readAsBinary || found.treatment == openAsArchive {
+			id := identityOf(found)
+			if file.original = done.first[id]; file.original != nil {
+				continue
+			}
+			done.first[id] = file
+		}
+		w.requests.run(&pending, func() { file.facts = w.factsOf(w.ctx, file.candidate, w.memory) })
+	}
+	pending.Wait()
+	for i := range files {
+		w.tree.Add(files[i].entry())
+	}
+	w.found = nil
+}
+
+func compareBools(a, b bool) int {
+	switch {
+	case a == b:
+		return 0
+	case a:
+		return 1
+	}
+	return -1
+}
+
+func (f *readFile) entry() Entry {
+	switch {
+	case f.original == nil:
+		return f.Entry
+	case f.isLink && !f.original.isLink:
+		return Entry{Path: f.name, Irrelevant: OtherName}
+	}
+	return Entry{Path: f.name, HardLink: f.original.name}
+}
+
+// lookForRecorded finds the libraries that packages have put outside the folder, or in a part that the walk left out.
+func (w *walker) lookForRecorded() {
+	wanted := map[string]bool{}
+	for _, entry := range w.tree.Entries {
+		if entry.Metadata == nil {
+			continue
+		}
+		for name := range entry.Metadata.Files {
+			if isLookedFor(name) && !path.IsAbs(name) {
+				wanted[path.Join(folderOf(folderOf(entry.Path)), name)] = true
+			}
+		}
+	}
+	for _, entry := range w.tree.Entries {
+		delete(wanted, entry.Path)
+	}
+	head := make([]byte, HeadSize)
+	for _, name := range slices.Sorted(maps.Keys(wanted)) {
+		item := place{name: name, path: filepath.Join(w.root, filepath.FromSlash(name)), packaged: true, behindLink: true}
+		switch stamp, err := w.stampOf(noParent, item.path); {
+		case errors.Is(err, fs.ErrPermission):
+			w.settle(problemEntry(name, err))
+		case err != nil: // Assemble reports it as missing
+		case stamp.kind != regularFile || isPythonRecord(name):
+			w.setAside(item, OtherName)
+		default:
+			if entry, settled := w.look(noParent, item.path, item, true, head); settled {
+				w.settle(entry)
+			}
+		}
+	}
+}
+
+// factsOf reads a file, unless it is remembered.
+func (s *Scanner) factsOf(ctx context.Context, file candidate, memory *memory) facts {
+	if known, ok := memory.factsOf(file); ok {
+		return known
 	}
 	opened, err := Open(file.path)
 	if err != nil {
-		return problemEntry(file.name, err)
+		return facts{Entry: vanished(file.place, err)}
 	}
 	defer opened.Close()
-	content := io.NewSectionReader(opened, 0, file.size)
-	switch {
-	case file.metadata != noMetadata:
-		entry, _ = readMetadata(file.name, file.metadata, content)
-	case file.isBinary():
-		entry = s.binary(ctx, file.name, file.content, content)
-	default:
+	if file.treatment == openAsArchive {
 		s.archives <- struct{}{}
 		defer func() { <-s.archives }()
-		entry, _ = s.nestedArchive(ctx, filepath.ToSlash(root), file.name, content, 0)
 	}
-	return entry
+	source := &watchedFile{ReaderAt: opened}
+	found := facts{Entry: s.examine(ctx, setting{packaged: file.packaged}, file.name, io.NewSectionReader(source, 0, file.stamp.size))}
+	if file.treatment == readAsBinary && isLinkable(file.name) {
+		found.ELF = linkingOf(source, file.stamp.size)
+	}
+	// What is wrong with the content stays wrong, but a disk or a server may recover.
+	if memory != nil && !source.failed.Load() && ctx.Err() == nil && hasStamp(opened, file.stamp) {
+		memory.keep(file, file.treatment, &found)
+	}
+	return found
 }
 
-// editableInstalls scans the source trees that editable installs point to.
-func (s *Scanner) editableInstalls(ctx context.Context, root string, installed []Entry) (entries []Entry) {
-	for _, origin := range installed {
-		if origin.Metadata == nil || origin.Metadata.EditableDir == "" {
-			continue
-		}
-		dir, owner := origin.Metadata.EditableDir, path.Dir(origin.Path)
-		if metadataKindOf(origin.Path) == eggLink {
-			if owner = origin.Path; !filepath.IsAbs(dir) {
-				dir, _ = filepath.Abs(filepath.Join(root, filepath.Dir(origin.Path), dir)) // a failure shows as a folder that is gone
-			}
-		}
-		tree, err := s.tree(ctx, dir, true)
-		if os.IsNotExist(err) {
-			err = hinted.New("the source folder of this editable install is gone", "install the package again, or uninstall it")
-		}
-		if err != nil {
-			tree = []Entry{problemEntry("", err)}
-		}
-		for _, entry := range tree {
-			entry.Path, entry.owner = filepath.ToSlash(filepath.Join(dir, entry.Path)), owner
-			if entry.HardLink == "" {
-				entries = append(entries, entry)
-			}
-		}
+// watchedFile notes a failure to read.
+type watchedFile struct {
+	io.ReaderAt
+	failed atomic.Bool
+}
+
+func (f *watchedFile) ReadAt(data []byte, offset int64) (int, error) {
+	n, err := f.ReaderAt.ReadAt(data, offset)
+	if err != nil && !errors.Is(err, io.EOF) {
+		f.failed.Store(true)
 	}
-	return entries
+	return n, err
 }

@@ -3,6 +3,7 @@ package local
 import (
 	"fmt"
 	"io"
+	"math"
 	"path"
 	"strings"
 
@@ -24,6 +25,8 @@ type Metadata struct {
 	Files map[string]int64 `json:"files,omitempty"`
 	// EditableDir is the source folder of an editable install.
 	EditableDir string `json:"editable_dir,omitempty"`
+	// Paths are the places that a .pth file adds to Python's path.
+	Paths []string `json:"paths,omitempty"`
 }
 
 type metadataKind int
@@ -38,6 +41,7 @@ const (
 	eggLink // NAME.egg-link of `setup.py develop`
 	venvMarker
 	condaMarker // so that an environment with no packages is still one
+	pathFile    // NAME.pth, which only its content tells from a saved model
 )
 
 // IsMetadata reports whether a member of this name is needed to tell which package owns a file.
@@ -68,24 +72,18 @@ func metadataKindOf(name string) metadataKind {
 	return noMetadata
 }
 
-// mayBeBinary keeps the sources and headers, which are most of a package, out of its list of files.
-func mayBeBinary(name string) bool {
-	switch path.Ext(name) {
-	case ".py", ".pyc", ".pyi", ".h", ".hpp", ".cuh", ".c", ".cpp", ".txt", ".json", ".html", ".js", ".md", ".rst", ".cmake", ".png":
-		return false
-	}
-	return true
-}
-
-func readMetadata(name string, kind metadataKind, body io.Reader) (Entry, bool) {
-	metadata, err := parseMetadata(kind, body)
+func readMetadata(name string, kind metadataKind, body io.Reader) Entry {
+	counted := &io.LimitedReader{R: body, N: math.MaxInt64}
+	metadata, err := parseMetadata(kind, counted)
 	switch {
 	case kind == condaIndex && name != "info/index.json" && (err != nil || metadata.Name == "" || metadata.Build == ""):
-		return Entry{}, false // a common name, and not always conda's
+		return Entry{Path: name, Irrelevant: NoGPUCode} // a common name, and not always conda's
 	case err != nil:
-		return problemEntry(name, fmt.Errorf("unreadable package metadata: %w", err)), true
+		return problemEntry(name, fmt.Errorf("unreadable package metadata: %w", err))
+	case kind == distRecord:
+		return Entry{Path: name, Size: math.MaxInt64 - counted.N, Metadata: metadata}
 	}
-	return Entry{Path: name, Metadata: metadata}, true
+	return Entry{Path: name, Metadata: metadata}
 }
 
 // MaxRecordedFiles bounds the files that one package's record may list, leaving out sources and headers.
@@ -111,6 +109,9 @@ func parseMetadata(kind metadataKind, body io.Reader) (metadata *Metadata, err e
 		text, err := usertext.Read(io.LimitReader(body, longestPath))
 		dir, _, _ := strings.Cut(text, "\n")
 		return &Metadata{EditableDir: strings.TrimSpace(dir)}, err
+	case pathFile:
+		paths, err := readPathFile(body)
+		return &Metadata{Paths: paths}, err
 	case condaRecord, condaIndex:
 		record, err := conda.ReadRecord(body, keep)
 		files := make(map[string]int64, len(record.Files))

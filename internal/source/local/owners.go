@@ -12,6 +12,7 @@ import (
 type owner struct {
 	inventory.Package
 	binaries []Entry
+	record   record
 	// listedByAnother is true if another package installed this one's metadata.
 	listedByAnother bool
 }
@@ -83,6 +84,7 @@ func (o *owners) dist(dir string) *owner {
 }
 
 func (o *owners) addClaims(pkg *owner, base string, m *Metadata) {
+	pkg.record = record{base, m.Files}
 	for name, size := range m.Files {
 		name = path.Join(base, name)
 		o.claims[name] = append(o.claims[name], claim{pkg, size})
@@ -105,7 +107,7 @@ func (o *owners) of(entry Entry, isEnvironment bool) (pkg *owner, ships bool) {
 			pkg, best = claim.owner, rank
 		}
 	}
-	if pkg == nil && !isEnvironment && len(o.topDists) == 1 && (entry.inner == nil || strings.Contains(entry.Path, "/")) {
+	if pkg == nil && !isEnvironment && len(o.topDists) == 1 && (entry.Archive == nil || strings.Contains(entry.Path, "/")) {
 		pkg = o.topDists[0]
 	}
 	return pkg, true

@@ -13,15 +13,18 @@ import (
 	"path"
 	"path/filepath"
 	"runtime"
+	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/archscan/archscan/archive"
+	"github.com/archscan/archscan/internal/source/cache"
 	"github.com/archscan/archscan/internal/text/hinted"
 	"github.com/archscan/archscan/inventory"
 )
 
 // Revision must change whenever the same bytes would give a different Entry or inventory. It outdates the cache.
-const Revision = "6"
+const Revision = "7"
 
 // Detail is how much a scan records.
 type Detail int
@@ -37,15 +40,25 @@ const (
 type Options struct {
 	Workers int
 	Detail  Detail
+	// Patient lets a scan keep more requests in flight than it has workers, if the file system turns out to be slow.
+	Patient bool
+	// Cache remembers the files of folders from one scan to the next. It may be nil.
+	Cache *cache.Store
 }
 
 // Scanner scans inputs. It is safe for concurrent use, and bounds the work and memory of all its scans together.
 type Scanner struct {
 	options Options
-	// A scan of one binary holds a slot of binaries, and a walk of an archive on disk one of archives.
-	binaries, archives chan struct{}
-	windows            *archive.Budget
-	files, bytes       atomic.Int64
+	// A job that looks at or reads files holds a slot of requests. A scan of one binary also holds
+	// a slot of binaries, and a walk of an archive on disk one of archives.
+	requests, binaries, archives slots
+	pace                         pace
+	windows                      *archive.Budget
+	files, bytes                 atomic.Int64
+	// fileSystems has the fileSystem of each device.
+	fileSystems sync.Map
+	linkage     Linkage
+	now         func() time.Time
 }
 
 // windowBudget is the memory for decompression windows. It fits the largest real one twice.
@@ -56,10 +69,17 @@ func New(options Options) *Scanner {
 	if options.Workers <= 0 {
 		options.Workers = runtime.GOMAXPROCS(0)
 	}
-	return &Scanner{
-		options: options, windows: archive.NewBudget(windowBudget),
-		binaries: make(chan struct{}, options.Workers), archives: make(chan struct{}, options.Workers),
+	s := &Scanner{options: options, windows: archive.NewBudget(windowBudget), archives: make(slots, options.Workers), now: time.Now}
+	var widenRequests, widenBinaries func()
+	s.requests, widenRequests = newSlots(options.Workers, patientRequests)
+	s.binaries, widenBinaries = newSlots(options.Workers, patientBinaries)
+	s.pace.widen = func() {
+		if options.Patient {
+			widenRequests()
+			widenBinaries()
+		}
 	}
+	return s
 }
 
 // Options returns the options in force.
@@ -81,7 +101,7 @@ func (s *Scanner) Path(ctx context.Context, name string) *inventory.Inventory {
 		return Failed(name, err)
 	}
 	if info.IsDir() {
-		return s.folder(ctx, name)
+		return s.Python(ctx, Python{Environment: name})
 	}
 	file, err := Open(name)
 	if err != nil {
@@ -120,22 +140,44 @@ func Recognises(head []byte) bool { return identify("", head) != otherContent }
 
 // input scans a file that the user named. content is an *io.SectionReader if it can seek.
 func (s *Scanner) input(ctx context.Context, name string, head []byte, content io.Reader) *inventory.Inventory {
+	if err := sealed(head); err != nil {
+		return Failed(name, err)
+	}
 	switch kind := identify(baseName(name), head); kind {
 	case archiveContent:
-		inv, err := s.archive(ctx, name, content, 0)
-		if err != nil {
-			return Failed(name, err)
-		}
-		return inv
+		return assembleInput(name, s.container(ctx, setting{}, filepath.ToSlash(name), head, content))
 	case otherContent:
 		return Failed(name, unrecognised(head))
 	default:
-		entry := s.binary(ctx, filepath.ToSlash(name), kind, content)
-		if entry.Binary != nil && entry.Binary.File != nil {
-			entry.Binary.File.Named = true
-		}
-		return Assemble(inventory.Source{Name: name, Kind: inventory.SingleFile}, []Entry{entry})
+		return assembleInput(name, s.binary(ctx, filepath.ToSlash(name), kind, content))
 	}
+}
+
+func assembleInput(name string, entry Entry) *inventory.Inventory {
+	switch {
+	case entry.Archive != nil && entry.Problem != "":
+		return inventory.Failed(name, entry.Problem, entry.Hint)
+	case entry.Archive != nil:
+		return entry.Archive.assembleArchive(name, carriage{})
+	case entry.Binary == nil && entry.Problem == "":
+		return Failed(name, archive.ErrNotArchive)
+	case entry.Binary != nil && entry.Binary.File != nil:
+		entry.Binary.File.Named = true
+	}
+	return Assemble(inventory.Source{Name: name, Kind: inventory.SingleFile}, []Entry{entry})
+}
+
+// Installed is Path for a library that an environment loads from elsewhere. It is remembered like the environment's own.
+func (s *Scanner) Installed(ctx context.Context, name string) *inventory.Inventory {
+	stamp, err := s.stampOf(noParent, name)
+	if err != nil || stamp.kind != regularFile {
+		return s.Path(ctx, name)
+	}
+	memory := s.recall(name, everything)
+	file := candidate{place: place{name: filepath.ToSlash(name), path: name}, stamp: stamp, treatment: readAsBinary}
+	entry := s.factsOf(ctx, file, memory).Entry
+	memory.save()
+	return assembleInput(name, entry)
 }
 
 // Failed returns the inventory of an input that could not be read, with the next step for that cause.

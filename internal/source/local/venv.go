@@ -3,15 +3,16 @@ package local
 import (
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/archscan/archscan/internal/text/usertext"
 )
 
 // baseEnvironments returns the folders from which a venv made with --system-site-packages also imports.
-func baseEnvironments(venv string) (folders []string) {
+func baseEnvironments(venv string) []string {
 	settings := readVenvSettings(venv)
-	if !strings.EqualFold(settings["include-system-site-packages"], "true") || settings["home"] == "" {
+	if !sharesSystemPackages(settings) || settings["home"] == "" {
 		return nil
 	}
 	// On Windows, home is the installation itself; elsewhere it is its bin folder.
@@ -19,21 +20,28 @@ func baseEnvironments(venv string) (folders []string) {
 	if filepath.Base(prefix) == "bin" {
 		prefix = filepath.Dir(prefix)
 	}
-	if isDir(filepath.Join(prefix, "conda-meta")) && readVenvSettings(prefix) == nil {
+	if isDir(filepath.Join(prefix, "conda-meta")) {
 		return []string{prefix}
 	}
+	return siteFolders(prefix, versionsIn(venv, settings))
+}
+
+func sharesSystemPackages(venv map[string]string) bool {
+	return strings.EqualFold(venv["include-system-site-packages"], "true")
+}
+
+// siteFolders lists the folders of packages that an installation has, in the layouts of CPython, Debian, Fedora and Windows.
+func siteFolders(prefix string, versions []string) (folders []string) {
 	candidates := []string{"Lib/site-packages", "lib/python3/dist-packages"}
-	own, _ := filepath.Glob(filepath.Join(venv, "lib", "python*"))
-	for _, dir := range own {
-		for _, lib := range []string{"lib/", "lib64/", "local/lib/", "local/lib64/"} {
-			candidates = append(candidates, lib+filepath.Base(dir)+"/site-packages", lib+filepath.Base(dir)+"/dist-packages")
+	for _, version := range versions {
+		for _, lib := range []string{"lib/python", "lib64/python", "local/lib/python", "local/lib64/python", "lib/pypy"} {
+			candidates = append(candidates, lib+version+"/site-packages", lib+version+"/dist-packages")
 		}
 	}
-	seen := map[string]bool{}
 	for _, candidate := range candidates {
 		folder, err := filepath.EvalSymlinks(filepath.Join(prefix, candidate))
-		if err == nil && !seen[folder] && readVenvSettings(folder) == nil {
-			seen[folder], folders = true, append(folders, folder)
+		if err == nil && !slices.Contains(folders, folder) {
+			folders = append(folders, folder)
 		}
 	}
 	return folders
@@ -41,7 +49,7 @@ func baseEnvironments(venv string) (folders []string) {
 
 // readVenvSettings returns nil if the folder is no venv.
 func readVenvSettings(folder string) map[string]string {
-	file, err := Open(filepath.Join(folder, "pyvenv.cfg"))
+	file, err := Open(folder + string(filepath.Separator) + "pyvenv.cfg")
 	if err != nil {
 		return nil
 	}

@@ -1,7 +1,6 @@
 package local
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"io/fs"
@@ -11,221 +10,290 @@ import (
 	"slices"
 	"strings"
 	"sync"
-
-	"github.com/archscan/archscan/internal/text/hinted"
+	"time"
 )
-
-// candidate is a file that is worth reading, or that could not be looked at.
-type candidate struct {
-	name     string // with slashes, relative to the root
-	path     string // on disk
-	size     int64
-	id       fileID
-	content  contentKind
-	metadata metadataKind
-	err      error
-}
-
-func (c candidate) isBinary() bool { return c.content != otherContent && c.content != archiveContent }
 
 // place is a file or folder in a walk.
 type place struct {
 	name string // with slashes, relative to the root
-	path string // on disk, without links
-	// installed is true inside an environment or a package, where an archive is only data.
-	installed bool
+	path string // on disk; only its last element may be a link
+	// packaged is true inside an environment or a package.
+	packaged bool
+	// behindLink is true below a linked folder.
+	behindLink bool
 }
 
+func (p place) child(base string) place {
+	if p.name != "" {
+		p.name += "/"
+	}
+	p.name += base
+	p.path = strings.TrimSuffix(p.path, string(filepath.Separator)) + string(filepath.Separator) + base
+	return p
+}
+
+// candidate is a file that is worth reading.
+type candidate struct {
+	place
+	stamp     stamp
+	isLink    bool
+	treatment treatment
+}
+
+// reach says how much of a folder a walk takes in.
+type reach int
+
+const (
+	everything reach = iota
+	// projectLibraries leaves out all else that a source tree holds, such as data sets, old builds and environments.
+	projectLibraries
+	// importedLibraries also leaves out the top folders that Python cannot import by name.
+	importedLibraries
+)
+
+// walker lists one folder. It looks at the first bytes of each file, unless it remembers them.
 type walker struct {
 	*Scanner
-	ctx context.Context
-	// sourceTree restricts the walk to the libraries of a project: it may also hold data sets and environments.
-	sourceTree bool
-	// skipped are the folders in which a base conda environment keeps its cache and other environments.
-	skipped []string
-	// walked are the root and the outside folders that links have led to.
-	walked []string
+	ctx    context.Context
+	root   string
+	reach  reach
+	memory *memory
 
-	// helpers has a token for each goroutine that is walking.
-	helpers chan struct{}
 	pending sync.WaitGroup
 	mutex   sync.Mutex
+	// visited has the real path of each folder that has been taken in.
+	visited map[string]bool
+	tree    Tree
 	found   []candidate
 	links   []place
 }
 
-// walk lists the files under root that are worth reading, looking at the first bytes of each.
-func (s *Scanner) walk(ctx context.Context, root string, sourceTree bool) ([]candidate, error) {
-	resolved, err := filepath.Abs(root)
+// realPath resolves links before "..", as the system does. filepath.Abs does it the other way round.
+func realPath(name string) (string, error) {
+	resolved, err := filepath.EvalSymlinks(name)
+	if err != nil || filepath.IsAbs(resolved) {
+		return resolved, err
+	}
+	working, err := os.Getwd()
 	if err == nil {
-		resolved, err = filepath.EvalSymlinks(resolved)
+		working, err = filepath.EvalSymlinks(working)
 	}
-	if err != nil {
-		return nil, err
+	if os.IsPathSeparator(resolved[0]) || filepath.VolumeName(resolved) != "" {
+		return filepath.Abs(resolved) // on Windows, relative to a drive
 	}
-	w := &walker{Scanner: s, ctx: ctx, sourceTree: sourceTree, walked: []string{resolved}, helpers: make(chan struct{}, s.options.Workers)}
-	if isDir(filepath.Join(resolved, "conda-meta")) {
-		w.skipped = []string{filepath.Join(resolved, "pkgs"), filepath.Join(resolved, "envs")}
-	}
-	top := place{path: resolved, installed: strings.HasSuffix(resolved, "-packages")}
-	w.helpers <- struct{}{}
-	err = w.directory(top)
-	if <-w.helpers; err != nil {
-		w.pending.Wait()
-		return nil, err
-	}
-	// Links are followed in a fixed order, so that the name under which a file is reported never varies.
-	for w.pending.Wait(); len(w.links) > 0; w.pending.Wait() {
-		links := w.links
-		w.links = nil
-		slices.SortFunc(links, func(a, b place) int { return cmp.Compare(a.name, b.name) })
-		for _, link := range links {
-			w.follow(link)
-			w.pending.Wait()
-		}
-	}
-	return w.found, nil
+	return filepath.Join(working, resolved), err
 }
 
-func (w *walker) add(found ...candidate) {
+func (w *walker) walk() error {
+	w.tree.onDisk, w.tree.installed = true, isSiteFolder(filepath.Base(w.root))
+	w.visit(w.root)
+	err := w.directory(place{path: w.root, packaged: w.tree.installed || w.reach != everything})
+	w.pending.Wait()
+	for err == nil && len(w.links) > 0 {
+		w.followLinkedFolders()
+		w.pending.Wait()
+	}
+	return err
+}
+
+// visit reports whether a folder is new to the scan.
+func (w *walker) visit(folder string) bool {
 	w.mutex.Lock()
 	defer w.mutex.Unlock()
-	w.found = append(w.found, found...)
+	isNew := !w.visited[folder]
+	w.visited[folder] = true
+	return isNew
 }
 
-// descend walks a folder, on another goroutine if one is free.
-func (w *walker) descend(dir place) {
-	run := func() {
-		if err := w.directory(dir); err != nil {
-			w.add(candidate{name: dir.name, err: err})
-		}
-	}
-	select {
-	case w.helpers <- struct{}{}:
-		w.pending.Go(func() {
-			defer func() { <-w.helpers }()
-			run()
-		})
-	default:
-		run()
-	}
+func (w *walker) settle(entry Entry) {
+	w.mutex.Lock()
+	defer w.mutex.Unlock()
+	w.tree.Add(entry)
 }
+
+func (w *walker) setAside(item place, reason Reason) {
+	w.settle(Entry{Path: item.name, Irrelevant: reason})
+}
+
+func (w *walker) descend(dir place) {
+	w.requests.share(&w.pending, func() {
+		if err := w.directory(dir); err != nil {
+			w.settle(problemEntry(dir.name, err))
+		}
+	})
+}
+
+// batchSize is how many files of one folder a goroutine looks at. Others may take the rest.
+const batchSize = 16
 
 func (w *walker) directory(dir place) error {
 	if err := w.ctx.Err(); err != nil {
 		return err
 	}
-	folder, err := Open(dir.path)
+	folder, err := openFolder(dir.path)
 	if err != nil {
 		return err
 	}
 	children, err := folder.ReadDir(-1)
-	isEnvironment := slices.ContainsFunc(children, func(c fs.DirEntry) bool { return c.Name() == "conda-meta" || c.Name() == "pyvenv.cfg" })
-	if w.sourceTree && isEnvironment {
+	var isConda, isVenv, holdsPackage bool
+	for _, child := range children {
+		isConda, isVenv = isConda || child.Name() == "conda-meta", isVenv || child.Name() == "pyvenv.cfg"
+		holdsPackage = holdsPackage || strings.HasSuffix(child.Name(), ".dist-info")
+	}
+	if w.reach != everything && (isConda || isVenv) {
+		w.setAside(dir, notPartOfIt)
 		children = nil
 	}
-	dir.installed = dir.installed || isEnvironment
-	// A .dist-info makes the folders beside it a package, but not the archives beside it.
-	holdsPackage := slices.ContainsFunc(children, func(c fs.DirEntry) bool { return strings.HasSuffix(c.Name(), ".dist-info") })
+	dir.packaged = dir.packaged || isConda || isVenv || isSiteFolder(path.Base(dir.name))
+
 	var folders []place
-	head := make([]byte, HeadSize)
+	var files []fs.DirEntry
 	for _, child := range children {
-		item := place{path.Join(dir.name, child.Name()), dir.path + string(filepath.Separator) + child.Name(), dir.installed}
-		switch {
-		case w.sourceTree && isNeverImported(item.name), child.Name() == ".git":
-		case child.IsDir() && !slices.Contains(w.skipped, item.path) && !slices.Contains(w.walked, item.path):
-			item.installed = item.installed || holdsPackage
-			folders = append(folders, item)
-		case child.Type().IsRegular():
-			w.file(folder, child.Name(), item, head)
-		case child.Type()&(fs.ModeSymlink|fs.ModeIrregular) != 0 && (namedLikeArchive(item.name) || !w.pointsInside(item)):
-			w.mutex.Lock()
-			w.links = append(w.links, item)
-			w.mutex.Unlock()
+		switch reason := w.reasonToLeaveOut(dir, child, isConda); {
+		case reason != "":
+			w.setAside(dir.child(child.Name()), reason)
+		case child.IsDir():
+			// A .dist-info makes the folders beside it a package, but not the archives beside it.
+			sub := dir.child(child.Name())
+			sub.packaged = sub.packaged || holdsPackage
+			folders = append(folders, sub)
+		default:
+			files = append(files, child)
 		}
 	}
+	w.lookAtAll(folder, dir, files)
 	_ = folder.Close() // it was only read
 	for _, sub := range folders {
-		w.descend(sub)
+		if w.visit(sub.path) {
+			w.descend(sub)
+		} else {
+			w.setAside(sub, OtherName)
+		}
 	}
 	return err
 }
 
+func (w *walker) reasonToLeaveOut(dir place, child fs.DirEntry, isConda bool) Reason {
+	base, atTop := child.Name(), dir.name == ""
+	switch {
+	case base == ".git", atTop && isConda && child.IsDir() && slices.Contains([]string{"pkgs", "envs", "conda-bld"}, base):
+		return notPartOfIt
+	case w.reach != everything && isNeverImported(dir.name, base):
+		return neverImported
+	case w.reach == importedLibraries && atTop && child.IsDir() && strings.ContainsAny(base, "- "):
+		return neverImported
+	case child.Type()&(fs.ModeDevice|fs.ModeNamedPipe|fs.ModeSocket) != 0:
+		return notAFile
+	}
+	return ""
+}
+
 // isNeverImported picks out of a source tree what is hidden, and the copies that setuptools leaves behind.
-func isNeverImported(name string) bool {
-	dir, base := path.Split(name)
+func isNeverImported(dir, base string) bool {
 	kind, _, _ := strings.Cut(base, ".")
 	return kind == "" || path.Base(dir) == "build" && base != kind && (kind == "lib" || kind == "temp" || kind == "bdist")
 }
 
-// file looks at a regular file. parent is its open folder, or nil if base is a whole path.
-func (w *walker) file(parent *os.File, base string, item place, head []byte) {
-	w.files.Add(1)
-	found := candidate{name: item.name, path: item.path}
-	if w.sourceTree && !NamedLikeLibrary(item.name) {
+// lookAtAll returns once every file of a folder has been looked at.
+func (w *walker) lookAtAll(folder *os.File, dir place, files []fs.DirEntry) {
+	var batches sync.WaitGroup
+	parent := parentOf(folder)
+	for len(files) > batchSize {
+		batch := files[:batchSize]
+		files = files[batchSize:]
+		w.requests.share(&batches, func() { w.lookAtBatch(parent, dir, batch) })
+	}
+	w.lookAtBatch(parent, dir, files)
+	batches.Wait()
+}
+
+func (w *walker) lookAtBatch(parent parentFolder, dir place, files []fs.DirEntry) {
+	if len(files) == 0 {
 		return
 	}
-	if found.metadata = metadataKindOf(item.name); found.metadata == noMetadata {
-		if head, found.err = readHeadAt(parent, base, head); found.err == nil {
-			found.content = identify(item.name, head)
-			if !item.installed && namedLikeArchive(item.name) {
-				found.content = archiveContent
-			}
-			if found.content == otherContent || found.content == archiveContent && item.installed {
-				if found.err = damagedLibrary(item.name, head); found.err == nil {
-					return
-				}
-			}
+	var head [HeadSize]byte
+	began, plain := time.Now(), 0
+	for _, file := range files {
+		item := dir.child(file.Name())
+		switch entry, settled := w.look(parent, file.Name(), item, !file.Type().IsRegular(), head[:]); {
+		case !settled:
+		case entry.Irrelevant == NoGPUCode && !isLookedFor(item.name):
+			plain++
+		default:
+			w.settle(entry)
 		}
 	}
-	if found.err == nil {
-		var info fs.FileInfo
-		if info, found.err = os.Stat(item.path); found.err == nil {
-			found.size, found.id = info.Size(), idOf(info)
-		}
+	w.files.Add(int64(len(files)))
+	w.pace.note(time.Since(began) / time.Duration(len(files)))
+	w.mutex.Lock()
+	defer w.mutex.Unlock()
+	w.tree.addPlain(path.Clean(dir.name), plain)
+}
+
+// look settles a file or a link, or else queues it to be read or followed.
+func (w *walker) look(parent parentFolder, base string, item place, isLink bool, head []byte) (entry Entry, settled bool) {
+	if w.reach != everything && !isLink && !isProjectLibrary(base) {
+		return Entry{Path: item.name, Irrelevant: NoGPUCode}, true
 	}
-	// Python writes and renames its caches while it runs. A library that vanishes is another matter.
-	if !errors.Is(found.err, fs.ErrNotExist) || mayBeBinary(item.name) && !strings.Contains(item.name, "__pycache__") {
-		w.add(found)
-	}
-}
-
-// pointsInside is a cheap test for the usual link, whose target the walk reaches by itself.
-func (w *walker) pointsInside(link place) bool {
-	target, err := os.Readlink(link.path)
-	return err == nil && !filepath.IsAbs(target) && w.covers(filepath.Join(filepath.Dir(link.path), target))
-}
-
-func (w *walker) covers(path string) bool {
-	within := func(dir string) bool { return isWithin(path, dir) }
-	return slices.ContainsFunc(w.walked, within) && !slices.ContainsFunc(w.skipped, within)
-}
-
-func isWithin(path, dir string) bool {
-	rest, ok := strings.CutPrefix(path, strings.TrimSuffix(dir, string(filepath.Separator)))
-	return ok && (rest == "" || rest[0] == filepath.Separator)
-}
-
-// follow takes in the target of a link that leaves the tree, as every file does in uv's symlink mode.
-func (w *walker) follow(link place) {
-	target, err := filepath.EvalSymlinks(link.path)
-	var info fs.FileInfo
-	if err == nil {
-		info, err = os.Stat(target)
+	found := candidate{place: item, isLink: isLink}
+	var err error
+	stamped := isLink || w.memory != nil
+	if stamped {
+		found.stamp, err = w.stampOf(parent, base)
 	}
 	switch {
-	case errors.Is(err, fs.ErrPermission):
-		w.add(candidate{name: link.name, err: err})
+	case err != nil && isLink:
+		return w.dangling(item, err), true
 	case err != nil:
-		// Split conda packages have dangling links on purpose. An installed Python package has none.
-		if NamedLikeLibrary(link.name) && strings.Contains(link.path, "site-packages") || !link.installed && namedLikeArchive(link.name) {
-			w.add(candidate{name: link.name, err: hinted.New("a link whose target is gone", "install the package again")})
-		}
-	case w.covers(target), isWithin(w.walked[0], target):
-	case info.Mode().IsRegular():
-		w.file(nil, target, place{link.name, target, link.installed}, make([]byte, HeadSize))
-	case info.IsDir() && !w.sourceTree && !isWithin(target, "/proc") && !isWithin(target, "/sys") && !isWithin(target, "/dev"):
-		w.walked = append(w.walked, target)
-		w.descend(place{link.name, target, link.installed})
+		return vanished(item, err), true
+	case found.stamp.kind == folderFile:
+		w.queueLink(item)
+		return Entry{}, false
+	case found.stamp.kind == specialFile:
+		return Entry{Path: item.name, Irrelevant: notAFile}, true
+	case w.reach != everything && !isProjectLibrary(base):
+		return Entry{Path: item.name, Irrelevant: NoGPUCode}, true
 	}
+	found.treatment, err = w.treatmentOf(parent, base, found, head)
+	if err == nil && found.treatment != passOver && !stamped {
+		found.stamp, err = w.stampOf(parent, base)
+	}
+	switch {
+	case err != nil:
+		return vanished(item, err), true
+	case found.treatment == passOver:
+		return Entry{Path: item.name, Irrelevant: NoGPUCode}, true
+	}
+	w.mutex.Lock()
+	defer w.mutex.Unlock()
+	w.found = append(w.found, found)
+	return Entry{}, false
+}
+
+func isProjectLibrary(name string) bool {
+	return NamedLikeLibrary(name) || namedLikeCompressedLibrary(name) || extensionOf(name) == ".jar"
+}
+
+func (w *walker) treatmentOf(parent parentFolder, base string, file candidate, head []byte) (treatment, error) {
+	if known, ok := w.memory.treatmentOf(file); ok {
+		return known, nil
+	}
+	needed := readAsMetadata
+	if !IsMetadata(file.name) {
+		head, err := parent.readHead(base, head)
+		if err != nil {
+			return passOver, err
+		}
+		needed = treatmentOf(setting{packaged: file.packaged}, file.name, identify(file.name, head), head)
+	}
+	w.memory.keep(file, needed, nil)
+	return needed, nil
+}
+
+// vanished excuses the caches that Python writes and renames while it runs. A library that goes is another matter.
+func vanished(item place, err error) Entry {
+	if errors.Is(err, fs.ErrNotExist) && (!mayBeBinary(item.name) || strings.Contains(item.name, "__pycache__")) {
+		return Entry{Path: item.name, Irrelevant: NoGPUCode}
+	}
+	return problemEntry(item.name, err)
 }

@@ -124,8 +124,7 @@ func (r *Reader) scanMembers(ctx context.Context, file *fetch.File, members []me
 func sortByName(members []member) (wanted, unsure []member) {
 	for _, m := range members {
 		switch extension := strings.ToLower(path.Ext(m.name)); {
-		case local.IsMetadata(m.name), local.NamedLikeLibrary(m.name),
-			slices.Contains([]string{".a", ".lib", ".o", ".obj", ".exe", ".ptx"}, extension):
+		case local.IsMetadata(m.name), local.MayHoldCode(m.name):
 			wanted = append(wanted, m)
 		case m.UncompressedSize64 > 0 && !isDataExtension(extension) && !strings.Contains(m.name, ".dist-info/"):
 			unsure = append(unsure, m)
@@ -134,11 +133,11 @@ func sortByName(members []member) (wanted, unsure []member) {
 	return wanted, unsure
 }
 
-// isDataExtension knows sources, documents, media and archives, which the scanner does not open inside a package.
+// isDataExtension knows sources, documents, media and compressed data.
 func isDataExtension(extension string) bool {
 	const known = ".py .pyc .pyi .pyx .pxd .pxi .typed .h .hh .hpp .hxx .cuh .cu .c .cc .cpp .inc .inl .ipp .cmake .f .f90 .proto .td .java " +
 		".js .ts .map .css .html .xml .json .yaml .yml .toml .ini .cfg .txt .md .rst .csv .tsv .jinja .ipynb .po .mo .pem .pdf " +
-		".png .jpg .jpeg .gif .svg .ico .ttf .otf .woff .woff2 .wav .mp3 .mp4 .npy .npz .safetensors .gz .bz2 .xz .zst .zip .jar .whl "
+		".png .jpg .jpeg .gif .svg .ico .ttf .otf .woff .woff2 .wav .mp3 .mp4 .npy .npz .safetensors .gz .bz2 .xz .zst "
 	return extension != "" && strings.Contains(known, extension+" ")
 }
 

@@ -1,0 +1,86 @@
+package local
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/archscan/archscan/internal/text/words"
+	"github.com/archscan/archscan/inventory"
+)
+
+// carriage says whether a file lies in an archive that a package carries. Most of those are data, and
+// some are broken on purpose, so less is held against them than against an archive that the user put in a folder.
+type carriage struct{ inArchive, inTests bool }
+
+func (c carriage) excuses(problem Entry) bool { return c.inTests || c.inArchive && problem.MayBeData }
+
+// placeArchive makes an archive a source of its own if it is loose or holds packages. Otherwise its members are files of pkg.
+func (a *assembly) placeArchive(entry Entry, pkg *owner, carried carriage) {
+	if carried.inArchive || pkg != nil || a.isInstalled(entry.Path) {
+		carried.inArchive = true
+		carried.inTests = carried.inTests || inTestFolder(a.withinPackage(entry))
+	}
+	switch {
+	case entry.Problem != "" && carried.inArchive:
+		a.placeProblem(entry, pkg, carried)
+	case entry.Problem != "":
+		a.archives.Add(inventory.Failed(a.labelOf(entry.Path), entry.Problem, entry.Hint))
+		a.counts.NotAssessed++
+	case !carried.inArchive || slices.ContainsFunc(entry.Archive.Entries, func(e Entry) bool { return IsMetadata(e.Path) }):
+		a.setAside(opened, 1)
+		a.addSource(entry.Archive.assembleArchive(a.labelOf(entry.Path), carried), carried)
+	default:
+		a.setAside(opened, 1)
+		for _, files := range entry.Archive.Plain {
+			a.setAside(NoGPUCode, files)
+		}
+		for _, member := range withHardLinks(sortedOnce(entry.Archive.Entries)) {
+			member.Path = entry.Path + "/" + member.Path
+			a.place(member, pkg, carried)
+		}
+	}
+}
+
+func (a *assembly) isInstalled(name string) bool {
+	_, inSite := inSiteFolder(name)
+	return inSite || a.kind != "" || a.tree.installed || a.input.Kind == inventory.Image
+}
+
+// withinPackage leaves out the folders that lead to an environment, which the user named.
+func (a *assembly) withinPackage(entry Entry) string {
+	return strings.TrimPrefix(entry.Path, a.root+"/")
+}
+
+// addSource leaves out a carried package with nothing to report, such as the pip that comes with Python.
+func (a *assembly) addSource(inner *inventory.Inventory, carried carriage) {
+	hasCode := slices.ContainsFunc(inner.Packages, func(pkg inventory.Package) bool { return len(pkg.Files) > 0 })
+	hasNotes := slices.ContainsFunc(inner.Sources, func(source inventory.Source) bool { return len(source.Notes) > 0 })
+	if !carried.inArchive || hasCode || hasNotes || len(inner.Problems) > 0 {
+		a.archives.Add(inner)
+		return
+	}
+	for _, source := range inner.Sources {
+		a.counts.Add(source.Counts)
+	}
+}
+
+// assembleArchive puts the archive's name before the paths of its problems.
+func (t *Tree) assembleArchive(name string, carried carriage) *inventory.Inventory {
+	inv := t.assemble(inventory.Source{Name: name, Kind: inventory.Archive}, carried)
+	RecordSize(inv, name, t.Size)
+	for i, problem := range inv.Problems {
+		if !strings.HasPrefix(problem.Path, name+"/") {
+			inv.Problems[i].Path = name + "/" + problem.Path
+		}
+	}
+	return inv
+}
+
+func sampledNote(archives []string) []string {
+	if len(archives) == 0 {
+		return nil
+	}
+	return []string{fmt.Sprintf("Taken for data, with no code in the first %d MiB: %s. Name such an archive to have it read whole.",
+		dataSample>>20, words.Some(archives, 3))}
+}

@@ -1,0 +1,108 @@
+package local
+
+import (
+	"bytes"
+	"errors"
+	"path"
+	"strings"
+	"unicode"
+
+	"github.com/archscan/archscan/internal/text/hinted"
+)
+
+var errEmpty = errors.New("the file is empty")
+
+// damage returns an error for a file of no known kind whose name promises code. Passing over it
+// would turn a damaged library into one with no GPU code.
+func damage(name string, head []byte) error {
+	isLibrary := NamedLikeLibrary(name)
+	switch {
+	case !isLibrary && !namedLikeOtherCode(name), isForeignBinary(head), isCompilerIR(head), isAppleSidecar(name):
+		return nil
+	case isLFSPointer(head), isLibrary && len(head) == 0:
+		return unrecognised(head)
+	case isLibrary && !isLinkerScript(head):
+		return errors.New("truncated or corrupt: named like a library, but it does not start like one")
+	case !isLibrary && lostItsStart(name, head):
+		return errors.New("truncated or corrupt: named like compiled code, but its start is damaged")
+	}
+	return nil
+}
+
+// isLinkerScript is also true of a link that a zip stores as a file, but not of a server's error page.
+func isLinkerScript(head []byte) bool {
+	const shortestName = 4 // a.so
+	return len(head) >= shortestName && head[0] != '<' && head[0] != '{' && !bytes.ContainsFunc(head, isControl)
+}
+
+// lostItsStart recognises zeros, and a known format with another first byte.
+func lostItsStart(name string, head []byte) bool {
+	if len(head) == 0 {
+		return false
+	}
+	isPTX := extensionOf(name) == ".ptx" && bytes.Contains(head, []byte("\n.target sm_"))
+	return isPTX || len(bytes.Trim(head, "\x00")) == 0 ||
+		bytes.HasPrefix(head[1:], []byte("<arch>\n")) || bytes.HasPrefix(head[1:], []byte("ELF\x02"))
+}
+
+func isControl(r rune) bool { return unicode.IsControl(r) && !unicode.IsSpace(r) }
+
+func isLFSPointer(head []byte) bool {
+	return bytes.HasPrefix(head, []byte("version https:")) && bytes.Contains(head, []byte("\noid sha256:"))
+}
+
+// isAppleSidecar recognises the file in which macOS keeps another file's attributes.
+func isAppleSidecar(name string) bool { return strings.HasPrefix(path.Base(name), "._") }
+
+// isForeignBinary recognises Mach-O and WebAssembly, which hold no CUDA code that can run today.
+func isForeignBinary(head []byte) bool {
+	for _, magic := range []string{"\xcf\xfa\xed\xfe", "\xce\xfa\xed\xfe", "\xca\xfe\xba\xbe", "\x00asm"} {
+		if bytes.HasPrefix(head, []byte(magic)) {
+			return true
+		}
+	}
+	return false
+}
+
+// isCompilerIR recognises bare LTO IR and LLVM bitcode, which some packages name .fatbin.
+func isCompilerIR(head []byte) bool {
+	return bytes.HasPrefix(head, []byte("\xed\x43\x4e\x7f")) || bytes.HasPrefix(head, []byte("BC\xc0\xde"))
+}
+
+// sealedFormats can hold libraries, and archscan does not open them.
+var sealedFormats = []struct {
+	offset           int
+	magic, what, way string
+}{
+	{32, "SIF_MAGIC", "an Apptainer image", "run `apptainer build --sandbox DIR IMAGE` and check DIR, or run archscan inside it"},
+	{0, "#!/usr/bin/env run-singularity\nhsqs", "a Singularity image", "run `apptainer build --sandbox DIR IMAGE` and check DIR"},
+	{0, "hsqs", "a squashfs image", "mount it, or run `unsquashfs` on it, and check the folder"},
+	{0, "!<arch>\ndebian-binary", "a Debian package", "run `dpkg-deb --fsys-tarfile FILE | archscan check -`"},
+	{0, "\xed\xab\xee\xdb", "an RPM package", "run `rpm2archive - <FILE | archscan check -`"},
+	{0, "7z\xbc\xaf\x27\x1c", "a 7z archive", "unpack it and check the folder"},
+	{0, "Rar!\x1a\x07", "a RAR archive", "unpack it and check the folder"},
+}
+
+// sealed returns an error if a file starts like one of sealedFormats.
+func sealed(head []byte) error {
+	for _, format := range sealedFormats {
+		if end := format.offset + len(format.magic); len(head) >= end && string(head[format.offset:end]) == format.magic {
+			return hinted.New(format.what+", which archscan does not open", format.way)
+		}
+	}
+	return nil
+}
+
+func unrecognised(head []byte) error {
+	switch {
+	case len(head) == 0:
+		return errEmpty
+	case isLFSPointer(head):
+		return hinted.New("a Git LFS pointer, not the file itself", "run `git lfs pull`")
+	case isCompilerIR(head):
+		return hinted.New("compiler IR, which must be linked before it can run", "check the library or program that is linked from it")
+	case isForeignBinary(head):
+		return hinted.New("a macOS or WebAssembly binary", "check the Linux or Windows build")
+	}
+	return hinted.New("not a library, package, environment or other known kind of input", "see `archscan check --help` for what it reads")
+}

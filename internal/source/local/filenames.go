@@ -1,0 +1,108 @@
+package local
+
+import (
+	"path"
+	"slices"
+	"strings"
+)
+
+// Content tells what a file is. Names tell only what it should have been, and what is worth the cost of opening.
+
+func extensionOf(name string) string { return strings.ToLower(path.Ext(name)) }
+
+// NamedLikeLibrary reports whether a name promises a shared library or device code.
+func NamedLikeLibrary(name string) bool {
+	switch extensionOf(name) {
+	case ".so", ".dll", ".pyd", ".cubin", ".fatbin", ".hsaco", ".kpack":
+		return true
+	}
+	unversioned := strings.TrimRight(name, "0123456789.")
+	return strings.HasPrefix(name[len(unversioned):], ".") && extensionOf(unversioned) == ".so"
+}
+
+// namedLikeOtherCode is for code whose extension other kinds of file have too.
+func namedLikeOtherCode(name string) bool {
+	switch extensionOf(name) {
+	case ".a", ".lib", ".o", ".obj", ".exe", ".ptx":
+		return true
+	}
+	return false
+}
+
+// uncompressedName drops the extension of a compressor, if the name has one.
+func uncompressedName(name string) (inner string, compressed bool) {
+	switch extension := extensionOf(name); extension {
+	case ".gz", ".bz2", ".xz", ".zst", ".zstd":
+		return name[:len(name)-len(extension)], true
+	}
+	return name, false
+}
+
+func namedLikeCompressedLibrary(name string) bool {
+	inner, compressed := uncompressedName(name)
+	return compressed && NamedLikeLibrary(inner)
+}
+
+func namedLikeTar(name string) bool {
+	inner, _ := uncompressedName(name)
+	return extensionOf(inner) == ".tar" || extensionOf(name) == ".tgz"
+}
+
+// NamedLikePackage reports whether a name promises something to install.
+func NamedLikePackage(name string) bool {
+	extension := extensionOf(name)
+	return extension == ".whl" || extension == ".conda" || strings.HasSuffix(name, ".tar.bz2")
+}
+
+// namedLikeArchive reports whether a name promises an archive, so that anything else in the file is damage.
+func namedLikeArchive(name string) bool {
+	return namedLikeTar(name) || extensionOf(name) == ".zip" || namedLikeCodeArchive(name)
+}
+
+// namedLikeCodeArchive reports whether a name promises an archive that is never mere data.
+func namedLikeCodeArchive(name string) bool {
+	switch extensionOf(name) {
+	case ".whl", ".conda", ".jar":
+		return true
+	}
+	return namedLikeCompressedLibrary(name)
+}
+
+// MayHoldCode reports whether a member of a wheel has to be read, going by its name alone.
+func MayHoldCode(name string) bool {
+	inner, _ := uncompressedName(name)
+	return NamedLikeLibrary(inner) || namedLikeOtherCode(inner) || namedLikeArchive(name)
+}
+
+// mayBeBinary is false for sources, headers and documents, which are most of a package.
+func mayBeBinary(name string) bool {
+	switch path.Ext(name) {
+	case ".py", ".pyc", ".pyi", ".h", ".hpp", ".cuh", ".c", ".cpp", ".class", ".npy":
+		return false
+	case ".txt", ".json", ".html", ".js", ".md", ".rst", ".cmake", ".png":
+		return false
+	}
+	return true
+}
+
+func isSiteFolder(name string) bool { return name == "site-packages" || name == "dist-packages" }
+
+// inSiteFolder returns the part of a path below its last folder of Python packages.
+func inSiteFolder(name string) (below string, found bool) {
+	folders := strings.Split(name, "/")
+	for i := len(folders) - 2; i >= 0; i-- {
+		if isSiteFolder(folders[i]) {
+			return strings.Join(folders[i+1:], "/"), true
+		}
+	}
+	return name, false
+}
+
+// inTestFolder reports whether a path within a package leads through a folder of tests, whose archives are often broken on purpose.
+func inTestFolder(name string) bool {
+	name, _ = inSiteFolder(name)
+	words := strings.FieldsFunc(strings.ToLower(path.Dir(name)), func(r rune) bool { return r == '/' || r == '_' || r == '-' })
+	return slices.ContainsFunc(words, func(word string) bool {
+		return slices.Contains([]string{"test", "tests", "testing", "testdata", "fixtures"}, word)
+	})
+}

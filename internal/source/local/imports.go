@@ -1,0 +1,172 @@
+package local
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"maps"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/archscan/archscan/archive"
+	"github.com/archscan/archscan/internal/text/hinted"
+	"github.com/archscan/archscan/inventory"
+)
+
+// survey scans a folder and the other places that its Python imports from, each once.
+type survey struct {
+	*Scanner
+	ctx context.Context
+	// visited has the real paths of the folders and files that have been taken in.
+	visited map[string]bool
+	inv     inventory.Inventory
+}
+
+func (s *Scanner) newSurvey(ctx context.Context) *survey {
+	return &survey{Scanner: s, ctx: ctx, visited: map[string]bool{}}
+}
+
+// Import is a folder or a zip from which Python imports.
+type Import struct {
+	Path string
+	// Why ends the sentence "Python imports from PATH, which ...".
+	Why string
+}
+
+// folder scans a folder, which may be an environment or hold several.
+func (s *survey) folder(name string, reach reach) {
+	tree, err := s.tree(s.ctx, name, reach, s.visited)
+	if err != nil {
+		s.inv.Add(Failed(name, err))
+		return
+	}
+	root, _ := realPath(name) // the walk has just resolved it
+	imports := pathFileImports(root, tree)
+	s.addEditableInstalls(root, tree)
+	s.inv.Add(tree.Assemble(inventory.Source{Name: name, Kind: inventory.Folder}))
+	for _, base := range baseEnvironments(name) {
+		s.imported(Import{Path: base})
+	}
+	for _, place := range imports {
+		s.imported(place)
+	}
+}
+
+// imported scans a place unless it is absent, which Python allows, or has been scanned.
+func (s *survey) imported(place Import) {
+	resolved, err := realPath(place.Path)
+	if errors.Is(err, fs.ErrPermission) {
+		s.inv.Add(Failed(place.Path, err))
+	}
+	if err != nil || s.visited[resolved] {
+		return
+	}
+	sources, packages := len(s.inv.Sources), len(s.inv.Packages)
+	switch {
+	case !isDir(resolved):
+		s.visited[resolved] = true
+		if isZipFile(resolved) {
+			s.inv.Add(s.Path(s.ctx, place.Path))
+		}
+	case holdsInstalledPackages(resolved):
+		s.folder(place.Path, everything)
+	default:
+		s.folder(place.Path, importedLibraries)
+	}
+	hasCode := slices.ContainsFunc(s.inv.Packages[packages:], func(pkg inventory.Package) bool {
+		return pkg.Source == place.Path && len(pkg.Files) > 0
+	})
+	if hasCode && place.Why != "" {
+		source := &s.inv.Sources[sources]
+		source.Notes = append(source.Notes, "Python imports from "+place.Path+", which "+place.Why+".")
+	}
+}
+
+// isZipFile is also true of a file that cannot be read, so that the scan says why.
+func isZipFile(name string) bool {
+	head, err := noParent.readHead(name, make([]byte, HeadSize))
+	return err != nil || archive.Detect(head) == archive.Zip || namedLikeArchive(name)
+}
+
+func holdsInstalledPackages(folder string) bool {
+	children, _ := os.ReadDir(folder) // the walk reports a folder that it cannot read
+	return isSiteFolder(filepath.Base(folder)) || slices.ContainsFunc(children, func(child fs.DirEntry) bool {
+		return strings.HasSuffix(child.Name(), ".dist-info") || child.Name() == "conda-meta"
+	})
+}
+
+// pathFileImports lists the places that .pth files add. Python reads those only in a folder of installed packages.
+func pathFileImports(root string, tree *Tree) (imports []Import) {
+	for _, entry := range tree.Entries {
+		if entry.Metadata == nil || len(entry.Metadata.Paths) == 0 {
+			continue
+		}
+		site := filepath.Join(root, filepath.FromSlash(folderOf(entry.Path)))
+		if !isSiteFolder(filepath.Base(site)) {
+			continue
+		}
+		for _, added := range entry.Metadata.Paths {
+			if !filepath.IsAbs(added) {
+				added = filepath.Join(site, added)
+			}
+			imports = append(imports, Import{Path: added, Why: "is named in " + path.Base(entry.Path)})
+		}
+	}
+	slices.SortFunc(imports, func(a, b Import) int { return strings.Compare(a.Path+" "+a.Why, b.Path+" "+b.Why) })
+	return imports
+}
+
+// addEditableInstalls gives each editable install the libraries of its source tree.
+func (s *survey) addEditableInstalls(root string, tree *Tree) {
+	var added []Entry
+	owned, walked := map[string]bool{}, map[string]bool{}
+	for _, origin := range tree.Entries {
+		if origin.Metadata == nil || origin.Metadata.EditableDir == "" {
+			continue
+		}
+		dir, owner := origin.Metadata.EditableDir, path.Dir(origin.Path)
+		if metadataKindOf(origin.Path) == eggLink {
+			owner = origin.Path
+		}
+		if !filepath.IsAbs(dir) {
+			dir = filepath.Join(root, filepath.Dir(origin.Path), dir)
+		}
+		source := s.sourceTree(dir, walked)
+		resolved, _ := realPath(dir) // a folder that is gone has no files
+		for _, entry := range source.Entries {
+			if entry.Irrelevant != "" && s.visited[resolved] {
+				continue // the folder's own walk has settled it
+			}
+			// The source tree may lie inside the folder, and its libraries then belong to their package alone.
+			if relative, err := filepath.Rel(root, filepath.Join(resolved, entry.Path)); err == nil {
+				owned[filepath.ToSlash(relative)] = true
+			}
+			entry.Path, entry.owner = filepath.ToSlash(filepath.Join(dir, entry.Path)), owner
+			added = append(added, entry)
+		}
+		if !s.visited[resolved] {
+			for _, files := range source.Plain {
+				tree.addPlain(folderOf(owner), files)
+			}
+		}
+	}
+	maps.Copy(s.visited, walked)
+	tree.Entries = append(slices.DeleteFunc(tree.Entries, func(e Entry) bool { return owned[e.Path] }), added...)
+}
+
+// sourceTree adds the folders that it walks to walked. Two installs may share one.
+func (s *survey) sourceTree(dir string, walked map[string]bool) *Tree {
+	visited := map[string]bool{}
+	tree, err := s.tree(s.ctx, dir, projectLibraries, visited)
+	maps.Copy(walked, visited)
+	if errors.Is(err, fs.ErrNotExist) {
+		err = hinted.New("the source folder of this editable install is gone", "install the package again, or uninstall it")
+	}
+	if err != nil {
+		return &Tree{Entries: []Entry{problemEntry("", err)}}
+	}
+	return tree
+}

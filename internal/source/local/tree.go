@@ -1,0 +1,70 @@
+package local
+
+import (
+	"path"
+	"strings"
+)
+
+// Tree is every file of a folder, an archive or an image. It can be kept as JSON.
+type Tree struct {
+	Entries []Entry `json:"entries,omitempty"`
+	// Plain counts, by folder, the files without GPU code that no package's record will be checked for. They are most files.
+	Plain map[string]int `json:"plain,omitempty"`
+	// Size is that of the archive as it is shipped.
+	Size int64 `json:"size,omitempty"`
+
+	// partial is true if files without GPU code were left out, so that none can be called missing.
+	partial bool
+	// onDisk is true if recorded files were also looked for behind links and outside the tree.
+	onDisk bool
+	// installed is true if the root is itself a folder of installed packages.
+	installed bool
+}
+
+// Add takes what became of one file.
+func (t *Tree) Add(entry Entry) {
+	if entry.Irrelevant == NoGPUCode && !isLookedFor(entry.Path) {
+		t.addPlain(folderOf(entry.Path), 1)
+		return
+	}
+	t.Entries = append(t.Entries, entry)
+}
+
+func (t *Tree) addPlain(folder string, files int) {
+	if t.Plain == nil {
+		t.Plain = map[string]int{}
+	}
+	t.Plain[folder] += files
+}
+
+// holds reports whether an entry of the tree, or of an archive in it, passes a test.
+func (t *Tree) holds(test func(*Entry) bool) bool {
+	for i := range t.Entries {
+		if entry := &t.Entries[i]; test(entry) || entry.Archive != nil && entry.Archive.holds(test) {
+			return true
+		}
+	}
+	return false
+}
+
+// folderOf is path.Dir for a path that is already clean.
+func folderOf(name string) string {
+	switch slash := strings.LastIndexByte(name, '/'); slash {
+	case -1:
+		return "."
+	case 0:
+		return "/"
+	default:
+		return name[:slash]
+	}
+}
+
+// nearest returns the closest folder above name that is a key of folders, or ".".
+func nearest[V any](folders map[string]V, name string) string {
+	for dir := path.Dir(name); len(folders) > 0 && dir != "." && dir != "/"; dir = folderOf(dir) {
+		if _, ok := folders[dir]; ok {
+			return dir
+		}
+	}
+	return "."
+}
