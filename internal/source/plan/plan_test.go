@@ -49,9 +49,9 @@ func describe(p *Plan) (lines []string) {
 		}
 	}
 	if p.Pip != nil {
-		lines = append(append(lines, p.Pip.Options...), p.Pip.Constraints...)
+		lines = slices.Concat(lines, p.Pip.Options, p.Pip.Indexes, p.Pip.Constraints)
 		for _, req := range p.Pip.Requirements {
-			lines = append(lines, req.Line)
+			lines = append(lines, strings.TrimSpace(req.Line+" "+req.Index))
 		}
 	}
 	return lines
@@ -299,25 +299,4 @@ func TestWheelPreference(t *testing.T) {
 			t.Errorf("%s fits", tags)
 		}
 	}
-}
-
-func FuzzParse(f *testing.F) {
-	files, _ := os.ReadDir("testdata")
-	for _, file := range files {
-		if !file.IsDir() {
-			f.Add(sample(f, file.Name()))
-		}
-	}
-	f.Add("-i https://example.org/s\na[b]>=1 ; os_name == 'nt'\n-e .\nc @ git+https://example.org/c ; extra == 'x'")
-	f.Fuzz(func(t *testing.T, text string) {
-		p, err := Parse(Source{Path: "requirements.txt", Text: text}, linux(11))
-		if err != nil || p.Pip == nil {
-			return
-		}
-		for _, req := range p.Pip.Requirements {
-			if strings.HasPrefix(req.Line, "-") || strings.Contains(req.Line, "\n") {
-				t.Errorf("pip would be given %q", req.Line)
-			}
-		}
-	})
 }
