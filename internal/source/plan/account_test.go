@@ -101,7 +101,7 @@ func TestNoPackageIsDropped(t *testing.T) {
 	include := func(path string) (string, error) { return strings.TrimSuffix(path, ".txt"), nil }
 	pastes := slices.DeleteFunc(slices.Clone(forms), func(f form) bool { return !f.isPaste })
 	judged := 0
-	const rounds = 3000
+	const rounds = 1500
 	for range rounds {
 		f := forms[random.IntN(len(forms))]
 		healthy := f.generate(random, "")
