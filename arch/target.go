@@ -18,8 +18,9 @@ type Target struct {
 	Driver
 	// Count is the number of identical GPUs that this target stands for; 0 means 1.
 	Count int `json:"count,omitempty"`
-	// Machines names the machine files that have this GPU and driver.
-	Machines []string `json:"machines,omitempty"`
+	// Machines names the hosts or machine files that have this GPU and driver, and Partitions those of a cluster that they are in.
+	Machines   []string `json:"machines,omitempty"`
+	Partitions []string `json:"partitions,omitempty"`
 	// CPU is the machine's processor, such as "x86_64" or "aarch64", or empty if it is not known.
 	CPU string `json:"cpu,omitempty"`
 	// ForcePTX and DisablePTX mirror CUDA_FORCE_PTX_JIT and CUDA_DISABLE_PTX_JIT.

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"slices"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
@@ -45,7 +46,7 @@ Exit codes: 0 passed, 1 a finding at or above --fail-on, 2 no answer.`,
   archscan check --pip torch==2.8.0 --gpu gtx1050
   archscan check dist/*.whl --require '7.5;8.0;9.0+PTX'`,
 		RunE: func(command *cobra.Command, args []string) error {
-			return c.run(command.Context(), process, args, command.Flags().Changed)
+			return c.output.refuseOnError(process, c.run(command.Context(), process, args, command.Flags().Changed))
 		},
 	}
 	addInputFlags(command, &c.scan)
@@ -56,7 +57,7 @@ Exit codes: 0 passed, 1 a finding at or above --fail-on, 2 no answer.`,
 	c.targets.add(command)
 	c.gate.addRequirements(command)
 	c.gate.addWaivers(command, "mildest status that gives exit 1", policy.Thresholds...)
-	c.output.add(command, report.Formats...)
+	c.output.add(command, append(slices.Clone(report.Formats), report.Slurm, report.Kubernetes)...)
 	inGroup(command, outputGroup, func(flags *pflag.FlagSet) {
 		flags.BoolVarP(&c.verbose, "verbose", "v", false, "show every finding, and the rule behind each verdict")
 		flags.BoolVarP(&c.quiet, "quiet", "q", false, "print only the answer, in one line")
@@ -102,6 +103,7 @@ func (c *checkCommand) run(ctx context.Context, process *Process, args []string,
 	result.Problems = append(result.Problems, command.MachineProblems(machine.Problems)...)
 	content := report.Check{
 		Result: result, PolicyFile: pathOf(file), HostCPU: host.CPU(), MachineNotes: machine.Notes, Verbose: c.verbose, Quiet: c.quiet,
+		Nodes: c.targets.nodes, NodeCounts: c.targets.counts,
 	}
 	if noGPU || c.targets.onlyEveryKind() {
 		content.Survey = check.NewSurvey(result, len(machine.Targets)-len(targets))

@@ -65,6 +65,13 @@ func (f *outputFlags) writeReport(process *Process, r *report.Report) error {
 	if err := f.write(process, r); err != nil {
 		return err
 	}
+	if f.format.IsForScheduler() {
+		// A threshold can let a finding pass, but without a node there is nothing to submit.
+		if placed := r.WriteRemarks(process.Stderr, f.format, process.style(process.Stderr)); !placed {
+			return exit(cmp.Or(r.ExitCode, noAnswer))
+		}
+		return exit(r.ExitCode)
+	}
 	// Whoever sent the report to a file still wants to know the answer, and why the job failed.
 	if f.file != "" && f.file != "-" && r.ExitCode != 0 {
 		printer := report.NewPrinter(process.Stderr, process.style(process.Stderr))
@@ -72,6 +79,14 @@ func (f *outputFlags) writeReport(process *Process, r *report.Report) error {
 		_ = printer.Flush() // the report itself is safe
 	}
 	return exit(r.ExitCode)
+}
+
+// refuseOnError gives a scheduler something to refuse if a check ended before its report. It returns err.
+func (f *outputFlags) refuseOnError(process *Process, err error) error {
+	if _, reported := errors.AsType[exitError](err); err != nil && !reported && f.format.IsForScheduler() {
+		_ = f.write(process, report.Refusal{}) // the first failure is the one to report
+	}
+	return err
 }
 
 // writeFile replaces a file only once the new content is complete.

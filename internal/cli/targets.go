@@ -13,8 +13,8 @@ import (
 	"github.com/archscan/archscan/arch"
 	"github.com/archscan/archscan/internal/command/check"
 	"github.com/archscan/archscan/internal/host"
+	"github.com/archscan/archscan/internal/host/fleet"
 	"github.com/archscan/archscan/internal/host/gpu"
-	"github.com/archscan/archscan/internal/source/local"
 	"github.com/archscan/archscan/internal/text/hinted"
 	"github.com/archscan/archscan/inventory"
 )
@@ -23,13 +23,16 @@ import (
 type targetFlags struct {
 	gpus, machines []string
 	driver         string
+	// nodes are the machines that resolve read, and counts says what became of them.
+	nodes  []fleet.Node
+	counts inventory.Counts
 }
 
 func (f *targetFlags) add(command *cobra.Command) {
 	inGroup(command, targetsGroup, func(flags *pflag.FlagSet) {
-		flags.StringArrayVar(&f.gpus, "gpu", nil, "judge for this `LIST` of GPUs: p100,8.6,\"RTX 4090\" or all")
+		flags.StringArrayVar(&f.gpus, "gpu", nil, "judge for this `LIST` of GPUs: p100@535,8.6,\"RTX 4090\" or all")
 		flags.Var(nonEmpty(&f.driver), "driver", "driver `VERSION` (550.54.14), or its CUDA version (12.4)")
-		flags.StringArrayVar(&f.machines, "machine", nil, "judge for the machine in `FILE`: nvidia-smi output or saved gpus JSON")
+		flags.StringArrayVar(&f.machines, "machine", nil, "judge for the machines in `FILE`, a folder or a pattern: the output of nvidia-smi, gpus, sinfo, kubectl or pdsh")
 	})
 	completeWith(command, "gpu", completeGPUs)
 }
@@ -72,32 +75,57 @@ func (f *targetFlags) resolve(ctx context.Context, process *Process) (machine gp
 	if err != nil {
 		return machine, err
 	}
+	system := host.System{Getenv: process.Getenv}
 	if !f.named() {
-		machine = gpu.Detect(ctx, host.System{Getenv: process.Getenv})
+		machine = gpu.Detect(ctx, system)
+		for i := range machine.Targets {
+			if !driver.IsZero() && !machine.Targets[i].IsAMD() {
+				machine.Targets[i].Driver = driver
+			}
+		}
+		return machine, nil
 	}
 	for _, list := range f.gpus {
 		targets, err := arch.ParseTargets(list, f.driver)
 		if err != nil {
 			return machine, err
 		}
+		if !strings.Contains(strings.ToLower(list), "all-amd") {
+			machine.ApplyOverride(system, targets)
+		}
 		machine.Targets = append(machine.Targets, targets...)
 	}
-	fromNames := len(machine.Targets)
+	if len(f.machines) == 0 {
+		return machine, nil
+	}
+	listed, err := f.readMachines(process, driver)
+	machine.Targets = append(machine.Targets, listed.Targets...)
+	machine.Problems, machine.Notes = append(machine.Problems, listed.Problems...), append(machine.Notes, listed.Notes...)
+	return machine, err
+}
+
+// readMachines fails unless some machine has a GPU that can be judged.
+func (f *targetFlags) readMachines(process *Process, driver arch.Driver) (gpu.Machine, error) {
+	var all fleet.Fleet
 	for _, name := range f.machines {
-		other, err := readMachine(process, name)
-		if err != nil {
-			return machine, err
-		}
-		machine.Targets = append(machine.Targets, other.Targets...)
-		machine.Problems, machine.Notes = append(machine.Problems, other.Problems...), append(machine.Notes, other.Notes...)
-	}
-	for i := range machine.Targets {
-		if !driver.IsZero() && (i >= fromNames || !f.named()) && !machine.Targets[i].IsAMD() {
-			machine.Targets[i].Driver = driver
+		if name == "-" {
+			all.Read("standard input", "", process.Stdin)
+		} else if err := all.Add(name); err != nil {
+			return gpu.Machine{}, hinted.Wrap(fmt.Errorf("--machine: %w", err),
+				"it takes files with the output of nvidia-smi, sinfo or kubectl; to name a GPU, use --gpu")
 		}
 	}
-	machine.Targets = slices.Concat(machine.Targets[:fromNames], gpu.Fold(machine.Targets[fromNames:]))
-	return machine, nil
+	f.nodes = all.Nodes(driver)
+	f.counts = all.Count(f.nodes)
+	machine := fleet.Merge(f.nodes)
+	const mostShown = 10
+	switch {
+	case len(machine.Targets) > 0:
+		return machine, nil
+	case len(machine.Problems) > 0:
+		return machine, errors.New(strings.Join(machine.Problems[:min(len(machine.Problems), mostShown)], "\n"))
+	}
+	return machine, fmt.Errorf("%s: no node has a GPU", strings.Join(f.machines, ", "))
 }
 
 func (f *targetFlags) parseDriver() (arch.Driver, error) {
@@ -109,19 +137,6 @@ func (f *targetFlags) parseDriver() (arch.Driver, error) {
 		return driver, hinted.Wrap(fmt.Errorf("--driver: %w", err), "nvidia-smi shows both in its first line")
 	}
 	return driver, nil
-}
-
-func readMachine(process *Process, name string) (gpu.Machine, error) {
-	if name == "-" {
-		return gpu.ReadMachine("standard input", process.Stdin)
-	}
-	file, err := local.Open(name)
-	if err != nil {
-		return gpu.Machine{}, hinted.Wrap(errors.New("--machine: "+strings.TrimPrefix(err.Error(), "open ")),
-			"it takes a file with the output of nvidia-smi; to name a GPU, use --gpu")
-	}
-	defer file.Close()
-	return gpu.ReadMachine(name, file)
 }
 
 // completeGPUs completes the last name of a list, in a form that needs no quotes.

@@ -156,7 +156,22 @@ func (a answer) clause(status verdict.Status, targets []int, subjects int) strin
 	if status == verdict.Fail || status == verdict.Unknown {
 		conjunction = "or"
 	}
-	return words.Pick(subjects, verbs[status][0], verbs[status][1]) + " on " + a.nameTargets(targets, conjunction)
+	verb := words.Pick(subjects, verbs[status][0], verbs[status][1])
+	return verb + " on " + a.nameTargets(targets, conjunction) + a.inPartitions(targets)
+}
+
+// inPartitions gives " in partition old" for targets that are all in partitions, or "".
+func (a answer) inPartitions(targets []int) string {
+	var names []string
+	for _, t := range targets {
+		if len(a.result.Targets[t].Partitions) == 0 {
+			return ""
+		}
+		names = append(names, a.result.Targets[t].Partitions...)
+	}
+	slices.Sort(names)
+	names = slices.Compact(names)
+	return " in " + words.Pick(len(names), "partition ", "partitions ") + someOf(names, 2, "and", "other")
 }
 
 // culprits names the packages that give an environment a status, the user's own before NVIDIA's.

@@ -5,7 +5,9 @@ import (
 
 	"github.com/archscan/archscan/arch"
 	"github.com/archscan/archscan/internal/command/check"
+	"github.com/archscan/archscan/internal/host/fleet"
 	"github.com/archscan/archscan/internal/report/finding"
+	"github.com/archscan/archscan/internal/text/words"
 	"github.com/archscan/archscan/inventory"
 	"github.com/archscan/archscan/verdict"
 )
@@ -18,6 +20,9 @@ type Check struct {
 	// HostCPU is this machine's processor, and MachineNotes are the remarks on its GPUs.
 	HostCPU      string
 	MachineNotes []string
+	// Nodes are the machines that --machine named, and NodeCounts says what became of them.
+	Nodes      []fleet.Node
+	NodeCounts inventory.Counts
 	// Survey is set if every kind of GPU was judged, so that the answer is a range.
 	Survey *check.Survey
 	// Quiet leaves only the answer in the text report.
@@ -70,6 +75,9 @@ func (c Check) Report() *Report {
 	slices.SortStableFunc(r.Table.Rows, func(a, b Row) int { return int(b.worst() - a.worst()) })
 	if c.Verbose {
 		r.Header = append(r.Header, countLines(result.Inventory.Sources)...)
+		if c.NodeCounts.Total() > 0 {
+			r.Header = append(r.Header, countLine(c.NodeCounts))
+		}
 		r.Rules = rules(result)
 	}
 	a := answer{result: result, environments: withGPUCode(result), labels: Labels(result.Targets), survey: c.Survey}
@@ -77,6 +85,7 @@ func (c Check) Report() *Report {
 	if c.Survey != nil && len(a.environments) > 0 {
 		r.Range = a.rangeOf(r.Table)
 	}
+	r.Overview, r.Placement = a.overview(c.Nodes), check.Place(result, c.Nodes)
 	r.Document = c.document(r, a.labels)
 	return r
 }
@@ -85,7 +94,13 @@ func (c Check) targetLines() []finding.Detail {
 	if c.Survey != nil {
 		return surveyLines(c.Result.Targets, c.Survey)
 	}
-	return targetLines(c.Result.Targets)
+	lines := targetLines(c.Result.Targets)
+	const mostLines = 12
+	if hidden := len(c.Result.Targets) - mostLines; hidden > 1 && len(lines) > mostLines && !c.Verbose {
+		more := finding.Detail{Label: "GPU", Text: "and " + words.Number(hidden) + " more, which -v lists"}
+		lines = slices.Replace(lines, mostLines, len(c.Result.Targets), more)
+	}
+	return lines
 }
 
 func (c Check) document(r *Report, labels []string) checkDocument {

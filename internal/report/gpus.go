@@ -8,7 +8,6 @@ import (
 	"github.com/archscan/archscan/arch"
 	"github.com/archscan/archscan/internal/host/gpu"
 	"github.com/archscan/archscan/internal/report/finding"
-	"github.com/archscan/archscan/internal/text/words"
 	"github.com/archscan/archscan/verdict"
 )
 
@@ -32,7 +31,7 @@ func (g GPUs) Write(w io.Writer, format Format, style Style) error {
 		var rows [][]string
 		for _, target := range machine.Targets {
 			info, _ := target.Capability.Info()
-			rows = append(rows, []string{info.Generation, target.String() + inMachines(target)})
+			rows = append(rows, []string{info.Generation, target.String() + whereabouts(target)})
 		}
 		p.Columns(0, rows)
 	}
@@ -41,13 +40,6 @@ func (g GPUs) Write(w io.Writer, format Format, style Style) error {
 	}
 	p.Notes(machine.Notes)
 	return p.Flush()
-}
-
-func inMachines(target arch.Target) string {
-	if len(target.Machines) == 0 {
-		return ""
-	}
-	return ", in " + words.Some(target.Machines, 3)
 }
 
 func describeGPU(target arch.Target) []finding.Detail {
@@ -59,7 +51,7 @@ func describeGPU(target arch.Target) []finding.Detail {
 	if known {
 		generation = " (" + info.Generation + ")"
 	}
-	lines.Add("GPU", withoutDriver.String()+generation+inMachines(target))
+	lines.Add("GPU", withoutDriver.String()+generation+whereabouts(target))
 	if target.Name == target.Capability.String() {
 		lines.Add("Example", info.Example)
 	}

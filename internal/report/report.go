@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/archscan/archscan/arch"
+	"github.com/archscan/archscan/internal/command/check"
 	"github.com/archscan/archscan/internal/report/finding"
 	"github.com/archscan/archscan/internal/text/words"
 	"github.com/archscan/archscan/verdict"
@@ -22,6 +23,10 @@ type Report struct {
 	Header []finding.Detail
 	// Table has the package-by-GPU statuses. It is empty if there are no targets.
 	Table Table
+	// Overview has the statuses of environments by partitions, if there are partitions or several environments.
+	Overview *Grid
+	// Placement says where a job can go, for the formats of schedulers. Only a check has one.
+	Placement *check.Placement
 	// Range stands in for the table in text, if every kind of GPU was judged.
 	Range    *Range
 	Findings []finding.Finding
@@ -159,6 +164,8 @@ func (r *Report) Write(w io.Writer, format Format, style Style) error {
 		return p.Flush()
 	case JSON:
 		return WriteJSON(w, r.Document)
+	case Slurm, Kubernetes:
+		return r.writeForScheduler(w, format)
 	case Markdown:
 		return r.writeMarkdown(w)
 	case GitHub:

@@ -68,8 +68,8 @@ func targetLines(targets []arch.Target) (lines []finding.Detail) {
 	} else {
 		for _, target := range targets {
 			text := target.String()
-			if len(targets) > 1 && len(target.Machines) > 0 {
-				text += ", in " + words.Some(target.Machines, 3)
+			if len(targets) > 1 || len(target.Machines) > 1 {
+				text += whereabouts(target)
 			}
 			lines = append(lines, finding.Detail{Label: "GPU", Text: text})
 		}

@@ -23,16 +23,12 @@ func (r *Report) print(p *Printer) {
 	p.Gap()
 	p.Fields(r.Header)
 	shown := r.shown()
-	switch {
-	case r.Range != nil && !r.Verbose:
+	if r.Range != nil && !r.Verbose {
 		r.Range.print(p)
 		// The exceptions have a line each, so only what decides the exit code is explained.
 		shown = slices.DeleteFunc(shown, func(f finding.Finding) bool { return !f.Gates && f.Status != verdict.Unknown })
-	case len(r.Table.Targets) < 2 || len(r.Table.Rows) == 0:
-	case r.Verbose:
-		r.Table.print(p)
-	default:
-		r.Table.folded().print(p)
+	} else {
+		r.printTables(p)
 	}
 	for i, f := range shown {
 		if i >= mostBlocks && len(shown) > mostBlocks+1 && !r.Verbose {
@@ -62,21 +58,38 @@ func printProblems(p *Printer, problems []verdict.Problem, all bool) {
 	}
 }
 
-// folded makes one row of the packages that are native everywhere, if there are many.
-func (t Table) folded() Table {
-	const mostRows = 8
-	others := slices.DeleteFunc(slices.Clone(t.Rows), func(row Row) bool {
-		return !slices.ContainsFunc(row.Verdicts, func(v verdict.Verdict) bool { return cell(v) != verdict.Native.String() })
-	})
-	native := len(t.Rows) - len(others)
-	if len(t.Rows) <= mostRows || native < 2 {
-		return t
+// printTables shows environments by partitions, and packages by GPUs unless that would mix several environments.
+func (r *Report) printTables(p *Printer) {
+	const mostEnvironments, mostPackages, mostColumns = 30, 8, 12
+	hasPackages := len(r.Table.Targets) > 1 && len(r.Table.Rows) > 0
+	if r.Verbose {
+		if r.Overview != nil {
+			r.Overview.print(p)
+		}
+		if hasPackages {
+			r.Table.grid().print(p)
+		}
+		return
 	}
-	name := fmt.Sprintf("%d other packages", native)
-	if len(others) == 0 {
-		name = fmt.Sprintf("all %d packages", native)
+	if r.Overview != nil {
+		r.Overview.folded(mostEnvironments, "inputs").print(p)
+		hasPackages = hasPackages && len(r.Overview.Rows) == 1 && len(r.Table.Targets) <= mostColumns
 	}
-	return Table{t.Targets, append(others, Row{name, make([]verdict.Verdict, len(t.Targets))})}
+	if hasPackages {
+		r.Table.grid().folded(mostPackages, "packages").print(p)
+	}
+}
+
+func (t Table) grid() Grid {
+	grid := Grid{Headings: t.headings()}
+	for _, row := range t.Rows {
+		cells := make([]Cell, len(row.Verdicts))
+		for i, judged := range row.Verdicts {
+			cells[i] = Cell{judged.Status, cell(judged)}
+		}
+		grid.Rows = append(grid.Rows, GridRow{row.Name, cells})
+	}
+	return grid
 }
 
 // headings returns the lines of each column's heading: name, capability, and driver where drivers differ.
@@ -110,46 +123,6 @@ func driverName(target arch.Target) string {
 		return "any driver"
 	}
 	return "CUDA " + target.CUDA.String()
-}
-
-// print writes the table, in as many parts as the terminal's width needs.
-func (t Table) print(p *Printer) {
-	headings, nameWidth := t.headings(), 0
-	widths := make([]int, len(t.Targets))
-	for i, heading := range headings {
-		for _, line := range heading {
-			widths[i] = max(widths[i], columns(printable(line)))
-		}
-	}
-	for _, row := range t.Rows {
-		nameWidth = max(nameWidth, columns(printable(row.Name)))
-		for i, judged := range row.Verdicts {
-			widths[i] = max(widths[i], len(cell(judged)))
-		}
-	}
-	for start, end := 0, 0; start < len(widths); start = end {
-		for used := nameWidth; end < len(widths); end++ {
-			if used += 2 + widths[end]; end > start && p.style.Width > 0 && used > p.style.Width {
-				break
-			}
-		}
-		p.Gap()
-		for line := range headings[0] {
-			text := pad("", nameWidth)
-			for i := start; i < end; i++ {
-				text += "  " + pad(printable(headings[i][line]), widths[i])
-			}
-			p.line(text)
-		}
-		for _, row := range t.Rows {
-			text := pad(printable(row.Name), nameWidth)
-			for i, judged := range row.Verdicts[start:end] {
-				text += "  " + p.paint(cell(judged), judged.Status) + pad("", widths[start+i]-len(cell(judged)))
-			}
-			p.line(text)
-		}
-	}
-	p.Gap()
 }
 
 // plainText is a finding as the lines of a log.

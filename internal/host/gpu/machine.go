@@ -24,31 +24,6 @@ type Machine struct {
 	Notes []string
 }
 
-// Fold makes one target of those with the same GPU and driver, in first-seen order.
-func Fold(targets []arch.Target) []arch.Target {
-	var folded []arch.Target
-	for _, target := range targets {
-		i := slices.IndexFunc(folded, func(seen arch.Target) bool { return identical(seen, target) })
-		if i < 0 {
-			target.Machines = slices.Clone(target.Machines)
-			folded = append(folded, target)
-			continue
-		}
-		folded[i].Count = max(folded[i].Count, 1) + max(target.Count, 1)
-		for _, name := range target.Machines {
-			if !slices.Contains(folded[i].Machines, name) {
-				folded[i].Machines = append(folded[i].Machines, name)
-			}
-		}
-	}
-	return folded
-}
-
-func identical(a, b arch.Target) bool {
-	return a.Name == b.Name && a.Capability == b.Capability && a.Driver == b.Driver &&
-		a.CPU == b.CPU && a.ForcePTX == b.ForcePTX && a.DisablePTX == b.DisablePTX
-}
-
 // device is one physical GPU as some source described it. Any field may be missing.
 type device struct {
 	Index      int
@@ -165,12 +140,12 @@ func (d *device) merge(other device) {
 
 // sameAs reports whether two sources describe one GPU, by the best identifier that both have.
 func (d device) sameAs(other device) bool {
+	if d.UUID != "" && other.UUID != "" {
+		return d.UUID == other.UUID
+	}
 	a, aKnown := busNumber(d.BusID)
 	b, bKnown := busNumber(other.BusID)
-	switch {
-	case d.UUID != "" && other.UUID != "":
-		return d.UUID == other.UUID
-	case aKnown && bKnown:
+	if aKnown && bKnown {
 		return a == b
 	}
 	return d.Index == other.Index

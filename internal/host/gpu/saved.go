@@ -2,19 +2,16 @@ package gpu
 
 import (
 	"encoding/json"
-	"errors"
 	"fmt"
-	"io"
 	"slices"
 	"strings"
 
 	"github.com/archscan/archscan/arch"
 	"github.com/archscan/archscan/internal/text/lazy"
-	"github.com/archscan/archscan/internal/text/usertext"
 	"github.com/archscan/archscan/inventory"
 )
 
-// Document is what `gpus --format json` writes. It holds no UUID or host name.
+// Document is what `gpus --format json` writes. That of one machine holds no UUID or host name.
 type Document struct {
 	Schema  int           `json:"schema"`
 	Targets []arch.Target `json:"targets"`
@@ -23,97 +20,129 @@ type Document struct {
 	Notes    []string `json:"gpu_notes,omitempty"`
 }
 
-// Document returns the machine in the form that ReadMachine reads back.
+// Document returns the machine in the form that Parse reads back.
 func (m Machine) Document() Document {
 	return Document{inventory.Schema, append([]arch.Target{}, m.Targets...), m.Problems, m.Notes}
 }
 
-const howToSave = "save `archscan gpus --format json` or the output of `nvidia-smi` on that machine"
-
-// ReadMachine reads a saved `gpus` or `check` document, or nvidia-smi output as people paste it.
-// Targets and messages carry name. It fails unless it finds a GPU that can be judged.
-func ReadMachine(name string, r io.Reader) (Machine, error) {
-	text, err := usertext.Read(r)
-	if err != nil {
-		return Machine{}, fmt.Errorf("%s: %w", name, err)
-	}
-	machine, err := parseMachine(text)
-	if err != nil {
-		return Machine{}, fmt.Errorf("%s: %w", name, err)
-	}
-	// A saved fleet keeps the names of its machines; one machine goes by the name of its file.
-	isFleet := slices.ContainsFunc(machine.Targets, func(target arch.Target) bool {
-		return len(target.Machines) > 1 || !slices.Equal(target.Machines, machine.Targets[0].Machines)
-	})
-	for i := range machine.Targets {
-		if !isFleet || len(machine.Targets[i].Machines) == 0 {
-			machine.Targets[i].Machines = []string{name}
-		}
-	}
-	for _, messages := range [][]string{machine.Problems, machine.Notes} {
-		for i := range messages {
-			messages[i] = name + ": " + messages[i]
-		}
-	}
-	return machine, nil
-}
+// HowToSave is the next step after a file that describes no GPU.
+const HowToSave = "save `archscan gpus --format json` or the output of `nvidia-smi` on that machine"
 
 var documentStart = lazy.Regexp(`\{\s*"(?:schema|targets|packages|problems|gpu_problems|gpu_notes)"\s*:`)
 
-func parseMachine(text string) (machine Machine, err error) {
-	text = Tidy(text)
-	// A prompt or a code fence may come before the document.
-	if at := documentStart().FindStringIndex(text); at != nil {
+// Parse reads text that Tidy has cleaned: any number of saved `gpus` or `check` documents, and the output of the vendors'
+// tools as people paste it. Each GPU and each failure in it becomes a target or a problem.
+func Parse(text string) (machine Machine) {
+	var rest strings.Builder
+	for strings.Contains(text, "{") {
+		at := documentStart().FindStringIndex(text)
+		if at == nil {
+			break
+		}
+		// A prompt or a code fence may come before a document, and another program may have sorted its keys.
+		start := at[0]
 		if strings.HasPrefix(strings.TrimSpace(text), "{") {
-			at[0] = 0
+			start = strings.Index(text, "{")
 		}
-		machine, err = parseDocument(text[at[0]:])
-	} else {
-		machine = parseOutput(text).machine()
-	}
-	switch {
-	case err != nil:
-		return Machine{}, err
-	case len(machine.Targets) > 0:
-		return machine, nil
-	case len(machine.Problems) > 0:
-		return Machine{}, errors.New(strings.Join(machine.Problems, "; "))
-	case strings.TrimSpace(text) == "":
-		return Machine{}, errors.New("the file is empty; " + howToSave)
-	}
-	return Machine{}, errors.New("no GPU is listed in it; " + howToSave)
-}
-
-func parseDocument(text string) (Machine, error) {
-	var document Document
-	if err := json.NewDecoder(strings.NewReader(text)).Decode(&document); err != nil {
-		return Machine{}, fmt.Errorf("not a valid machine document (%w); %s", err, howToSave)
-	}
-	if document.Schema > inventory.Schema {
-		return Machine{}, fmt.Errorf("written with schema %d, and this archscan reads schema %d; upgrade archscan", document.Schema, inventory.Schema)
-	}
-	machine := Machine{Problems: document.Problems}
-	for i, target := range document.Targets {
-		if target.Version != "" && target.Branch() == 0 {
-			return Machine{}, fmt.Errorf("target %d: %q is not a driver version such as 550.54.14", i+1, target.Version)
+		rest.WriteString(text[:start])
+		length, err := machine.addDocument(text[start:])
+		if err != nil {
+			machine.Problems = append(machine.Problems, err.Error())
+			length = len(text) - start
 		}
-		machine.add(device{Index: i, Name: target.Name, Capability: target.Capability}, target)
+		text = text[start+length:]
+	}
+	text = rest.String() + text
+	if strings.Contains(text, `"compute_capability"`) {
+		machine.Problems = append(machine.Problems, "it has a part of a machine document, without its start; "+HowToSave)
+	}
+	out := parseOutput(text)
+	printed := out.machine()
+	printed.Problems = append(printed.Problems, out.unread...)
+	machine.Targets = Fold(append(machine.Targets, printed.Targets...))
+	machine.Problems = append(machine.Problems, printed.Problems...)
+	for _, note := range printed.Notes {
+		machine.note(note)
+	}
+	if containsAny(text, amdClues) {
+		machine = machine.withAMD(amdOutput(text))
 	}
 	if len(machine.Targets) > 0 {
 		machine.Driver = machine.Targets[0].Driver
 	}
-	return machine, nil
+	return machine
 }
 
-// FindMachine looks for nvidia-smi output inside other text, such as a log, that Tidy has cleaned.
+// addDocument adds the document that a text starts with, and returns its length.
+func (m *Machine) addDocument(text string) (length int, err error) {
+	var document struct {
+		Document
+		// In the result of a check, the problems that have no path are those with machines.
+		Checked []struct{ Path, Package, Message string } `json:"problems"`
+	}
+	decoder := json.NewDecoder(strings.NewReader(text))
+	if err := decoder.Decode(&document); err != nil {
+		return 0, fmt.Errorf("not a valid machine document (%w); %s", err, HowToSave)
+	}
+	if document.Schema > inventory.Schema {
+		return 0, fmt.Errorf("written with schema %d, and this archscan reads schema %d; upgrade archscan", document.Schema, inventory.Schema)
+	}
+	problems := document.Problems
+	for _, problem := range document.Checked {
+		if problem.Path == "" && problem.Package == "" {
+			problems = append(problems, problem.Message)
+		}
+	}
+	if len(document.Targets)+len(problems) == 0 {
+		problems = append(problems, "no GPU is listed in its document; "+HowToSave)
+	}
+	m.Problems = append(m.Problems, problems...)
+	for i, target := range document.Targets {
+		switch {
+		case target.IsAMD():
+			m.Targets = append(m.Targets, target)
+		case target.Version != "" && target.Branch() == 0:
+			m.Problems = append(m.Problems, fmt.Sprintf("target %d: %q is not a driver version such as 550.54.14", i+1, target.Version))
+		default:
+			var one Machine
+			one.add(device{Index: i, Name: target.Name, Capability: target.Capability}, target)
+			m.Targets, m.Problems = append(m.Targets, one.Targets...), append(m.Problems, one.Problems...)
+			for _, note := range one.Notes {
+				m.note(note)
+			}
+		}
+	}
+	return int(decoder.InputOffset()), nil
+}
+
+// The patterns would take seconds over the whole of a long log, so they get only the lines that have one of these.
+var (
+	nvidiaClues = []string{
+		"ersion", "GPU", ":00.", "Off", "On", "WDDM", "TCC", "N/A", "NV", "Tesla", "GeForce", "Quadro", "name", "Name", "compute_cap",
+		"<gpu", "<nvidia",
+	}
+	amdClues = []string{"gfx", "GFX", "AMD-SMI", "Card ", "Device Name", "MARKET_NAME", "market_name"}
+)
+
+func containsAny(text string, clues []string) bool {
+	return slices.ContainsFunc(clues, func(clue string) bool { return strings.Contains(text, clue) })
+}
+
+// FindMachine looks for the output of the vendors' tools inside other text, such as a log, that Tidy has cleaned.
 func FindMachine(text string) Machine {
-	// The patterns would take seconds over the whole of a long log.
 	var kept strings.Builder
-	clues := []string{"ersion", "GPU", ":00.", "Off", "On", "WDDM", "TCC", "N/A", "NV", "Tesla", "GeForce", "Quadro", "name", "Name", "compute_cap", "<gpu", "<nvidia"}
 	for line := range strings.Lines(text) {
-		if slices.ContainsFunc(clues, func(clue string) bool { return strings.Contains(line, clue) }) {
+		if containsAny(line, nvidiaClues) || containsAny(line, amdClues) || strings.Contains(line, `"card`) {
 			kept.WriteString(line)
 		}
 	}
-	return parseLayouts(kept.String()).machine()
+	out := parseLayouts(kept.String(), false)
+	machine := out.machine()
+	if len(machine.Targets) == 0 && out.failure != "" {
+		machine.Problems = append(machine.Problems, failedThere+out.failure)
+	}
+	if containsAny(kept.String(), amdClues) {
+		return machine.withAMD(amdOutput(kept.String()))
+	}
+	return machine
 }

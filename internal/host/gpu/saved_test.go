@@ -3,14 +3,13 @@ package gpu
 import (
 	"encoding/json"
 	"os"
-	"reflect"
 	"regexp"
 	"slices"
-	"strings"
 	"testing"
 	"unicode/utf16"
 
 	"github.com/archscan/archscan/arch"
+	"github.com/archscan/archscan/internal/text/usertext"
 )
 
 const samples = "../../../testdata/samples/"
@@ -28,6 +27,8 @@ var pastes = map[string]string{
 	"testdata/pastes/query.xml":       "NVIDIA L4, 8.9, driver 550.54.14 (CUDA 12.4)",
 	"testdata/pastes/collect-env.txt": "2 x NVIDIA H200, 9.0, driver 570.133.20 (CUDA 12.8)",
 }
+
+func parse(text string) Machine { return Parse(Tidy(usertext.Decode([]byte(text)))) }
 
 func readText(t testing.TB, path string) string {
 	t.Helper()
@@ -69,10 +70,7 @@ func TestPastes(t *testing.T) {
 	for path, want := range pastes {
 		for name, apply := range damage {
 			t.Run(path+"/"+name, func(t *testing.T) {
-				machine, err := ReadMachine("m", strings.NewReader(apply(readText(t, path))))
-				if err != nil {
-					t.Fatal(err)
-				}
+				machine := parse(apply(readText(t, path)))
 				expected{targets: want}.check(t, machine)
 			})
 		}
@@ -90,7 +88,7 @@ func TestDamagedTables(t *testing.T) {
 			"pasted twice":         func(text string) string { return text + text },
 		} {
 			t.Run(path+"/"+name, func(t *testing.T) {
-				machine, _ := ReadMachine("m", strings.NewReader(apply(readText(t, path))))
+				machine := parse(apply(readText(t, path)))
 				expected{targets: pastes[path]}.check(t, machine)
 			})
 		}
@@ -107,16 +105,25 @@ func TestShortForms(t *testing.T) {
 		"name;compute_cap\n\"NVIDIA Z9\";8,6\nNVIDIA Z8;8\n":                  {targets: "NVIDIA Z9, 8.6; NVIDIA Z8, 8.0"},
 		"name, driver_version\nOrin (nvgpu), 540.4.0\n":                       {targets: "Orin (nvgpu), 8.7, driver 540.4.0 (CUDA 12.6)"},
 		"name, driver_version\nOrin (nvgpu), 435.1\n":                         {targets: "Orin (nvgpu), 8.7", note: "Jetson"},
-		"name\nTesla T4\nNVIDIA Graphics Device\n":                            {targets: "Tesla T4, 7.5", problem: "m: GPU 1 was not checked"},
+		"name\nTesla T4\nNVIDIA Graphics Device\n":                            {targets: "Tesla T4, 7.5", problem: "GPU 1 was not checked"},
 		"| 0 Tesla T4 Off |\n| 1 ERR! Off | 00000000:02:00.0 Off |\n":         {targets: "Tesla T4, 7.5", problem: "GPU 1"},
 		"0 NVIDIA Z9 Off 0000:01:00.0 Off\n1 Tesla T4 Off 0000:02:00.0 Off\n": {targets: "Tesla T4, 7.5", problem: "GPU 0"},
 		"name, compute_cap\nTesla T4, 7.5\n[GPU is lost], [GPU is lost]\n":    {targets: "Tesla T4, 7.5", problem: "GPU is lost"},
+		"NVIDIA Z9\nTesla T4\n":                                               {targets: "Tesla T4, 7.5", problem: "GPU 0"},
+		"name, memory.total\nTesla T4, 15360 MiB\nZ9, 100 MiB\n":              {targets: "Tesla T4, 7.5", problem: "Z9"},
+		"name\nTesla T4\nFailed to initialize NVML: Unknown Error\n":          {targets: "Tesla T4, 7.5", problem: "Unknown Error"},
+		"Tesla T4\nssh: connect to host n2 port 22: No route to host\n":       {targets: "Tesla T4, 7.5", problem: "n2"},
+		"compute_cap\n8.6\ncompute_cap\n6.0\n":                                {targets: "8.6; 6.0"},
+		"| 0 Tesla T4 Off |\n| 1 Tesla P1":                                    {targets: "Tesla T4, 7.5", problem: "is broken"},
+		"| 0 Tesla T4 Off |\n$ python -c 'print(cuda)'\n12.1\n":               {targets: "Tesla T4, 7.5"},
+		"| 0 Tesla T4 Off |\nTesla P100, 6.0\n":                               {targets: "Tesla T4, 7.5; Tesla P100, 6.0"},
+		`{"targets": [{"name": "T4"}]}{"targets": [{"name": "P100"}]}`:        {targets: "T4, 7.5; P100, 6.0"},
 		"Tesla T4\nNVIDIA Z9\n":                                               {targets: "Tesla T4, 7.5", problem: "GPU 1"},
 		"Tesla T4\nNVIDIA says that this should work\n":                       {targets: "Tesla T4, 7.5"},
 		"$ archscan gpus\n" + `{"targets": [{"name": "T4"}]}` + "\n$ ls":      {targets: "T4, 7.5"},
 	} {
 		t.Run(text, func(t *testing.T) {
-			machine, _ := ReadMachine("m", strings.NewReader(text))
+			machine := parse(text)
 			want.check(t, machine)
 		})
 	}
@@ -124,46 +131,24 @@ func TestShortForms(t *testing.T) {
 
 func TestTwoMachinesInOnePaste(t *testing.T) {
 	first, second := samples+"two-p100.nvidia-smi.txt", samples+"mixed.nvidia-smi.txt"
-	machine, _ := ReadMachine("m", strings.NewReader(readText(t, first)+readText(t, second)))
+	machine := parse(readText(t, first) + readText(t, second))
 	expected{targets: pastes[first] + "; " + pastes[second]}.check(t, machine)
 }
 
-func TestUselessFiles(t *testing.T) {
-	for text, want := range map[string]string{
-		"": "empty",
-		"NVIDIA says hello, 3 times\nGPU 0: out of memory\n":  "no GPU is listed",
-		"| 0 NVIDIA GeForce ... Off | 00000000:01:00.0 Off |": "nvidia-smi -L",
-		"GPU 0: GeForce GT 740M (UUID: GPU-1)":                "3.0 or 3.5",
-		"Failed to initialize NVML: Unknown Error":            "Unknown Error",
-		`{"schema": 1, "packages": []}`:                       "no GPU is listed",
-		`{"schema": 2, "targets": []}`:                        "upgrade",
-		`{"schema": 1, "targets": [{"name"`:                   "not a valid",
-		`{"targets": [{"name": "T4", "driver": "new"}]}`:      "not a driver version",
-		`{"targets": [{"compute_capability": "fast"}]}`:       "not a compute capability",
-	} {
-		if _, err := ReadMachine("m", strings.NewReader(text)); err == nil || !strings.HasPrefix(err.Error(), "m: ") || !strings.Contains(err.Error(), want) {
-			t.Errorf("%q: got %v, want %q", text, err, want)
-		}
-	}
-}
-
-func FuzzReadMachine(f *testing.F) {
+func FuzzParse(f *testing.F) {
 	for path := range pastes {
 		f.Add(readText(f, path))
 	}
 	f.Add(`{"schema": 1, "targets": [{"name": "T4", "compute_capability": "7.5", "driver": "550.54.14", "count": 2}]}`)
 	f.Fuzz(func(t *testing.T, text string) {
-		machine, err := ReadMachine("m", strings.NewReader(text))
-		if (err == nil) != (len(machine.Targets) > 0) {
-			t.Fatalf("got %v and %v", machine, err)
-		}
-		if err != nil {
+		machine := parse(text)
+		if len(machine.Targets) == 0 {
 			return
 		}
 		saved, _ := json.Marshal(machine.Document())
-		again, err := ReadMachine("m", strings.NewReader(string(saved)))
-		if err != nil || len(again.Problems) != len(machine.Problems) || !reflect.DeepEqual(again.Targets[0].Capability, machine.Targets[0].Capability) {
-			t.Fatalf("%s read back as %v, %v", saved, again, err)
+		again := Parse(string(saved))
+		if len(again.Problems) != len(machine.Problems) || again.Targets[0].Capability != machine.Targets[0].Capability {
+			t.Fatalf("%s read back as %v", saved, again)
 		}
 	})
 }

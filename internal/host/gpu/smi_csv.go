@@ -3,6 +3,7 @@ package gpu
 import (
 	"encoding/csv"
 	"errors"
+	"fmt"
 	"regexp"
 	"slices"
 	"strconv"
@@ -12,13 +13,14 @@ import (
 	"github.com/archscan/archscan/arch"
 )
 
-var cellPatterns = sync.OnceValue(func() (p struct{ header, brand, model, capability, driver, busID *regexp.Regexp }) {
+var cellPatterns = sync.OnceValue(func() (p struct{ header, brand, model, capability, driver, busID, rowLike *regexp.Regexp }) {
 	p.header = regexp.MustCompile(`(?i)(?:^|[,;\t] *)"?(?:(?:gpu[_ ])?name|compute[_ ]cap)"? *(?:$|[,;\t])`)
 	p.brand = regexp.MustCompile(`^(?:NVIDIA|Tesla|GeForce|Quadro|GRID|TITAN) \S`)
 	p.model = regexp.MustCompile(`^[A-Z]+\d+[\w-]*(?: \S+){0,2}$|^Orin\b`)
 	p.capability = regexp.MustCompile(`^\d{1,2}\.\d$`)
 	p.driver = regexp.MustCompile(`^[2-9]\d\d\.\d{1,3}(?:\.\d+)?$`)
 	p.busID = regexp.MustCompile(`^` + busIDPattern + `$`)
+	p.rowLike = regexp.MustCompile(`^"?[\w\[][^$#>|]*[^$#>|.?!:]$`)
 	return p
 })
 
@@ -33,6 +35,9 @@ func looksLikeGPU(name string) bool {
 
 // splitCells splits a line at separator. A spreadsheet may have quoted the cells.
 func splitCells(line string, separator rune) []string {
+	if !strings.ContainsRune(line, separator) {
+		return []string{strings.Trim(line, " \t\"`")}
+	}
 	reader := csv.NewReader(strings.NewReader(line))
 	reader.Comma, reader.LazyQuotes, reader.TrimLeadingSpace = separator, true, separator != '\t'
 	cells, _ := reader.Read()
@@ -52,28 +57,60 @@ func separatorOf(line string) rune {
 }
 
 // csvRows reads `nvidia-smi --query-gpu=... --format=csv`, with any fields in any order.
-func csvRows(text string) (gpus []sighting) {
+// If the text is all nvidia-smi's, a line that continues the table and is no GPU is returned with a fault.
+func csvRows(text string, whole bool) (gpus []sighting) {
 	var header []string
-	separator, at, rows := ',', 0, 0
+	separator, at, rows, inTable := ',', 0, 0, false
 	for line := range strings.Lines(text) {
 		at += len(line)
 		line = strings.Trim(line, " \n")
-		if cellPatterns().header.MatchString(line) && !strings.Contains(line, "--query") {
-			separator, rows = separatorOf(line), 0
+		if isCSVHeader(line) {
+			separator, rows, inTable = separatorOf(line), 0, true
 			header = splitCells(strings.ToLower(line), separator)
 			continue
 		}
-		if header == nil {
+		if header == nil || strings.Trim(line, ",;\t\"") == "" || len(failures(line)) > 0 {
 			continue
 		}
 		cells := splitCells(line, separator)
-		if found, ok := csvRow(header, cells, rows); ok {
+		found, isRow := csvRow(header, cells, rows)
+		if !isRow && whole && inTable && continuesTable(line, cells, len(header)) {
+			isRow = true
+			if found.Name == "" || len(cells) != len(header) {
+				found.Name, found.Fault = "", notUnderstood(line)
+			}
+		}
+		if isRow {
 			found.at = at - 1
 			gpus = append(gpus, found)
 			rows++
 		}
+		inTable = inTable && isRow
 	}
 	return gpus
+}
+
+func isCSVHeader(line string) bool {
+	return containsAny(line, []string{"ame", "AME", "ompute", "OMPUTE"}) && cellPatterns().header.MatchString(line) &&
+		!strings.Contains(line, "--query")
+}
+
+// longestUnknownName is the most words that an unknown name may have, next to a row, and not be prose.
+const longestUnknownName = 4
+
+// continuesTable tells a row that is damaged, or has an unknown GPU, from the prompt or the sentence after a table.
+func continuesTable(line string, cells []string, columns int) bool {
+	if !cellPatterns().rowLike.MatchString(line) || strings.HasPrefix(line, "GPU ") || len(cells) == 0 {
+		return false
+	}
+	hasBrand := containsAny(line, []string{"NVIDIA", "Tesla", "GeForce", "Quadro"})
+	isShort := len(strings.Fields(cells[0])) <= longestUnknownName
+	return isShort && (hasBrand || strings.ContainsAny(line, "0123456789[") && (len(cells) > 1 || columns == 1))
+}
+
+func notUnderstood(line string) string {
+	const longest = 60
+	return fmt.Sprintf("its row %q was not understood", strings.ToValidUTF8(line[:min(len(line), longest)], ""))
 }
 
 // csvRow reports false for a line that is not a row of the table, such as the next prompt.
@@ -122,51 +159,105 @@ func capabilityCell(cell string) arch.Capability {
 	return capability
 }
 
-// longestUnknownName is the most words that an unknown name may have, right after a row, and not be prose.
-const longestUnknownName = 4
+// bareLine is a line that may be a row of CSV without a header.
+type bareLine struct {
+	sighting
+	text         string
+	cells        []string
+	fits, chosen bool
+}
 
-// bareCSVRows reads --format=csv,noheader, telling the fields apart by their form.
-func bareCSVRows(text string) (gpus []sighting) {
-	p := cellPatterns()
-	at := 0
-	for line := range strings.Lines(text) {
-		at += len(line)
-		cells := splitCells(strings.TrimSpace(line), separatorOf(line))
-		header := make([]string, len(cells))
-		for i, cell := range cells {
-			field := ""
-			switch {
-			case looksLikeGPU(cell):
-				field = "name"
-			case p.capability.MatchString(cell):
-				field = "compute_cap"
-			case p.driver.MatchString(cell) && !strings.HasSuffix(cell, ".00"): // 350.00 is a power limit
-				field = "driver_version"
-			case p.busID.MatchString(cell):
-				field = "bus_id"
-			case strings.HasPrefix(cell, "GPU-"):
-				field = "uuid"
-			}
-			if !slices.Contains(header, field) {
-				header[i] = field
-			}
-		}
-		found, ok := csvRow(header, cells, len(gpus))
-		follows := len(gpus) > 0 && gpus[len(gpus)-1].at == at-len(line)-1
-		if ok && (isBareRow(found, len(cells)) || follows && len(strings.Fields(found.Name)) <= longestUnknownName) {
-			found.at = at - 1
-			gpus = append(gpus, found)
+// bareCSVRows reads --format=csv,noheader, in the lines that no other layout took.
+func bareCSVRows(text string, others []sighting) (gpus []sighting) {
+	lines := bareLines(text, others)
+	for i := range lines {
+		lines[i].chosen = lines[i].fits && isBareRow(lines[i].sighting, len(lines[i].cells), len(others) == 0)
+	}
+	// A line that is doubtful by itself is a row if it stands next to one.
+	for i := 1; i < len(lines); i++ {
+		lines[i].join(lines[i-1])
+	}
+	for i := len(lines) - 2; i >= 0; i-- {
+		lines[i].join(lines[i+1])
+	}
+	for _, line := range lines {
+		if line.chosen {
+			line.Index = len(gpus)
+			gpus = append(gpus, line.sighting)
 		}
 	}
 	return gpus
 }
 
-// isBareRow keeps a line of prose that starts with "NVIDIA", or has a number in it, from being a GPU.
-func isBareRow(found sighting, cells int) bool {
-	if found.Name == "" {
-		return !found.Capability.IsZero() && (cells == 1 || found.driver.Version != "")
+func (l *bareLine) join(neighbour bareLine) {
+	switch {
+	case l.chosen || !neighbour.chosen:
+	case l.fits && l.Name+l.Fault != "" && len(strings.Fields(l.Name)) <= longestUnknownName:
+		l.chosen = true
+	case len(l.cells) > 1 && len(l.cells) == len(neighbour.cells) && continuesTable(l.text, l.cells, len(l.cells)):
+		l.chosen, l.device = true, device{Fault: notUnderstood(l.text)}
 	}
-	var nameError *arch.NameError
+}
+
+// bareLines reads each line that is not blank, telling the fields apart by their form.
+func bareLines(text string, others []sighting) (lines []bareLine) {
+	taken := make([]int, len(others))
+	for i, other := range others {
+		taken[i] = other.at
+	}
+	slices.Sort(taken)
+	end := 0
+	for line := range strings.Lines(text) {
+		start := end
+		end += len(line)
+		line = strings.TrimSpace(line)
+		next, _ := slices.BinarySearch(taken, start)
+		switch {
+		case line == "" || len(failures(line)) > 0:
+		case next < len(taken) && taken[next] < end, strings.IndexByte("|+", line[0]) >= 0, isCSVHeader(line):
+			lines = append(lines, bareLine{})
+		default:
+			found := bareLine{text: line, cells: splitCells(line, separatorOf(line))}
+			found.sighting, found.fits = csvRow(guessHeader(found.cells), found.cells, 0)
+			found.at = end - 1
+			lines = append(lines, found)
+		}
+	}
+	return lines
+}
+
+func guessHeader(cells []string) []string {
+	p := cellPatterns()
+	header := make([]string, len(cells))
+	for i, cell := range cells {
+		field := ""
+		switch {
+		case looksLikeGPU(cell):
+			field = "name"
+		case p.capability.MatchString(cell):
+			field = "compute_cap"
+		case p.driver.MatchString(cell) && !strings.HasSuffix(cell, ".00"): // 350.00 is a power limit
+			field = "driver_version"
+		case p.busID.MatchString(cell):
+			field = "bus_id"
+		case strings.HasPrefix(cell, "GPU-"):
+			field = "uuid"
+		}
+		if field != "" && !slices.Contains(header, field) {
+			header[i] = field
+		}
+	}
+	return header
+}
+
+// isBareRow keeps a line of prose that starts with "NVIDIA", or has a number in it, from being a GPU.
+// Beside another layout, a lone number is sooner the version of something.
+func isBareRow(found sighting, cells int, alone bool) bool {
+	if found.Name == "" {
+		hasDriver := found.driver.Version != "" && cells > 1
+		return found.Fault != "" || hasDriver || !found.Capability.IsZero() && cells == 1 && alone
+	}
 	_, _, err := found.identify()
-	return err == nil || found.driver.Version != "" || errors.As(err, &nameError) && nameError.Ambiguous
+	nameErr, _ := errors.AsType[*arch.NameError](err)
+	return err == nil || found.driver.Version != "" || nameErr != nil && nameErr.Ambiguous && (alone || cells > 1)
 }

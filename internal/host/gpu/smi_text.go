@@ -10,6 +10,7 @@ import (
 	"sync"
 
 	"github.com/archscan/archscan/arch"
+	"github.com/archscan/archscan/internal/text/lazy"
 )
 
 // output is what some nvidia-smi text says. The text may hold several runs, in several layouts.
@@ -18,6 +19,8 @@ type output struct {
 	drivers []driverSighting
 	// failure is nvidia-smi's own complaint about the driver.
 	failure string
+	// unread names what the text shows of other GPUs, which could not be read.
+	unread []string
 }
 
 // sighting is one mention of a GPU, at an offset in the text.
@@ -31,6 +34,8 @@ type sighting struct {
 type driverSighting struct {
 	arch.Driver
 	at int
+	// inBanner marks the first line of a table.
+	inBanner bool
 }
 
 const busIDPattern = `[0-9A-Fa-f]{4,8}:[0-9A-Fa-f]{2}:[0-9A-Fa-f]{2}\.[0-9A-Fa-f]`
@@ -38,7 +43,7 @@ const busIDPattern = `[0-9A-Fa-f]{4,8}:[0-9A-Fa-f]{2}:[0-9A-Fa-f]{2}\.[0-9A-Fa-f
 // No pattern relies on a column or on the start of a line: the table's width has changed between
 // releases, and pastes gain prefixes and lose spaces.
 var smiPatterns = sync.OnceValue(func() (p struct {
-	colour, driver, row, listed, instance, section, product, uuid, lost, failure, xml *regexp.Regexp
+	colour, driver, row, listed, instance, section, product, uuid, lost, xml *regexp.Regexp
 }) {
 	const mode = `(?:On|Off|WDDM|TCC|MCDM)\*?`
 	p.colour = regexp.MustCompile(`\x1b\[[0-9;?]*[A-Za-z]`)
@@ -53,7 +58,6 @@ var smiPatterns = sync.OnceValue(func() (p struct {
 	p.product = regexp.MustCompile(`(?m)(?:^|[^ \t\n][ \t]+|^[ \t]+)Product Name[ \t]*:[ \t]*([^\n]*)`)
 	p.uuid = regexp.MustCompile(`GPU UUID\s*:\s*(GPU-[0-9a-f-]+)`)
 	p.lost = regexp.MustCompile(`(?i)Unable to determine the device handle for GPU ?(?:(\d+): )?(` + busIDPattern + `)?:? *([^\n.]*)`)
-	p.failure = regexp.MustCompile(`Failed to initialize NVML: [^\n]*|NVIDIA-SMI has failed because[^\n.]*|No devices were found`)
 	p.xml = regexp.MustCompile(`<(driver_version|kmd_version|cuda_version|cuda_umd_version|product_name)>([^<]*)</\w+>|<gpu id="([^"]*)">`)
 	return p
 })
@@ -77,26 +81,24 @@ func Tidy(text string) string {
 	return clean.String()
 }
 
-// parseOutput reads text that is known to come from nvidia-smi, so CSV needs no header.
-func parseOutput(text string) output {
-	out := parseLayouts(text)
-	if len(out.gpus) == 0 {
-		out.gpus = bareCSVRows(text)
-	}
-	return out
-}
+// parseOutput reads text that is known to come from nvidia-smi, so CSV needs no header, and every row must be a GPU.
+func parseOutput(text string) output { return parseLayouts(text, true) }
 
-// parseLayouts reads the layouts that cannot be mistaken for other text.
-func parseLayouts(text string) output {
+// parseLayouts reads the layouts that cannot be mistaken for other text, and if the text is all nvidia-smi's, the rest.
+func parseLayouts(text string, whole bool) (out output) {
 	p := smiPatterns()
 	// A notebook or a JSON log holds the line ends as two characters.
 	text = strings.ReplaceAll(text, `\n`, "\n")
 	if strings.Contains(text, "<nvidia_smi_log>") {
-		text = xmlAsQuery(text)
+		text = xmlLog().ReplaceAllStringFunc(text, xmlAsQuery)
 	}
-	out := output{failure: strings.TrimSpace(p.failure.FindString(text))}
+	text = withoutFiller(text)
+	if complaints := failures(text); len(complaints) > 0 {
+		out.failure = complaints[0]
+	}
 	for at, groups := range matches(p.driver, text) {
-		found := driverSighting{at: at}
+		const bannerWidth = 60
+		found := driverSighting{at: at, inBanner: strings.Contains(text[max(at-bannerWidth, 0):at], "NVIDIA-SMI")}
 		if _, err := arch.ParseDriver(groups[1]); err == nil {
 			found.Version = groups[1]
 		}
@@ -105,11 +107,37 @@ func parseLayouts(text string) output {
 			out.drivers = append(out.drivers, found)
 		}
 	}
-	out.gpus = slices.Concat(tableRows(text), listedGPUs(text), querySections(text), csvRows(text))
+	out.gpus = slices.Concat(tableRows(text), listedGPUs(text), querySections(text), csvRows(text, whole))
+	if whole {
+		out.gpus = append(out.gpus, bareCSVRows(text, out.gpus)...)
+	}
 	slices.SortStableFunc(out.gpus, func(a, b sighting) int { return a.at - b.at })
 	out.gpus = append(out.gpus, lostGPUs(text)...)
+	if whole {
+		out.unread = out.findUnread(text)
+	}
 	return out
 }
+
+// withoutFiller shortens the runs of spaces and rules that most of a table is, and that the patterns are slow to cross.
+func withoutFiller(text string) string {
+	const longestRun = 3
+	kept := make([]byte, 0, len(text))
+	run := 0
+	for i := range len(text) {
+		if i > 0 && text[i] == text[i-1] && strings.IndexByte(" -=", text[i]) >= 0 {
+			run++
+		} else {
+			run = 1
+		}
+		if run <= longestRun {
+			kept = append(kept, text[i])
+		}
+	}
+	return string(kept)
+}
+
+var xmlLog = lazy.Regexp(`(?s)<nvidia_smi_log>.*?(?:</nvidia_smi_log>|$)`)
 
 // matches yields the offset and the groups of each match.
 func matches(pattern *regexp.Regexp, text string) func(func(int, []string) bool) {
@@ -150,8 +178,11 @@ func tableRows(text string) (gpus []sighting) {
 		name := cleanName(groups[2])
 		// Without the table's frame, only a GPU's name tells a row from a log line with a bus id.
 		framed := strings.HasSuffix(strings.TrimRight(text[:at+1], " \t"), "|") && strings.Contains(groups[0][1:], "|")
-		hasMode := slices.ContainsFunc(strings.Fields(groups[0]), func(word string) bool { return slices.Contains([]string{"On", "Off", "WDDM", "TCC"}, word) })
-		if !strings.HasPrefix(name, "N/A") && (framed || strings.HasSuffix(name, cutMark) || inCatalogue(name) || hasMode && looksLikeGPU(name)) {
+		hasMode := slices.ContainsFunc(strings.Fields(groups[0]), func(word string) bool {
+			return word == "On" || word == "Off" || word == "WDDM" || word == "TCC"
+		})
+		isRow := framed || strings.HasSuffix(name, cutMark) || inCatalogue(name) || hasMode && looksLikeGPU(name)
+		if isRow && !strings.HasPrefix(name, "N/A") {
 			gpus = append(gpus, sighting{device: device{Index: index, Name: name, BusID: groups[3]}, at: at})
 		}
 	}
@@ -187,6 +218,9 @@ func lastBefore(gpus []sighting, at int) int {
 
 // querySections reads `nvidia-smi -q`, whole or filtered through grep.
 func querySections(text string) (gpus []sighting) {
+	if !strings.Contains(text, "Product Name") {
+		return nil
+	}
 	p := smiPatterns()
 	var sections []sighting
 	for at, groups := range matches(p.section, text) {
@@ -232,6 +266,9 @@ func xmlAsQuery(text string) string {
 
 // lostGPUs reads the line that takes the place of a GPU that does not answer.
 func lostGPUs(text string) (gpus []sighting) {
+	if !strings.Contains(text, "device handle") {
+		return nil
+	}
 	for at, groups := range matches(smiPatterns().lost, text) {
 		index, err := strconv.Atoi(groups[1])
 		if err != nil {
@@ -241,58 +278,4 @@ func lostGPUs(text string) (gpus []sighting) {
 		gpus = append(gpus, sighting{device: device{Index: index, BusID: groups[2], Fault: fault}, at: at})
 	}
 	return gpus
-}
-
-// driverAt returns the driver of the run that an offset is in.
-func (o output) driverAt(at int) (driver arch.Driver) {
-	for i, found := range o.drivers {
-		if i == 0 || found.at <= at {
-			driver = found.Driver
-		}
-	}
-	return driver
-}
-
-// distinct gives each GPU once, with its driver, however many runs and layouts mention it.
-func (o output) distinct() (gpus []sighting) {
-	for _, found := range o.gpus {
-		if near := o.driverAt(found.at); found.driver.IsZero() || found.driver.Version == near.Version {
-			found.driver = near
-		}
-		i := slices.IndexFunc(gpus, func(seen sighting) bool {
-			return seen.sameAs(found.device) && namesAgree(seen.Name, found.Name) &&
-				(seen.driver.IsZero() || found.driver.IsZero() || seen.driver.Version == found.driver.Version)
-		})
-		if i < 0 {
-			gpus = append(gpus, found)
-			continue
-		}
-		gpus[i].merge(found.device)
-		gpus[i].Fault = cmp.Or(gpus[i].Fault, found.Fault)
-		gpus[i].driver = mergeDrivers(gpus[i].driver, found.driver)
-	}
-	return gpus
-}
-
-func mergeDrivers(a, b arch.Driver) arch.Driver {
-	return arch.Driver{Version: cmp.Or(a.Version, b.Version), CUDA: cmp.Or(a.CUDA, b.CUDA)}
-}
-
-func namesAgree(a, b string) bool {
-	aStart, aCut := strings.CutSuffix(a, cutMark)
-	bStart, bCut := strings.CutSuffix(b, cutMark)
-	return a == b || a == "" || b == "" || aCut && strings.HasPrefix(bStart, aStart) || bCut && strings.HasPrefix(aStart, bStart)
-}
-
-func (o output) machine() Machine {
-	machine := Machine{Driver: withCUDA(o.driverAt(0))}
-	for _, found := range o.distinct() {
-		machine.add(found.device, arch.Target{Driver: found.driver})
-	}
-	if len(machine.Targets) > 0 {
-		machine.Driver = machine.Targets[0].Driver
-	} else if o.failure != "" {
-		machine.Problems = append(machine.Problems, "nvidia-smi failed there: "+o.failure)
-	}
-	return machine
 }
