@@ -6,8 +6,6 @@ import (
 	"io"
 	"math/bits"
 	"sync"
-
-	"github.com/dsnet/compress/bzip2"
 )
 
 const (
@@ -24,27 +22,28 @@ const (
 
 // blockDecoder decodes one block at a time.
 type blockDecoder struct {
-	library bzip2.Reader
-	stream  []byte
-	buffer  []byte
+	parser   blockParser
+	column   [maxColumn]uint32
+	unsorter unsorter
+	buffer   [blockBuffer]byte
 }
 
-var blockDecoders = sync.Pool{New: func() any { return &blockDecoder{buffer: make([]byte, blockBuffer)} }}
+var blockDecoders = sync.Pool{New: func() any { return new(blockDecoder) }}
 
 func (d *blockDecoder) decode(block bitString) (io.Reader, error) {
-	d.stream = block.appendStream(d.stream[:0])
-	if err := d.library.Reset(bytes.NewReader(d.stream)); err != nil {
+	column, origin, err := d.parser.parse(block, d.column[:])
+	if err != nil {
 		return nil, err
 	}
-	for filled := 0; filled < len(d.buffer); {
-		n, err := d.library.Read(d.buffer[filled:])
-		if filled += n; isEnd(err) {
-			return bytes.NewReader(d.buffer[:filled]), nil
-		} else if err != nil {
-			return nil, err
-		}
+	content := &runExpander{text: d.unsorter.unsort(column, origin), wantCRC: uint32(block.uint(magicBits, crcBits))}
+	filled, err := content.Read(d.buffer[:])
+	switch {
+	case isEnd(err):
+		return bytes.NewReader(d.buffer[:filled]), nil
+	case err != nil:
+		return nil, err
 	}
-	return io.MultiReader(bytes.NewReader(d.buffer), &d.library), nil
+	return io.MultiReader(bytes.NewReader(d.buffer[:filled]), content), nil
 }
 
 // piece is the bits from one magic to the next, with the result of decoding them as a block.

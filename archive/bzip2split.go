@@ -54,24 +54,6 @@ func (s bitString) join(next bitString) bitString {
 	return bitString{slices.Concat(s.data[:(s.start+s.length)/8], next.data), s.start, s.length + next.length}
 }
 
-// appendStream appends a bzip2 stream that has s as its only block.
-func (s bitString) appendStream(out []byte) []byte {
-	out = append(out, "BZh9"...)
-	at := 0
-	for data := s.data; at+64 <= s.length; at, data = at+56, data[7:] {
-		out = binary.BigEndian.AppendUint64(out, binary.BigEndian.Uint64(data)<<s.start)
-		out = out[:len(out)-1]
-	}
-	for ; at+8 <= s.length; at += 8 {
-		out = append(out, byte(s.uint(at, 8)))
-	}
-	rest := s.length - at
-	trailer := s.uint(at, rest)<<magicBits | endMagic
-	out = binary.BigEndian.AppendUint64(out, trailer<<(64-rest-magicBits))[:len(out)+magicBits/8]
-	trailer = trailer<<crcBits | s.uint(magicBits, crcBits)
-	return binary.BigEndian.AppendUint64(out, trailer<<(64-rest-crcBits))[:len(out)+(rest+crcBits+7)/8]
-}
-
 // magicFilter maps the second and third byte that a magic touches to the bit offsets at which it
 // may start in the first.
 var magicFilter = sync.OnceValue(func() *[2][256]uint8 {
@@ -116,7 +98,8 @@ func (s *splitter) next() (piece bitString, last bool, err error) {
 	for from := s.start + 1; ; {
 		end := findMagic(s.pending, from)
 		if end >= 0 || s.ended {
-			if last = end < 0; last {
+			last = end < 0
+			if last {
 				end = len(s.pending) * 8
 			}
 			piece = bitString{s.pending[:(end+7)/8], s.start, end - s.start}
@@ -131,7 +114,8 @@ func (s *splitter) next() (piece bitString, last bool, err error) {
 		s.pending = slices.Grow(s.pending, inputBufferSize)
 		n, err := s.r.Read(s.pending[len(s.pending):][:inputBufferSize])
 		s.pending = s.pending[:len(s.pending)+n]
-		if s.ended = err == io.EOF; err != nil && !s.ended {
+		s.ended = err == io.EOF
+		if err != nil && !s.ended {
 			return bitString{}, true, err
 		}
 	}

@@ -81,6 +81,20 @@ func TestBzip2FalseBoundaries(t *testing.T) {
 	}
 }
 
+func TestBzip2NoticesEveryFlippedBit(t *testing.T) {
+	content := mixedContent(600)
+	data, decoder := bzip2Of(content), new(blockDecoder)
+	start := findMagic(data, 0)
+	end := findMagic(data, start+1)
+	for bit := start + magicBits; bit < end; bit++ {
+		damaged := bytes.Clone(data)
+		damaged[bit/8] ^= 0x80 >> (bit % 8)
+		if r, err := decoder.decode(bitString{damaged[start/8:], 0, end - start}); err == nil && !bytes.Equal(must(io.ReadAll(r)), content) {
+			t.Errorf("bit %d changed the content unnoticed", bit)
+		}
+	}
+}
+
 func FuzzBzip2(f *testing.F) {
 	f.Add(samples(f)["one.tar.bz2"])
 	f.Add(samples(f)["two.tar.bz2"])
@@ -106,5 +120,21 @@ func TestZstdSkippableFrame(t *testing.T) {
 	data := append([]byte("\x50\x2a\x4d\x18\x02\x00\x00\x00hi"), samples(t)["one.tar.zst"]...)
 	if files, err := readAll(stream, data); err != nil || len(files) != 2 {
 		t.Errorf("%d files, %v", len(files), err)
+	}
+}
+
+// Text that repeats falls into several chains, and runs meet the ends of blocks and buffers in every way.
+func TestBzip2Shapes(t *testing.T) {
+	contents := [][]byte{
+		bytes.Repeat([]byte("ab"), 300_000), bytes.Repeat(mixedContent(700), 1000), bytes.Repeat([]byte("aaaab"), 200_000),
+		bytes.Repeat([]byte{7}, blockBuffer), bytes.Repeat([]byte{7}, blockBuffer+1), mixedContent(lanes * stretchEvery),
+	}
+	for _, size := range []int{1, 3, 4, 5, 255, 256, 259, 260} {
+		contents = append(contents, make([]byte, size))
+	}
+	for _, content := range contents {
+		if got, err := decompressAll(bzip2Of(content), 2); err != nil || !bytes.Equal(got, content) {
+			t.Errorf("%d bytes that start %q: got %d, %v", len(content), content[:1], len(got), err)
+		}
 	}
 }

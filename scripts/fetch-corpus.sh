@@ -34,6 +34,7 @@ unpack_wheel() { # folder
 	[ -d "$dir/wheels/$1/unpacked" ] || unzip -q "$dir/wheels/$1"/*.whl -d "$dir/wheels/$1/unpacked"
 }
 
+environment decompressors isa-l lbzip2
 environment cuda13.2 cuda-version=13.2 cuda-cuobjdump
 CONDA_OVERRIDE_CUDA=12.9 environment torch-conda 'pytorch=2.10.0=cuda129*'
 conda_package libtorch=2.10.0=cuda130_mkl_hb2e6204_303

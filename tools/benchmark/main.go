@@ -38,7 +38,9 @@ var comparisons = []comparison{
 	{"environment", "torch-conda", checksum, 1.0 / 3, 128, false},
 	{".conda", libtorch + ".conda", `unzip -p "$input" 'pkg-*' | zstd -dc`, 1.3, 256, false},
 	{"wheel", "wheels/torch/*.whl", `unzip -p "$input"`, 1 / 1.5, 96, false},
+	{"wheel, beside igzip", "wheels/torch/*.whl", igzip, 1.25, 96, false},
 	{".tar.bz2", "conda/nccl-2.7.8.1-h51cf6c1_1.tar.bz2", `bzip2 -dc "$input"`, 1.2, 128, false},
+	{".tar.bz2, beside lbzip2", "conda/nccl-2.7.8.1-h51cf6c1_1.tar.bz2", lbzip2, 1.2, 128, false},
 	{"image, gzip", "images/gzip", `gzip -dc <"$input"/layer`, 1.5, 512, false},
 	{"image, zstd", "images/zstd", `zstd -dc <"$input"/layer`, 1.5, 512, false},
 	{"library, cold", libtorch + "/lib/libtorch_cuda.so", checksum, 0, 0, true},
@@ -93,6 +95,11 @@ func (b bench) compare() error {
 		inputs, _ := filepath.Glob(filepath.Join(b.dir, c.input))
 		if len(inputs) != 1 {
 			return fmt.Errorf("%s matches %d files", c.input, len(inputs))
+		}
+		if c.reference == igzip {
+			if err := b.copyLargestMember(inputs[0]); err != nil {
+				return fmt.Errorf("%s: %w", c.name, err)
+			}
 		}
 		ours, theirs, err := b.alternate(check, c.reference, inputs[0], inputs[0], c.cold)
 		if err != nil {
