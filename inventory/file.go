@@ -147,4 +147,6 @@ type Module struct {
 	UnknownKinds []int   `json:"unknown_kinds,omitempty"`
 	// Kernels is present only in a scan that asked for kernels. The names are mangled and sorted.
 	Kernels []string `json:"kernels,omitempty"`
+	// KernelBytes follows Kernels. It has the bytes of each one's machine code, in all the module's images together.
+	KernelBytes []int64 `json:"kernel_bytes,omitempty"`
 }

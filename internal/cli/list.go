@@ -8,6 +8,7 @@ import (
 
 	"github.com/archscan/archscan"
 	"github.com/archscan/archscan/internal/command"
+	"github.com/archscan/archscan/internal/command/sizes"
 	"github.com/archscan/archscan/internal/report"
 	"github.com/archscan/archscan/verdict"
 )
@@ -16,6 +17,7 @@ type listCommand struct {
 	scan   archscan.Options
 	output outputFlags
 	filter string
+	sizes  bool
 }
 
 func newList(process *Process) *cobra.Command {
@@ -29,6 +31,7 @@ Its JSON is an inventory, which check and diff accept in place of the input.
 ` + inputsHelp,
 		Example: `  archscan list libfoo.so
   archscan list torch-2.8.0-*.whl --filter flash_fwd
+  archscan list dist/*.whl --sizes
   archscan list -n rapids --format json -o rapids.json`,
 		RunE: func(command *cobra.Command, args []string) error { return l.run(command.Context(), process, args) },
 	}
@@ -39,7 +42,9 @@ Its JSON is an inventory, which check and diff accept in place of the input.
 		flags.BoolVar(&l.scan.Modules, "modules", false, "show each module and its images")
 		flags.BoolVar(&l.scan.Kernels, "kernels", false, "show each module's kernels too (slower)")
 		flags.StringVar(&l.filter, "filter", "", "show only the kernels whose name, file or package contains `TEXT`")
+		flags.BoolVar(&l.sizes, "sizes", false, "show the bytes of each image and file, and what dropping an image would cost")
 	})
+	command.MarkFlagsMutuallyExclusive("sizes", "filter")
 	return command
 }
 
@@ -53,5 +58,9 @@ func (l *listCommand) run(ctx context.Context, process *Process, args []string) 
 		command.KeepMatching(inv, l.filter)
 	}
 	result := verdict.Judge(inv, nil, verdict.Policy{})
-	return l.output.finish(process, report.List{Result: result, Filter: l.filter}, command.ExitCode(false, !result.ReadAll()))
+	code := command.ExitCode(false, !result.ReadAll())
+	if l.sizes {
+		return l.output.finish(process, report.Sizes{Result: result, Packages: sizes.Measure(inv)}, code)
+	}
+	return l.output.finish(process, report.List{Result: result, Filter: l.filter}, code)
 }

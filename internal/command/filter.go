@@ -21,9 +21,7 @@ func KeepMatching(inv *inventory.Inventory, filter string) {
 				continue
 			}
 			for j := range file.Modules {
-				file.Modules[j].Kernels = slices.DeleteFunc(file.Modules[j].Kernels, func(name string) bool {
-					return !matches(name) && !matches(words.Kernel(name))
-				})
+				keepKernels(&file.Modules[j], func(name string) bool { return matches(name) || matches(words.Kernel(name)) })
 			}
 			file.Modules = slices.DeleteFunc(file.Modules, func(m inventory.Module) bool { return len(m.Kernels) == 0 })
 			if len(file.Modules) > 0 {
@@ -33,4 +31,18 @@ func KeepMatching(inv *inventory.Inventory, filter string) {
 		pkg.Files = kept
 	}
 	inv.Finish()
+}
+
+func keepKernels(module *inventory.Module, wanted func(name string) bool) {
+	names, sizes := module.Kernels, module.KernelBytes
+	module.Kernels, module.KernelBytes = nil, nil
+	for i, name := range names {
+		if !wanted(name) {
+			continue
+		}
+		module.Kernels = append(module.Kernels, name)
+		if i < len(sizes) {
+			module.KernelBytes = append(module.KernelBytes, sizes[i])
+		}
+	}
 }

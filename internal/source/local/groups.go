@@ -98,7 +98,7 @@ func (g *grouper) fold(module *heldModule) {
 			Entries: append([]inventory.Entry{}, entries...), UnknownKinds: unknown,
 		}
 		if g.detail >= Kernels {
-			listed.Kernels = module.Kernels
+			listed.Kernels, listed.KernelBytes = module.Kernels, module.KernelBytes
 		}
 		g.modules = append(g.modules, listed)
 	}

@@ -1,0 +1,180 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/archscan/archscan/internal/command/sizes"
+	"github.com/archscan/archscan/internal/text/words"
+	"github.com/archscan/archscan/inventory"
+	"github.com/archscan/archscan/verdict"
+)
+
+// Sizes is a listing of where the bytes go.
+type Sizes struct {
+	Result   *verdict.Result
+	Packages []sizes.Package
+}
+
+// sizesDocument is an inventory whose packages have more keys.
+type sizesDocument struct {
+	inventory.Document
+	Packages []sizes.Package `json:"packages"`
+}
+
+// Write writes the sizes of each package, the largest first.
+func (s Sizes) Write(w io.Writer, format Format, style Style) error {
+	if format == JSON {
+		return WriteJSON(w, sizesDocument{inventory.Document{Schema: inventory.Schema, Inventory: s.Result.Inventory}, s.Packages})
+	}
+	names := packageNames(s.Result.Packages)
+	var order []int
+	var total int64
+	for i, pkg := range s.Packages {
+		if len(pkg.Sizes) > 0 {
+			order, total = append(order, i), total+pkg.Total.Stored
+		}
+	}
+	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(s.Packages[b].Total.Stored, s.Packages[a].Total.Stored) })
+	p := NewPrinter(w, style)
+	switch reservations := (&Report{Problems: s.Result.Problems}).reservations(); {
+	case len(order) == 0 && len(s.Result.Problems) > 0:
+		p.Paragraph("No answer." + reservations)
+	case len(order) == 0:
+		p.Paragraph("No code for NVIDIA's GPUs was found.")
+	case len(order) > 1 || reservations != "":
+		p.Paragraph(fmt.Sprintf("GPU code takes %s in %s.%s", words.Bytes(total), words.Count(len(order), "package"), reservations))
+	}
+	for _, i := range order {
+		printSizes(p, names[i], s.Packages[i])
+	}
+	printProblems(p, s.Result.Problems, false)
+	return p.Flush()
+}
+
+func printSizes(p *Printer, name string, pkg sizes.Package) {
+	p.Gap()
+	if pkg.Total.Stored == 0 {
+		p.Paragraph(name + " comes from an inventory that has no sizes.")
+		return
+	}
+	text := fmt.Sprintf("%s has %s of GPU code", name, words.Bytes(pkg.Total.Stored))
+	if raw := words.Bytes(pkg.Total.Bytes); raw != words.Bytes(pkg.Total.Stored) {
+		text += ", which is " + raw + " once decompressed"
+	}
+	if pkg.Size > 0 {
+		text += ". The package is " + words.Bytes(pkg.Size) + " as shipped"
+	}
+	p.Paragraph(text + ".")
+	table := func(heading string, rows [][]string) {
+		if len(rows) > 0 {
+			p.Gap()
+			if heading != "" {
+				p.Indented(2, heading)
+			}
+			p.Columns(4, rows)
+		}
+	}
+	table("", imageRows(pkg))
+	table("Dropping an image", droppingRows(pkg))
+	table("Largest files", fileRows(pkg.LargestFiles))
+	table("Largest kernels, as machine code for all architectures", kernelRows(pkg.LargestKernels, "", longKernel))
+	table("Largest templates", kernelRows(pkg.LargestTemplates, "instances", func(name string) string { return name }))
+	table("Duplicated kernels, whose further copies take "+words.Bytes(pkg.DuplicatedBytes),
+		kernelRows(pkg.DuplicatedKernels, "copies", longKernel))
+}
+
+// alignedBytes pads a size on the left, so that a column of them lines up.
+func alignedBytes(n int64) string { return fmt.Sprintf("%9s", words.Bytes(n)) }
+
+func imageRows(pkg sizes.Package) [][]string {
+	const longestBar = 30
+	most := slices.MaxFunc(pkg.Sizes, func(a, b sizes.Image) int { return cmp.Compare(a.Stored, b.Stored) }).Stored
+	rows := [][]string{{"Image", "   Stored", "      Raw", "Share", ""}}
+	for _, size := range pkg.Sizes {
+		share := fmt.Sprintf("%4.0f%%", 100*float64(size.Stored)/float64(pkg.Total.Stored))
+		length := int(longestBar*float64(size.Stored)/float64(most) + 0.5)
+		bar := cmp.Or(strings.Repeat("█", min(max(length, 0), longestBar)), "▏")
+		rows = append(rows, []string{size.Image.String(), alignedBytes(size.Stored), alignedBytes(size.Bytes), share, bar})
+	}
+	return rows
+}
+
+func droppingRows(pkg sizes.Package) (rows [][]string) {
+	outcomes := []struct {
+		status verdict.Status
+		words  string
+	}{
+		{verdict.Fail, "would fail"}, {verdict.Unknown, "could not be judged"},
+		{verdict.Partial, "would lose kernels"}, {verdict.JIT, "would JIT"},
+	}
+	for i, drop := range pkg.Dropping {
+		var clauses []string
+		for _, outcome := range outcomes {
+			chosen := func(t int) bool {
+				return slices.ContainsFunc(drop.Worse, func(c sizes.Change) bool {
+					return c.Status == outcome.status && c.GPU == pkg.Targets[t].Capability
+				})
+			}
+			gpus := capabilitySpans(pkg.Targets, chosen)
+			if products := productSpans(pkg.Targets, chosen); products != "" {
+				gpus += " (" + products + ")"
+			}
+			if gpus != "" {
+				clauses = append(clauses, gpus+" "+outcome.words)
+			}
+		}
+		if drop.LaterGPUs {
+			clauses = append(clauses, "future GPUs would lose its PTX")
+		}
+		effect := cmp.Or(strings.Join(clauses, "; "), "no GPU would do worse")
+		rows = append(rows, []string{drop.Image.String(), "saves " + words.Bytes(pkg.Sizes[i].Stored), effect})
+	}
+	return rows
+}
+
+func fileRows(files []sizes.File) (rows [][]string) {
+	const mostFiles = 5
+	if len(files) == 1 && files[0].Named {
+		return nil
+	}
+	for i, file := range files {
+		if i == mostFiles && len(files) > mostFiles+1 {
+			var rest int64
+			for _, other := range files[i:] {
+				rest += other.Stored
+			}
+			return append(rows, []string{alignedBytes(rest), "in " + words.Count(len(files)-i, "other file")})
+		}
+		rows = append(rows, []string{alignedBytes(file.Stored), fmt.Sprintf("%s (%s in all)", file.Path, words.Bytes(file.Size))})
+	}
+	return rows
+}
+
+// kernelRows gives each kernel a row. counted is what its Count counts, or "" to leave that out.
+func kernelRows(kernels []sizes.Kernel, counted string, spell func(name string) string) (rows [][]string) {
+	for _, kernel := range kernels {
+		row := []string{alignedBytes(kernel.Bytes)}
+		if counted != "" {
+			row = append(row, words.Number(kernel.Count)+" "+counted)
+		}
+		name := spell(kernel.Name)
+		if counted == "copies" && len(kernel.Files) > 1 {
+			name += ", in " + words.Some(kernel.Files, 2)
+		}
+		rows = append(rows, append(row, name))
+	}
+	return rows
+}
+
+// longKernel keeps enough of a kernel's template arguments to tell it from its neighbours.
+func longKernel(mangled string) string {
+	const longest = 160
+	if name := []rune(words.Kernel(mangled)); len(name) > longest {
+		return string(name[:longest]) + "..."
+	}
+	return words.Kernel(mangled)
+}
