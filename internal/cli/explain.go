@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -8,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 	"golang.org/x/term"
 
 	"github.com/archscan/archscan"
@@ -16,10 +18,11 @@ import (
 	"github.com/archscan/archscan/internal/source"
 	"github.com/archscan/archscan/internal/source/local"
 	"github.com/archscan/archscan/internal/text/hinted"
-	"github.com/archscan/archscan/internal/text/usertext"
 )
 
 type explainCommand struct {
+	scan    archscan.Options
+	fetch   bool
 	targets targetFlags
 	output  outputFlags
 }
@@ -29,21 +32,25 @@ func newExplain(process *Process) *cobra.Command {
 	command := &cobra.Command{
 		Use:   "explain [LOG...]",
 		Short: "Say what an error means, and which package caused it",
-		Long: `Read an error from a file or from standard input, and say what it means and
-whether architectures are to blame.
+		Long: `Read an error or a whole bug report, from a file or from standard input. Say what
+it means, whether architectures are to blame, and which package is the culprit.
 
-Libraries are taken from the stack frames, and the GPU from nvidia-smi output in
-the same text. If those files are on this machine, they are scanned and the
-culprit is named. If not, you get the command to run where they are.
+The report's trace, warnings and lists of packages point at a likely culprit.
+If its files are on this machine, they are scanned for proof. If not, --fetch
+downloads the builds that the report lists, suspects first, until it has proof.
 
-Exit codes: 0 explained, 1 a culprit was found, 2 not recognised or not judged.`,
+Exit codes: 0 explained, 1 a culprit is proven, 2 not recognised or not judged.`,
 		Example: `  archscan explain crash.log
   python train.py 2>&1 | archscan explain
-  archscan explain crash.log --gpu p100`,
+  archscan explain issue.md --fetch --format markdown`,
 		RunE: func(command *cobra.Command, args []string) error { return c.run(command.Context(), process, args) },
 	}
+	inGroup(command, inputsGroup, func(flags *pflag.FlagSet) {
+		flags.BoolVar(&c.fetch, "fetch", false, "download the builds that the report lists, to prove the culprit")
+	})
+	addFetchFlags(command, &c.scan)
 	c.targets.add(command)
-	c.output.add(command, report.Text, report.JSON)
+	c.output.add(command, report.Text, report.JSON, report.Markdown)
 	return command
 }
 
@@ -56,17 +63,25 @@ func (c *explainCommand) run(ctx context.Context, process *Process, args []strin
 	if len(found.Log.Errors) == 0 {
 		return unrecognised(text, found.Log)
 	}
-	if found.Log.Needs(explain.Check) || found.Log.Needs(explain.Doctor) {
+	// A path such as /usr/local/lib/python3.11 may exist here too, with other builds than those that the report lists.
+	isFromElsewhere := c.fetch && found.Log.ListsPackages()
+	if !isFromElsewhere && (found.Log.Needs(explain.Check) || found.Log.Needs(explain.Doctor)) {
 		found.Local = found.Log.Locate()
 	}
 	if err := c.chooseGPUs(ctx, process, &found); err != nil {
 		return err
 	}
-	_, err = inSession(process, archscan.Options{}, func(s *source.Session) (any, error) { return nil, found.Investigate(ctx, s) })
+	c.scan.Platform, c.scan.Python = cmp.Or(c.scan.Platform, found.Log.Platform), cmp.Or(c.scan.Python, found.Log.Python)
+	c.scan.Targets = found.Machine.Targets
+	_, err = inSession(process, c.scan, func(s *source.Session) (any, error) { return nil, found.Investigate(ctx, s, c.fetch) })
 	if err != nil {
 		return err
 	}
-	return c.output.writeReport(process, report.Explain{Result: &found}.Report())
+	explanation := report.Explain{Result: &found}
+	if c.output.format == report.Markdown {
+		return c.output.finish(process, explanation.Reply(), found.ExitCode())
+	}
+	return c.output.writeReport(process, explanation.Report())
 }
 
 func readLogs(ctx context.Context, process *Process, args []string) (string, error) {
@@ -76,10 +91,13 @@ func readLogs(ctx context.Context, process *Process, args []string) (string, err
 	var texts []string
 	for _, name := range args {
 		text, err := readLog(ctx, process, name)
-		if typed := strings.Join(args, " "); err != nil && len(explain.Parse(typed).Errors) > 0 {
-			return typed, nil // the message itself was given, not a file
-		} else if err != nil {
-			return "", hinted.Wrap(errors.New(strings.TrimPrefix(err.Error(), "open ")), "give a file with the error in it, or paste the error into `archscan explain`")
+		if err != nil {
+			typed := strings.Join(args, " ")
+			if len(explain.Parse(typed).Errors) > 0 {
+				return typed, nil // the message itself was given, not a file
+			}
+			return "", hinted.Wrap(errors.New(strings.TrimPrefix(err.Error(), "open ")),
+				"give a file with the error in it, or paste the error into `archscan explain`")
 		}
 		texts = append(texts, text)
 	}
@@ -93,7 +111,7 @@ func readLog(ctx context.Context, process *Process, name string) (string, error)
 			return "", err
 		}
 		defer file.Close()
-		return usertext.Read(file)
+		return explain.Read(file)
 	}
 	if file, ok := process.Stdin.(*os.File); ok && term.IsTerminal(int(file.Fd())) {
 		fmt.Fprintln(process.Stderr, "Paste the error, then press Ctrl-D on an empty line (Ctrl-Z and Enter on Windows).")
@@ -103,7 +121,7 @@ func readLog(ctx context.Context, process *Process, name string) (string, error)
 	done := make(chan error, 1)
 	go func() {
 		var err error
-		text, err = usertext.Read(process.Stdin)
+		text, err = explain.Read(process.Stdin)
 		done <- err
 	}()
 	select {
@@ -114,15 +132,16 @@ func readLog(ctx context.Context, process *Process, name string) (string, error)
 	}
 }
 
-func unrecognised(text string, log explain.Log) error {
+func unrecognised(text string, log *explain.Log) error {
 	switch {
 	case strings.TrimSpace(text) == "":
 		return hinted.New("the log is empty", "most programs write errors to standard error: use `program 2>&1 | archscan explain`")
 	case log.Segfault:
-		return hinted.Wrap(errors.New("no known error was recognised: there is a segmentation fault, but no stack frame in a CUDA library"),
+		return hinted.New("no known error was recognised: there is a segmentation fault, but no stack frame in a CUDA library",
 			"get the native stack with `gdb -ex run -ex bt --args PROGRAM`, and explain that")
 	case len(log.Machine.Targets) > 0:
-		return hinted.New("no known error was recognised in this text", "it lists a GPU, which `archscan check --machine FILE` can judge for")
+		return hinted.New("no known error was recognised in this text",
+			"it lists a GPU, which `archscan check --machine FILE` can judge for")
 	}
 	return hinted.New("no known error was recognised in this text", "`archscan doctor` examines the machine and the environment")
 }
@@ -147,7 +166,7 @@ func (c *explainCommand) chooseGPUs(ctx context.Context, process *Process, found
 			}
 		}
 		return err
-	case len(found.Local.Environments)+len(found.Local.Loose) > 0:
+	case found.Local.HasFiles():
 		found.Machine, err = c.targets.resolve(ctx, process)
 		found.Origin = explain.FromThisMachine
 	}

@@ -39,6 +39,11 @@ func addScanFlags(command *cobra.Command, o *archscan.Options, verb string) {
 		flags.StringArrayVar(&o.Pip, "pip", nil, verb+" what pip would install for `SPEC`")
 		flags.StringArrayVar(&o.Conda, "conda", nil, verb+" what conda would install for `SPEC`")
 	})
+	addFetchFlags(command, o)
+}
+
+// addFetchFlags adds the flags that say where packages come from, and how they are scanned.
+func addFetchFlags(command *cobra.Command, o *archscan.Options) {
 	inGroup(command, plansGroup, func(flags *pflag.FlagSet) {
 		flags.StringVar(&o.Platform, "platform", "", "`NAME` of the platform to take from a plan or an image: linux-64, linux/arm64")
 		flags.Var(checkedText{&o.Python, source.CheckPython}, "python", "Python `VERSION` to choose packages for (default: this machine's)")

@@ -22,8 +22,11 @@ var origins = map[explain.Origin]string{explain.FromLog: ", from the log", expla
 type explainDocument struct {
 	Schema    int                 `json:"schema"`
 	Errors    []explain.Diagnosis `json:"errors"`
+	Culprits  []culpritDocument   `json:"culprits"`
 	Libraries []string            `json:"stack"`
 	Targets   []arch.Target       `json:"targets"`
+	Platform  string              `json:"platform,omitempty"`
+	Python    string              `json:"python,omitempty"`
 	Findings  []finding.Finding   `json:"findings"`
 	Commands  []string            `json:"commands"`
 	Problems  []verdict.Problem   `json:"problems"`
@@ -31,45 +34,83 @@ type explainDocument struct {
 	Summary   string              `json:"summary"`
 }
 
+type culpritDocument struct {
+	Name      string            `json:"name"`
+	Version   string            `json:"version"`
+	Certainty explain.Certainty `json:"certainty"`
+	Why       string            `json:"why,omitempty"`
+}
+
 // Report explains each error, and names the culprit or the command that would.
 func (c Explain) Report() *Report {
 	d := &explainDocument{
-		Schema: inventory.Schema, Errors: c.Log.Errors, Libraries: list(c.Log.Libraries), Targets: list(c.Machine.Targets),
-		Findings: describeFaults(c.Faults), Commands: []string{}, Problems: []verdict.Problem{}, Notes: slices.Clone(c.Machine.Problems),
+		Schema: inventory.Schema, Errors: c.Log.Errors, Culprits: []culpritDocument{}, Libraries: list(c.Log.Libraries),
+		Targets: list(c.Machine.Targets), Platform: c.Log.Platform, Python: c.Log.Python,
+		Findings: list(c.findings()), Commands: list(c.commands()), Problems: list(c.problems()), Notes: list(c.notes()),
+		Summary: c.answer(),
 	}
-	r := &Report{Command: "explain", ExitCode: c.ExitCode(), Document: d}
-	for _, target := range c.Machine.Targets {
-		r.Header = append(r.Header, finding.Detail{Label: "GPU", Text: target.String() + origins[c.Origin]})
-	}
-	if c.Judged != nil {
-		r.Header = append(r.Header, finding.Detail{Label: "Scanned", Text: words.Some(slices.Concat(c.Local.Environments, c.Local.Loose), 3)})
-		d.Problems = list(c.Judged.Problems)
-		c.addSuspects(d)
+	r := &Report{
+		Command: "explain", ExitCode: c.ExitCode(), Document: d, Header: c.header(), Problems: d.Problems, Notes: d.Notes, Closing: d.Summary,
 	}
 	for _, diagnosis := range c.Log.Errors {
-		r.Findings = append(r.Findings, describeError(diagnosis, c.HasCulprit()))
+		r.Findings = append(r.Findings, describeError(diagnosis, c.HasProof()))
+	}
+	for _, culprit := range c.Culprits {
+		d.Culprits = append(d.Culprits, culpritDocument{culprit.Name, culprit.Version, culprit.Certainty, why(culprit.Lead)})
+		if culprit.Certainty == explain.Likely {
+			r.Findings = append(r.Findings, c.describeLikely(culprit.Lead))
+		}
 	}
 	r.Findings = append(r.Findings, d.Findings...)
-	if !c.HasCulprit() && (c.Judged == nil || len(c.Local.Missing) > 0) {
-		d.Commands = list(c.commands())
-	}
 	if len(d.Commands) > 0 {
-		next := finding.Finding{Status: verdict.JIT, Label: "NEXT", Summary: "to find the culprit, run this on the machine where it failed"}
+		next := neutralBlock("NEXT", "to be sure, run this on the machine where it failed")
 		for _, command := range d.Commands {
 			next.Add("Run", command)
 		}
 		r.Findings = append(r.Findings, next)
-		d.Summary = "The files in the log are not on this machine, so no culprit can be named here."
-		if len(c.Log.Libraries)+len(c.Log.Scripts) == 0 {
-			d.Summary = "The log names no files, so no culprit can be named from it."
-		}
 	}
-	if d.Summary == "" {
-		d.Summary = "The architectures that the packages were built for are not to blame."
-	}
-	d.Notes = list(d.Notes)
-	r.Problems, r.Notes, r.Closing = d.Problems, d.Notes, d.Summary
 	return r
+}
+
+// neutralBlock is for the reader only. It is no verdict, so it stays out of the document's findings.
+func neutralBlock(label, summary string) finding.Finding {
+	return finding.Finding{Status: verdict.Unknown, Label: label, Summary: summary}
+}
+
+func (c Explain) header() []finding.Detail {
+	var lines finding.Finding
+	for _, target := range c.Machine.Targets {
+		lines.Add("GPU", target.String()+origins[c.Origin])
+	}
+	if c.Local.HasFiles() {
+		lines.Add("Scanned", words.Some(slices.Concat(c.Local.Environments, c.Local.Loose), 3))
+		return lines.Details
+	}
+	system := c.Log.Platform
+	if c.Log.Python != "" {
+		system = strings.TrimPrefix(system+", Python "+c.Log.Python, ", ")
+	}
+	lines.Add("System", system)
+	if c.Fetched != nil {
+		var labels []string
+		for _, read := range c.Fetched.Read {
+			labels = append(labels, read.Label())
+		}
+		lines.Add("Fetched", words.Some(labels, 6))
+	}
+	return lines.Details
+}
+
+// findings are about the files that were read.
+func (c Explain) findings() []finding.Finding {
+	findings := describeFaults(c.Faults)
+	if c.Judged != nil && len(c.Machine.Targets) == 0 && c.Log.Needs(explain.Check) {
+		return append(findings, c.contents()...)
+	}
+	for _, suspect := range c.Suspects {
+		findings = append(findings, finding.Explain(c.Judged, suspect))
+	}
+	return findings
 }
 
 var blames = map[explain.Blame]string{
@@ -81,7 +122,7 @@ var blames = map[explain.Blame]string{
 // describeError leaves out the general fix where a culprit's own block has a better one.
 func describeError(d explain.Diagnosis, hasCulprit bool) finding.Finding {
 	f := finding.Finding{Status: verdict.Fail, Label: "ERROR", Summary: d.Error}
-	if d.Code != 0 {
+	if d.Code != 0 && d.Vendor == "nvidia" {
 		f.Summary += fmt.Sprintf(" (CUDA error %d)", d.Code)
 	}
 	f.Add("Meaning", d.Meaning)
@@ -90,49 +131,6 @@ func describeError(d explain.Diagnosis, hasCulprit bool) finding.Finding {
 		f.Add("Fix", d.Fix)
 	}
 	return f
-}
-
-func (c Explain) addSuspects(d *explainDocument) {
-	if len(c.Machine.Targets) == 0 {
-		if c.Log.Needs(explain.Check) {
-			d.Findings = append(d.Findings, c.contents()...)
-			d.Summary = "The GPU is not known, so no culprit can be named. Add the output of nvidia-smi to the log, or give --gpu."
-		}
-		return
-	}
-	summary := "No file in the stack is at fault, but CUDA can report an error late. The likely %s %s."
-	if c.InStack {
-		summary = "The %s %s."
-	} else if len(c.Log.Libraries) == 0 {
-		summary = "The likely %s %s."
-	}
-	var chosen []finding.Finding
-	for _, suspect := range c.Suspects {
-		chosen = append(chosen, finding.Explain(c.Judged, suspect))
-	}
-	finding.Sort(chosen)
-	d.Findings = append(d.Findings, chosen...)
-	var culprits []string
-	for _, f := range chosen {
-		if name := strings.TrimSpace(f.Package + " " + f.Version); f.Gates && !slices.Contains(culprits, name) {
-			culprits = append(culprits, name)
-		}
-	}
-	if others := c.LeftOut; others > 0 {
-		d.Notes = append(d.Notes, fmt.Sprintf("%s outside this stack %s left out; `archscan check` shows all",
-			words.Count(others, "finding"), words.Pick(others, "is", "are")))
-	}
-	switch {
-	case len(culprits) > 0 && c.Log.Needs(explain.Check):
-		d.Summary = fmt.Sprintf(summary, words.Pick(len(culprits), "culprit is", "culprits are"), words.Some(culprits, 4))
-	case len(culprits) > 0:
-		d.Summary = "Apart from this error, " + words.Some(culprits, 4) + " will not run in full on this GPU."
-	case len(chosen)+len(d.Problems) > 0:
-		d.Summary = "No culprit was found, but not everything could be read or judged."
-	case c.Log.Needs(explain.Check):
-		d.Summary = "No culprit was found: all the scanned code can run on this GPU. " +
-			"The failure may be from another GPU or driver, or from kernels that are compiled at run time."
-	}
 }
 
 // contents shows what the libraries in the stack were built for.
@@ -159,6 +157,9 @@ func (c Explain) contents() (blocks []finding.Finding) {
 
 // commands returns what to run on the machine that the log is from.
 func (c Explain) commands() (commands []string) {
+	if c.HasProof() || c.Local.HasFiles() && len(c.Local.Missing) == 0 {
+		return nil
+	}
 	if c.Log.Needs(explain.Check) {
 		commands = append(commands, commandLine(explain.Check, c.Elsewhere())+targetFlags(c.Machine.Targets))
 	}
@@ -191,9 +192,11 @@ func targetFlags(targets []arch.Target) string {
 		return ""
 	}
 	flags, driver := " --gpu "+strings.Join(capabilities, ","), targets[0].Driver
-	if derived, _ := arch.ParseDriver(driver.Version); driver.Version != "" && derived == driver {
+	derived, _ := arch.ParseDriver(driver.Version)
+	switch {
+	case driver.Version != "" && derived == driver:
 		return flags + " --driver " + driver.Version
-	} else if !driver.CUDA.IsZero() {
+	case !driver.CUDA.IsZero():
 		return flags + " --driver " + driver.CUDA.String()
 	}
 	return flags

@@ -1,7 +1,9 @@
 package explain
 
 import (
+	"cmp"
 	"context"
+	"path"
 	"slices"
 	"strings"
 
@@ -23,24 +25,63 @@ const (
 	FromThisMachine
 )
 
-// Result is a log with what could be found out about it here.
+// Certainty says how sure it is that a package is the culprit.
+type Certainty string
+
+// A proven culprit was read, and cannot run. A likely one is only what the report points at.
+const (
+	Proven Certainty = "proven"
+	Likely Certainty = "likely"
+)
+
+// Culprit is a package to blame.
+type Culprit struct {
+	Lead
+	Certainty Certainty
+}
+
+// Result is a log with what could be found out about it.
 type Result struct {
-	Log     Log
+	Log     *Log
 	Local   Local
 	Machine gpu.Machine
 	Origin  Origin
-	// Judged is nil unless some of the log's files are on this machine. Faults are in how those load.
+	// Judged is nil unless some of the log's files are on this machine, or were fetched. Faults are in how the former load.
 	Judged *verdict.Result
 	Faults []doctor.Fault
-	// Suspects are the findings that may explain the error, and LeftOut counts the others.
+	// Fetched is nil unless fetching was tried.
+	Fetched *Fetched
+	// Culprits are best first, and Suspects are the findings on those that were read.
+	Culprits []Culprit
 	Suspects []verdict.Finding
-	LeftOut  int
-	// InStack is true if the stack passes through the suspects.
-	InStack bool
+	// Unrelated names the packages that cannot run either, though nothing in the trace leads to them.
+	Unrelated []string
 }
 
-// Investigate scans and judges the log's files that are on this machine.
-func (r *Result) Investigate(ctx context.Context, session *source.Session) error {
+// Investigate names the culprits. It scans the log's files if they are on this machine, and else, with fetch, the builds that it lists.
+func (r *Result) Investigate(ctx context.Context, session *source.Session, fetch bool) error {
+	switch {
+	case r.Local.HasFiles():
+		r.judge(r.scanLocal(ctx, session))
+	case fetch && r.Log.Needs(Check):
+		online, err := session.Online()
+		if err != nil {
+			return err
+		}
+		r.fetch(ctx, online)
+	}
+	if !r.Local.HasFiles() || len(r.Machine.Targets) == 0 {
+		r.addLikely()
+	}
+	for _, fault := range r.Faults {
+		if fault.Gates() {
+			r.Culprits = append(r.Culprits, Culprit{Lead{Name: fault.Libraries[0].Soname, Clue: LoadedWrongly}, Proven})
+		}
+	}
+	return ctx.Err()
+}
+
+func (r *Result) scanLocal(ctx context.Context, session *source.Session) *inventory.Inventory {
 	whole := new(inventory.Inventory)
 	for _, root := range r.Local.Environments {
 		inv, resolved := session.Environment(ctx, root)
@@ -57,44 +98,157 @@ func (r *Result) Investigate(ctx context.Context, session *source.Session) error
 			whole.Add(session.File(ctx, file))
 		}
 	}
-	whole.Finish()
-	if len(r.Local.Environments)+len(whole.Packages)+len(whole.Problems) > 0 {
-		// Whatever explains the error is a culprit, however mild.
-		r.Judged = verdict.Judge(whole, r.Machine.Targets, verdict.Policy{FailOn: verdict.FailOnJIT})
-		r.chooseSuspects()
-	}
-	return ctx.Err()
+	return whole
 }
 
-// chooseSuspects keeps the findings on the files in the stack. If there are none, the library that failed
-// may have been called earlier, since CUDA reports errors late, so any other finding is a suspect.
-func (r *Result) chooseSuspects() {
+// judge blames the packages at hand that cannot run and that the trace leads to most directly.
+func (r *Result) judge(inv *inventory.Inventory) {
+	inv.Finish()
+	// Whatever explains the error is a culprit, however mild.
+	r.Judged = verdict.Judge(inv, r.Machine.Targets, verdict.Policy{FailOn: verdict.FailOnJIT})
+	r.Culprits, r.Suspects, r.Unrelated = nil, nil, nil
 	compilesPTX := slices.ContainsFunc(r.Log.Errors, func(e Diagnosis) bool { return strings.Contains(e.Error, "PTX JIT") })
-	all := slices.DeleteFunc(slices.Clone(r.Judged.Findings), func(f verdict.Finding) bool { return f.Status == verdict.JIT && !compilesPTX })
-	r.Suspects = all
-	for _, involved := range []func(source, file string) bool{r.Local.InFrames, r.Local.inImports} {
-		some := slices.DeleteFunc(slices.Clone(all), func(f verdict.Finding) bool {
-			return !f.Gates || !slices.ContainsFunc(f.Cases, func(c verdict.Case) bool { return involved(f.Package.Source, c.File.Path) })
-		})
-		if len(some) > 0 {
-			r.Suspects, r.InStack, r.LeftOut = some, true, len(all)-len(some)
-			return
+	var suspects []suspect
+	for _, f := range r.Judged.Findings {
+		if f.Status == verdict.JIT && !compilesPTX {
+			continue
+		}
+		if s, isLedTo := r.trace(f); isLedTo && r.Log.Needs(Check) {
+			suspects = append(suspects, s)
+		} else if f.Status == verdict.Fail {
+			r.Unrelated = appendNew(r.Unrelated, f.Package.Label())
+		}
+	}
+	slices.SortStableFunc(suspects, compareSuspects)
+	for _, s := range suspects {
+		isWeaker := len(r.Culprits) > 0 && (s.distance > suspects[0].distance || s.Status < suspects[0].Status)
+		if isWeaker {
+			continue
+		}
+		r.Suspects = append(r.Suspects, s.Finding)
+		if s.Gates && !slices.ContainsFunc(r.Culprits, func(c Culprit) bool { return c.Name == s.lead.Name }) {
+			r.Culprits = append(r.Culprits, Culprit{s.lead, Proven})
 		}
 	}
 }
 
-// HasCulprit reports whether a package or a library is to blame.
-func (r *Result) HasCulprit() bool {
-	return slices.ContainsFunc(r.Faults, doctor.Fault.Gates) || slices.ContainsFunc(r.Suspects, func(f verdict.Finding) bool { return f.Gates })
+// suspect is a finding with the way in which the trace leads to it.
+type suspect struct {
+	verdict.Finding
+	lead     Lead
+	distance distance
+	// rank is the place of its lead among the log's.
+	rank int
 }
 
-// ExitCode is 1 if there is a culprit, and 2 if the files are here but could not all be judged.
+type distance int
+
+const (
+	inTheError distance = iota
+	inTheTrace
+	neededByTheTrace
+	anywhere
+)
+
+// compareSuspects puts a package that does not run at all before one that runs in part, since it fails on any call.
+func compareSuspects(a, b suspect) int {
+	weight := map[verdict.Status]int{verdict.Fail: 0, verdict.Partial: 1, verdict.JIT: 2, verdict.Unknown: 3}
+	return cmp.Or(cmp.Compare(weight[a.Status], weight[b.Status]), cmp.Compare(a.distance, b.distance), cmp.Compare(a.rank, b.rank))
+}
+
+// trace says how the report leads to a finding. With no trace at all, any package may be the culprit.
+func (r *Result) trace(f verdict.Finding) (suspect, bool) {
+	pkg := f.Package
+	at := func(d distance, rank int, clue Clue, evidence string) (suspect, bool) {
+		return suspect{f, Lead{pkg.Name, pkg.Version, clue, evidence}, d, rank}, true
+	}
+	families := []string{familyOf(pkg.Name)}
+	for _, c := range f.Cases {
+		if r.Local.InFrames(pkg.Source, c.File.Path) {
+			return at(inTheError, 0, NativeFrame, path.Base(c.File.Path))
+		}
+		for _, folder := range []string{importName(pkg.Source + "/" + c.File.Path), importName("/site-packages/" + c.File.Path)} {
+			if folder != "" && folder != "lib" {
+				families = append(families, familyOf(folder))
+			}
+		}
+	}
+	traced := r.traced()
+	for rank, lead := range traced {
+		if !slices.Contains(families, familyOf(lead.Name)) {
+			continue
+		}
+		if lead.Clue <= NativeFrame {
+			return at(inTheError, rank, lead.Clue, lead.Evidence)
+		}
+		return at(inTheTrace, rank, lead.Clue, lead.Evidence)
+	}
+	for rank, lead := range traced {
+		owners := append(slices.Clone(r.Local.owners[familyOf(lead.Name)]), lead.Name)
+		isLead := func(name string) bool {
+			return slices.ContainsFunc(owners, func(owner string) bool { return familyOf(name) == familyOf(owner) })
+		}
+		if slices.ContainsFunc(pkg.NeededBy, isLead) {
+			return at(neededByTheTrace, rank, Dependency, lead.Name)
+		}
+	}
+	if !slices.ContainsFunc(traced, func(lead Lead) bool { return lead.Clue != CheckoutFolder }) {
+		return at(anywhere, 0, Named, "")
+	}
+	return suspect{}, false
+}
+
+// traced returns the leads that come from the error and its trace. A log tag counts only beside others.
+func (l *Log) traced() []Lead {
+	if len(l.Leads) == 0 || l.Leads[0].Clue >= LogTag {
+		return nil
+	}
+	return slices.DeleteFunc(slices.Clone(l.Leads), func(lead Lead) bool { return lead.Clue == Named })
+}
+
+// traced leaves out a trace that cannot be followed, because it passes only through packages of which nothing is known.
+func (r *Result) traced() []Lead {
+	leads := r.Log.traced()
+	isKnown := func(lead Lead) bool {
+		return lead.Clue < OuterFrame && lead.Clue != CheckoutFolder || r.Log.CanFetch(lead.Name)
+	}
+	if r.Fetched != nil && !slices.ContainsFunc(leads, isKnown) {
+		return nil
+	}
+	return leads
+}
+
+// addLikely blames what the report points at most strongly, unless that was read, or something better is known.
+func (r *Result) addLikely() {
+	const mostLikely = 3
+	if !r.Log.BlamesArchitectures() || len(r.Culprits) > 0 {
+		return
+	}
+	isBuild := !r.Log.Needs(Check) // of a compiler's errors, or a refusal, only the package that speaks is known
+	for _, lead := range r.Log.Leads {
+		isFirst := len(r.Culprits) == 0
+		switch {
+		case r.Fetched.cleared(lead.Name), isBuild && lead.Clue != OwnMessage:
+		case lead.Clue == Named && (!isFirst || len(r.Log.traced()) > 0):
+		case isFirst, lead.Clue <= NativeFrame && len(r.Culprits) < mostLikely:
+			r.Culprits = append(r.Culprits, Culprit{lead, Likely})
+		}
+	}
+}
+
+// HasProof reports whether a package or a library was read and found to be at fault.
+func (r *Result) HasProof() bool {
+	return slices.ContainsFunc(r.Culprits, func(c Culprit) bool { return c.Certainty == Proven })
+}
+
+// ExitCode is 1 if a culprit is proven, and 2 if the files are here, or were to be fetched, but could not all be judged.
 func (r *Result) ExitCode() int {
 	if r.Judged == nil {
 		return 0
 	}
 	lacksGPU := len(r.Machine.Problems) > 0 || len(r.Machine.Targets) == 0 && r.Log.Needs(Check)
-	return command.ExitCode(r.HasCulprit(), lacksGPU || !r.Judged.ReadAll() || len(r.Suspects) > 0)
+	unfetched := r.Fetched != nil && (len(r.Fetched.Read) == 0 || len(r.Fetched.Missing)+len(r.Culprits) > 0)
+	return command.ExitCode(r.HasProof(), lacksGPU || unfetched || !r.Judged.ReadAll() || len(r.Suspects) > 0)
 }
 
 // Elsewhere lists what to check on the machine that the log is from: its environments, or else its libraries.
@@ -103,6 +257,8 @@ func (r *Result) Elsewhere() []string {
 	if len(r.Local.Missing) > 0 {
 		return r.Local.Missing
 	}
-	files := slices.DeleteFunc(slices.Clone(r.Log.Libraries), func(file string) bool { return !strings.Contains(file, "/") || isSystemLibrary(file) })
+	files := slices.DeleteFunc(slices.Clone(r.Log.Libraries), func(file string) bool {
+		return !strings.Contains(file, "/") || isSystemLibrary(file)
+	})
 	return files[:min(len(files), mostNamed)]
 }

@@ -9,6 +9,8 @@ import (
 
 	"github.com/archscan/archscan/internal/host/loader"
 	"github.com/archscan/archscan/internal/nvlib"
+	sourcefile "github.com/archscan/archscan/internal/source/local"
+	"github.com/archscan/archscan/wheel"
 )
 
 // Local is the part of a log's paths that exists on this machine.
@@ -19,20 +21,17 @@ type Local struct {
 	Missing []string
 
 	libraries []os.FileInfo
-	// imports are the Python packages that the frames pass through.
-	imports []string
+	// owners names the packages that installed each Python folder of the trace, by the folder's family.
+	owners map[string][]string
 }
 
 // maxFiles bounds the work that a log can ask for. Real stacks name a few dozen files.
 const maxFiles = 2000
 
 // Locate looks for the log's files on this machine.
-func (l Log) Locate() (local Local) {
+func (l *Log) Locate() (local Local) {
 	files := slices.Concat(l.Libraries, l.Scripts)
 	for i, file := range files[:min(len(files), maxFiles)] {
-		if folder := loader.ImportFolder(path.Clean(file)); folder != "" {
-			local.imports = appendNew(local.imports, folder)
-		}
 		file, info := existing(file)
 		if info == nil {
 			continue
@@ -47,12 +46,62 @@ func (l Log) Locate() (local Local) {
 			local.Loose = appendNew(local.Loose, file)
 		}
 	}
+	local.owners = ownersOf(l.Scripts)
 	for _, root := range l.Environments() {
-		if !slices.ContainsFunc(local.Environments, func(here string) bool { return strings.HasPrefix(filepath.ToSlash(here)+"/", root+"/") }) {
+		isInside := func(here string) bool { return strings.HasPrefix(filepath.ToSlash(here)+"/", root+"/") }
+		if !slices.ContainsFunc(local.Environments, isInside) {
 			local.Missing = append(local.Missing, root)
 		}
 	}
 	return local
+}
+
+// ownersOf reads the lists of files beside some installed scripts, since a package need not be named like its folder.
+func ownersOf(scripts []string) map[string][]string {
+	foldersBySite := map[string]map[string]bool{}
+	for _, script := range scripts[:min(len(scripts), maxFiles)] {
+		script = path.Clean(script)
+		folder := loader.ImportFolder(script)
+		start, _, _ := strings.Cut(script, "-packages/"+folder)
+		site := start + "-packages"
+		if foldersBySite[site] == nil && len(foldersBySite) < maxEnvironments {
+			foldersBySite[site] = map[string]bool{}
+		}
+		if foldersBySite[site] != nil {
+			foldersBySite[site][folder] = true
+		}
+	}
+	owners := map[string][]string{}
+	for site, folders := range foldersBySite {
+		entries, _ := os.ReadDir(site) // the folder is usually on another machine
+		for _, entry := range entries {
+			if !strings.HasSuffix(entry.Name(), ".dist-info") {
+				continue
+			}
+			name, _, _ := strings.Cut(entry.Name(), "-")
+			for _, folder := range installedFolders(filepath.Join(site, entry.Name(), "RECORD"), folders) {
+				owners[familyOf(folder)] = append(owners[familyOf(folder)], name)
+			}
+		}
+	}
+	return owners
+}
+
+// installedFolders returns those of some folders that a RECORD has files in.
+func installedFolders(record string, among map[string]bool) (found []string) {
+	file, err := sourcefile.Open(record)
+	if err != nil {
+		return nil // the scan reports it
+	}
+	defer file.Close()
+	_, _ = wheel.ReadRecord(file, func(installed string) bool {
+		folder, _, _ := strings.Cut(installed, "/")
+		if among[folder] {
+			found = appendNew(found, strings.TrimSuffix(folder, ".py"))
+		}
+		return false
+	})
+	return found
 }
 
 func appendNew(list []string, item string) []string {
@@ -97,9 +146,13 @@ func environmentOf(file string) (site string) {
 // isSystemLibrary is true for libc and the like, which every machine has and every stack ends in.
 func isSystemLibrary(file string) bool {
 	origin := loader.ParseName(path.Base(file)).Origin
-	return origin == nvlib.Driver || origin == nvlib.Other && slices.ContainsFunc(
-		[]string{"libc.", "libc-", "libpthread", "libstdc++", "libgcc_s", "libm.", "libdl", "libffi", "libpython", "libgomp", "ld-linux"},
-		func(start string) bool { return strings.HasPrefix(path.Base(file), start) })
+	isOfTheSystem := func(start string) bool { return strings.HasPrefix(path.Base(file), start) }
+	return origin == nvlib.Driver || origin == nvlib.Other && slices.ContainsFunc(systemLibraries, isOfTheSystem)
+}
+
+var systemLibraries = []string{
+	"libc.", "libc-", "libpthread", "libstdc++", "libgcc_s", "libm.", "libdl", "libffi", "libpython", "libgomp", "ld-linux",
+	"python3", "ntdll", "KERNEL32", "KERNELBASE", "ucrtbase", "VCRUNTIME",
 }
 
 // InFrames reports whether a file of a source is one of the log's libraries.
@@ -111,7 +164,5 @@ func (local Local) InFrames(source, file string) bool {
 	return err == nil && slices.ContainsFunc(local.libraries, func(other os.FileInfo) bool { return os.SameFile(info, other) })
 }
 
-// inImports reports whether a file belongs to a Python package that the frames pass through.
-func (local Local) inImports(source, file string) bool {
-	return slices.Contains(local.imports, loader.ImportFolder(source+"/"+file))
-}
+// HasFiles reports whether there is anything to scan here.
+func (local Local) HasFiles() bool { return len(local.Environments)+len(local.Loose) > 0 }

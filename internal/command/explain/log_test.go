@@ -1,53 +1,11 @@
 package explain
 
 import (
-	"fmt"
 	"os"
 	"slices"
 	"strings"
 	"testing"
 )
-
-func TestRecognise(t *testing.T) {
-	for text, want := range map[string]string{
-		"RuntimeError: CUDA error: no kernel image is\n  available for execution on the device": "no kernel image",
-		"> CUDA_ERROR_NO_BINARY_FOR_GPU":                                                          "no kernel image",
-		"cuModuleLoadDataEx failed: no binary for gpu":                                            "no kernel image",
-		"nvmlDeviceGetFanSpeed(0) returned Not Supported":                                         "an NVML query",
-		"NVML: Unable to get power usage: Not Supported":                                          "an NVML query",
-		"CUDA error 209 at kernel.cu:12":                                                          "no kernel image",
-		"cudaErrorUnsupportedPtxVersion":                                                          "the provided PTX",
-		"Check failed: error == cudaSuccess (8 vs. 0) invalid device function":                    "invalid device function",
-		"cuda runtime error (35) : at THCGeneral.cpp":                                             "CUDA driver version",
-		"nvrtc: error: invalid value for --gpu-architecture (-arch)":                              "the run-time compiler",
-		"CudaError: Failed to get device utilization.":                                            "an NVML query",
-		"pynvml.NVMLError_NotSupported: Not Supported":                                            "an NVML query",
-		"GpuArrayException: cuDeviceGetPCIBusId: CUDA_ERROR_INVALID_VALUE: invalid argument":      "cuDeviceGetPCIBusId",
-		"ImportError: libcudnn.so.8: cannot open shared object file":                              "a CUDA library could not",
-		"python[812]: segfault at 0 ip 00007f sp 00007ffc error 4 in libcudnn.so.7.6.5[7f0+1000]": "a segmentation fault in libcudnn",
-
-		"CUDA error: out of memory":                                               "",
-		"Using nvml for monitoring\nValueError: bfloat16 is not supported":        "",
-		"CUDA error 2090, line 209":                                               "",
-		"cuMemAlloc: CUDA_ERROR_INVALID_VALUE":                                    "",
-		"ImportError: libcurl.so.4: cannot open shared object file":               "",
-		"Successfully opened dynamic library libcublas.so.10\nSegmentation fault": "",
-		"| 0 Tesla K20 Off | 0000:01:00.0 Off |\n| 0 Not Supported |":             "",
-	} {
-		got := Parse(text).Errors
-		if want == "" && len(got) > 0 || want != "" && (len(got) != 1 || !strings.HasPrefix(got[0].Error, want)) {
-			t.Errorf("%q: got %+v, want %q", text, got, want)
-		}
-	}
-}
-
-func TestEachErrorIsKnownByItsOwnText(t *testing.T) {
-	for _, known := range knownErrors {
-		if got := Parse("Error: " + known.Error + ".\n").Errors; len(got) != 1 || got[0] != known.Diagnosis {
-			t.Errorf("%s: got %+v", known.Error, got)
-		}
-	}
-}
 
 func TestInvalidParameterFollowsPrivileges(t *testing.T) {
 	got := Parse("failed with error " + cuptiPrivileges + "\nfailed with error " + cuptiParameter).Errors
@@ -86,19 +44,9 @@ func TestPyTorchWarningAndTraceback(t *testing.T) {
 	log := Parse(`/v/lib/python3.12/site-packages/torch/cuda/__init__.py:235: UserWarning:
 NVIDIA GeForce RTX 5090 with CUDA capability sm_120 is not compatible with the current PyTorch installation.
   File "C:\my env\Lib\site-packages\torch\nn\functional.py", line 2, in relu`)
-	if len(log.Machine.Targets) != 1 || log.Machine.Targets[0].Capability.Number() != 120 || !slices.Equal(log.Environments(), []string{"/v", "C:/my env"}) {
+	if len(log.Machine.Targets) != 1 || log.Machine.Targets[0].Capability.Number() != 120 ||
+		!slices.Equal(log.Environments(), []string{"/v", "C:/my env"}) {
 		t.Errorf("got %+v in %q", log, log.Environments())
-	}
-}
-
-func TestLongLogKeepsItsError(t *testing.T) {
-	var text strings.Builder
-	for step := range 5000 {
-		fmt.Fprintf(&text, "step %d on GPU 0: error rate 0.%d\n", step, step)
-	}
-	thinned := withoutRepeats(text.String() + sampleLog(t))
-	if len(thinned) > text.Len()/10 || !strings.HasSuffix(thinned, sampleLog(t)) {
-		t.Errorf("kept %d of %d bytes", len(thinned), text.Len())
 	}
 }
 

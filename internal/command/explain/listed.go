@@ -1,0 +1,117 @@
+package explain
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/archscan/archscan/internal/source/plan"
+	"github.com/archscan/archscan/internal/text/lazy"
+	"github.com/archscan/archscan/inventory"
+)
+
+// Listed is a package whose version a report gives.
+type Listed struct {
+	// Pin has a build only for a row of `conda list`.
+	plan.Pin
+	// InProse is true if the version is from a sentence or a form, which does not tell the build.
+	InProse bool
+	family  string
+}
+
+// Label is the package's name and version.
+func (l Listed) Label() string { return l.Name + " " + l.Version }
+
+// mostRows bounds the work that a log can ask for. The largest real environments have about a thousand packages.
+const mostRows = 5000
+
+// A report is a stranger's text, so nothing in it may reach a solver as an option.
+var plainPin = lazy.Regexp(`^\w[\w.+-]*==\w[\w.+!-]*$`)
+
+// listedRows reads the rows of `conda list`, `pip list`, `pip freeze` and collect_env. conda's come first, as they tell more.
+func listedRows(text string) (rows []Listed) {
+	p := plan.Lists(text)
+	if p.Conda != nil {
+		for _, pin := range p.Conda.Pins {
+			rows = append(rows, Listed{Pin: pin})
+		}
+	}
+	if p.Pip != nil {
+		for _, requirement := range p.Pip.Requirements {
+			name, version, _ := strings.Cut(requirement.Line, "==")
+			rows = append(rows, Listed{Pin: plan.Pin{Name: name, Version: version}})
+		}
+	}
+	seen := map[string]bool{}
+	rows = slices.DeleteFunc(rows, func(row Listed) bool {
+		isRepeat := seen[inventory.NormalName(row.Name)]
+		seen[inventory.NormalName(row.Name)] = true
+		return isRepeat || !plainPin().MatchString(row.Name+"=="+row.Version)
+	})
+	rows = rows[:min(len(rows), mostRows)]
+	for i := range rows {
+		rows[i].family = familyOf(rows[i].Name)
+	}
+	return rows
+}
+
+// "paddlepaddle-gpu 2.5.0", "jaxlib is 0.4.34", "PyTorch version: 2.5.1+cu124", and a form's heading with its answer below.
+var versionInProse = lazy.Regexp(`(?i)\b([a-z][\w-]{1,40})[*` + "`" + `]*` +
+	`(?:[ .]_*version_*(?: \([^)\n]*\))?[*:=\s]*(?:is )?|:? (?:is )?|==?|-)[v'"(` + "`" + `]*(?:TF |tf )?v?` +
+	`(\d+\.\d+(?:\.\d+)*(?:\.?(?:a|b|rc|post|dev)\d+)*(?:\+[a-z0-9]+)?)`)
+
+// mentionedVersions finds the first version that the text gives of each package, outside its lists.
+func mentionedVersions(text string, rows []Listed) (mentioned []Listed) {
+	seen, isRow := map[string]bool{}, map[string]bool{}
+	for _, row := range rows {
+		isRow[row.Label()] = true
+	}
+	text = strings.ReplaceAll(text, "ONNX Runtime", "onnxruntime")
+	for _, groups := range versionInProse().FindAllStringSubmatch(text, mostRows) {
+		found := Listed{Pin: plan.Pin{Name: strings.ToLower(groups[1]), Version: groups[2]}, InProse: true, family: familyOf(groups[1])}
+		if baseName(found.Name) == inventory.NormalName(found.Name) {
+			found.Name = usualName(found.Name)
+		}
+		if !seen[found.family] && !isRow[groups[1]+" "+groups[2]] {
+			seen[found.family] = true
+			mentioned = append(mentioned, found)
+		}
+	}
+	return mentioned
+}
+
+// listedAs returns the listed packages that a name may stand for, the likeliest first: libcuml and cuml for "cuml".
+func (l *Log) listedAs(name string) (found []Listed) {
+	family := familyOf(name)
+	for _, from := range [][]Listed{l.rows, l.mentioned} {
+		for _, listed := range from {
+			if listed.family == family {
+				found = append(found, listed)
+			}
+		}
+		if len(found) > 0 {
+			break
+		}
+	}
+	// conda's pytorch and pip's torch are one installation, of which conda's row tells more.
+	if slices.ContainsFunc(found, func(listed Listed) bool { return listed.Build != "" }) {
+		found = slices.DeleteFunc(found, func(listed Listed) bool { return listed.Build == "" })
+	}
+	distance := func(listed Listed) int {
+		switch {
+		case baseName(listed.Name) == baseName(name):
+			return 0
+		case !strings.HasPrefix(listed.Name, "lib"):
+			return 1
+		}
+		return 2
+	}
+	slices.SortStableFunc(found, func(a, b Listed) int { return cmp.Compare(distance(a), distance(b)) })
+	return found
+}
+
+// ListsPackages reports whether the report has the output of `pip list` or the like.
+func (l *Log) ListsPackages() bool { return len(l.rows) > 0 }
+
+// CanFetch reports whether the report gives the version of a package.
+func (l *Log) CanFetch(name string) bool { return len(l.listedAs(name)) > 0 }

@@ -1,0 +1,80 @@
+package explain
+
+import (
+	_ "embed"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/archscan/archscan/internal/text/lazy"
+	"github.com/archscan/archscan/inventory"
+)
+
+// knownPackage is a row of packages.toml, which describes the fields.
+type knownPackage struct {
+	Name                                 string
+	Also, Folders, Fronts, Marks, Passes []string
+}
+
+type packageIndex struct {
+	all []knownPackage
+	// byName has names and folders, and byFront the packages that call them. The keys are as baseName gives them.
+	byName, byFront map[string]*knownPackage
+	bystanders      map[string]bool
+}
+
+//go:embed packages.toml
+var packageTable string
+
+var knownPackages = sync.OnceValue(func() packageIndex {
+	var table struct {
+		Plain, Bystanders []string
+		Package           []knownPackage
+	}
+	mustDecode(packageTable, &table)
+	x := packageIndex{table.Package, map[string]*knownPackage{}, map[string]*knownPackage{}, map[string]bool{}}
+	for _, name := range table.Plain {
+		x.all = append(x.all, knownPackage{Name: name})
+	}
+	for i := range x.all {
+		pkg := &x.all[i]
+		for _, name := range slices.Concat([]string{pkg.Name}, pkg.Also, pkg.Folders) {
+			x.byName[baseName(name)] = pkg
+		}
+		for _, name := range pkg.Fronts {
+			x.byFront[baseName(name)] = pkg
+		}
+	}
+	for _, name := range table.Bystanders {
+		x.bystanders[baseName(name)] = true
+	}
+	return x
+})
+
+var buildSuffix = lazy.Regexp(`-(?:gpu|cuda|cu(?:da)?\d+x?)\b`)
+
+// baseName is a package's name without the part that tells its builds apart: "cupy" for cupy-cuda12x.
+func baseName(name string) string {
+	return buildSuffix().ReplaceAllString(inventory.NormalName(name), "")
+}
+
+// familyOf is the same for all the names, folders and libraries of one package.
+func familyOf(name string) string {
+	base := baseName(name)
+	for _, candidate := range []string{base, strings.TrimPrefix(base, "lib"), "lib" + base} {
+		if pkg := knownPackages().byName[candidate]; pkg != nil {
+			return pkg.Name
+		}
+	}
+	return strings.TrimPrefix(base, "lib")
+}
+
+// lookupPackage returns nil for a name that the table lacks.
+func lookupPackage(name string) *knownPackage {
+	return knownPackages().byName[baseName(familyOf(name))]
+}
+
+// onlyPassesOn reports whether a file of the package is in the trace of other packages' faults.
+func (p *knownPackage) onlyPassesOn(file string) bool {
+	return p != nil && slices.ContainsFunc(p.Passes, func(part string) bool { return strings.Contains(file, part) })
+}
