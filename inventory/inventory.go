@@ -101,6 +101,10 @@ type Problem struct {
 	Package string `json:"package,omitempty"`
 	// Input marks an input that could not be read at all.
 	Input bool `json:"input,omitempty"`
+	// Unavailable marks a package of a plan that cannot be found, or that comes only as source.
+	Unavailable bool `json:"unavailable,omitempty"`
+	// Output has the lines of a solver's message that is too long for Message.
+	Output string `json:"output,omitempty"`
 	// Hint is the next step.
 	Hint string `json:"hint,omitempty"`
 }

@@ -49,12 +49,13 @@ func (r *Report) print(p *Printer) {
 
 func printProblems(p *Printer, problems []verdict.Problem, all bool) {
 	const mostProblems = 20
-	for i, problem := range problems {
+	blocks := problemBlocks(problems, all)
+	for i, block := range blocks {
 		if i == mostProblems && !all {
-			p.Paragraph(fmt.Sprintf("And %d more, which --format json lists.", len(problems)-i))
+			p.Paragraph(fmt.Sprintf("And %d more, which --format json lists.", len(blocks)-i))
 			return
 		}
-		p.Block(asFinding(problem))
+		p.Block(block)
 	}
 }
 

@@ -177,6 +177,11 @@ func (o *Online) ScanPlan(ctx context.Context, label string, p *plan.Plan) *inve
 	return inv
 }
 
+// planFailed keeps the lines of a long message, in which a solver draws a tree.
 func planFailed(label string, err error) *inventory.Inventory {
-	return inventory.Failed(label, remote.OneLine(err.Error()), hinted.Hint(err))
+	inv := inventory.Failed(label, remote.OneLine(err.Error()), hinted.Hint(err))
+	if lines := plan.Abridge(fetch.RedactText(err.Error())); len(err.Error()) > remote.LongestLine && len(lines) > 1 {
+		inv.Problems[0].Message, inv.Problems[0].Output = remote.OneLine(lines[0]), strings.Join(lines[1:], "\n")
+	}
+	return inv
 }

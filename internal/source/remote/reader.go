@@ -16,6 +16,7 @@ import (
 	"github.com/archscan/archscan/internal/source/image"
 	"github.com/archscan/archscan/internal/source/local"
 	"github.com/archscan/archscan/internal/source/plan"
+	"github.com/archscan/archscan/internal/text/words"
 	"github.com/archscan/archscan/inventory"
 )
 
@@ -94,23 +95,29 @@ func Combine(name string, p *plan.Plan, results []Result) *inventory.Inventory {
 	for _, skipped := range p.Skipped {
 		inv.Problems = append(inv.Problems, inventory.Problem{
 			Path: strings.TrimSpace(skipped.Name + " " + skipped.Version), Package: skipped.Name,
-			Message: "not assessed: " + OneLine(skipped.Reason),
-			Hint:    "check it once it is installed, or pass --ignore " + skipped.Name + " if it has no GPU code",
+			Message: "not assessed: " + OneLine(skipped.Reason), Unavailable: skipped.Hint == "",
+			Hint: cmp.Or(skipped.Hint, "check it once it is installed") + ", or pass --ignore " + words.ShellQuote(skipped.Name) +
+				" if it has no GPU code",
 		})
 	}
 	inv.AsSource(inventory.Source{Name: name, Kind: inventory.Plan, Notes: notes})
 	// Packages do not tell who needs them through an extra, nor do those that were not scanned. A verdict can depend on it.
+	dependents := p.DependentsFinder()
 	for i := range inv.Packages {
 		if pkg := &inv.Packages[i]; len(pkg.Files) > 0 && len(pkg.NeededBy) == 0 {
-			pkg.NeededBy = p.Dependents(pkg.Name)
+			pkg.NeededBy = dependents(pkg.Name)
 		}
 	}
 	return inv
 }
 
-// OneLine makes a solver's message fit a report: one line, without credentials or the branches of its tree.
+// LongestLine is the most characters of a solver's message that a report puts on one line.
+const LongestLine = 300
+
+// OneLine makes a solver's message fit a report: one short line, without credentials or the branches of its tree.
 func OneLine(message string) string {
-	return strings.Join(strings.Fields(strings.NewReplacer("└─", "", "├─", "", "│", "").Replace(fetch.RedactText(message))), " ")
+	message = strings.NewReplacer("└─", "", "├─", "", "│", "").Replace(fetch.RedactText(message))
+	return plan.Shorten(strings.Join(strings.Fields(message), " "), LongestLine)
 }
 
 // Artifacts scans several artifacts at once, and returns their results in the same order.
@@ -175,6 +182,7 @@ func (r *Reader) artifact(ctx context.Context, t *task) Result {
 			err, hint = errors.New("interrupted"), ""
 		}
 		result = Result{Problems: []inventory.Problem{{Path: fetch.Redact(a.URL), Message: fetch.RedactText(err.Error()), Hint: hint}}}
+		result.Problems[0].Unavailable = fetch.IsAbsent(err) && len(a.Fallbacks) > 0 // Its address was only worked out.
 	}
 	for i := range result.Problems {
 		result.Problems[i].Package = cmp.Or(a.Name, result.Problems[i].Package)

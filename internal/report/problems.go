@@ -1,0 +1,55 @@
+package report
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/archscan/archscan/internal/report/finding"
+	"github.com/archscan/archscan/internal/text/words"
+	"github.com/archscan/archscan/verdict"
+)
+
+// problemBlocks gives each problem a block, with what a solver said. Unless all are wanted, the many rows of
+// a list that cannot be found share the last one, so that they bury nothing.
+func problemBlocks(problems []verdict.Problem, all bool) (blocks []finding.Finding) {
+	const mostApart = 3
+	isLost := func(p verdict.Problem) bool { return p.Unavailable && p.Waived == "" }
+	lost := slices.DeleteFunc(slices.Clone(problems), func(p verdict.Problem) bool { return !isLost(p) })
+	folds := !all && len(lost) > mostApart
+	for _, problem := range problems {
+		if folds && isLost(problem) {
+			continue
+		}
+		block := asFinding(problem)
+		var output []finding.Detail
+		for line := range strings.Lines(problem.Output) {
+			output = append(output, finding.Detail{Label: "Solver", Text: strings.TrimSuffix(line, "\n")})
+		}
+		block.Details = append(output, block.Details...)
+		blocks = append(blocks, block)
+	}
+	if folds {
+		blocks = append(blocks, lostBlock(lost))
+	}
+	return blocks
+}
+
+func lostBlock(lost []verdict.Problem) finding.Finding {
+	const mostNamed = 12
+	var names []string
+	for _, problem := range lost {
+		if strings.HasPrefix(problem.Path, problem.Package) {
+			names = append(names, problem.Path) // It has the version too.
+		} else {
+			names = append(names, cmp.Or(problem.Package, problem.Path))
+		}
+	}
+	block := finding.Finding{Status: verdict.Unknown, Label: "ERROR"}
+	block.Summary = words.Count(len(lost), "package") + ": not assessed: they cannot be found, or come only as source"
+	block.Add("Packages", words.Some(names, mostNamed))
+	block.Add("Example", names[0]+": "+strings.TrimPrefix(lost[0].Message, "not assessed: "))
+	block.Add("Fix", "say where they came from with --channel, --extra-index-url or --platform, or pass --ignore for those without GPU code")
+	block.Add("Fix", "`archscan check -v` and --format json give the reason for each")
+	return block
+}
