@@ -31,6 +31,8 @@ type Options struct {
 	Packages []string
 	// Shards, unless 0, divides the inputs into so many parts, of which only number Shard is scanned. It counts from 0.
 	Shard, Shards int
+	// OnlyFiles takes a project folder with no GPU code for its files, and not for what it would install.
+	OnlyFiles bool
 
 	// Workers bounds the work and the memory. 0 is the number of cores, up to 16.
 	Workers int
@@ -53,7 +55,7 @@ type Options struct {
 }
 
 // Scan returns the finished inventory of its inputs: paths, patterns, addresses, or "-". With none,
-// it scans the active venv or conda environment.
+// it scans the active venv or conda environment, or else the project in the working folder.
 //
 // What cannot be read is a problem in the inventory, and does not stop the scan. An error means that
 // the options are wrong, that there is nothing to scan, or that the context ended.

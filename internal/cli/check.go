@@ -82,7 +82,7 @@ func (c *checkCommand) run(ctx context.Context, process *Process, args []string,
 	if err != nil {
 		return err
 	}
-	c.scan.Targets = machine.Targets
+	c.scan.Targets, c.scan.OnlyFiles = machine.Targets, !rules.Require.IsZero()
 	inv, err := process.scan(ctx, c.scan, args...)
 	if err != nil {
 		return err

@@ -80,7 +80,7 @@ func (d *diffCommand) run(ctx context.Context, process *Process, args []string) 
 	if err != nil {
 		return err
 	}
-	d.scan.Targets = machine.Targets
+	d.scan.Targets, d.scan.OnlyFiles = machine.Targets, true
 	var sides [2]*inventory.Inventory
 	for i, name := range args {
 		if sides[i], err = process.scan(ctx, d.scan, name); err != nil {

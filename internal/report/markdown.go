@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 
 	"github.com/archscan/archscan/internal/text/usertext"
@@ -64,7 +65,7 @@ func (r *Report) writeMarkdown(w io.Writer) error {
 			fmt.Fprintln(out)
 		}
 	}
-	for _, block := range append(r.blocks(), r.Rules...) {
+	for _, block := range slices.Concat(r.shown(), problemBlocks(r.Problems, r.Verbose), r.Rules) {
 		fmt.Fprintf(out, "\n**%s** %s\n", label(block), markdownText(block.Summary))
 		for _, detail := range details(block) {
 			fmt.Fprintf(out, "- %s: %s\n", markdownText(detail.Label), markdownText(detail.Text))

@@ -19,7 +19,8 @@ import (
 	"github.com/archscan/archscan/inventory"
 )
 
-// Scan scans the inputs and what the options name, or else the active environment. The inventory is finished.
+// Scan scans the inputs and what the options name, or else the active environment or the project in the
+// working folder. The inventory is finished.
 func (s *Session) Scan(ctx context.Context, inputs []string) (*inventory.Inventory, error) {
 	inputs = slices.Clone(inputs)
 	for _, name := range s.options.CondaEnvironments {
@@ -32,11 +33,11 @@ func (s *Session) Scan(ctx context.Context, inputs []string) (*inventory.Invento
 	hasSpecs := len(s.options.Pip)+len(s.options.Conda) > 0
 	if len(inputs) == 0 && !hasSpecs {
 		active := ActiveEnvironment(s.options.Getenv)
-		if active == "" {
-			return nil, hinted.New("nothing to scan: no input was given, and no venv or conda environment is active",
+		if active == "" && ProjectIn(".").IsZero() {
+			return nil, hinted.New("nothing to scan: no input was given, no venv or conda environment is active, and this folder is no project",
 				"name a file, a folder or a package, or a conda environment with -n NAME")
 		}
-		inputs, s.active = []string{active}, active
+		inputs, s.active = []string{cmp.Or(active, ".")}, active
 	}
 	inv, err := s.scanAll(ctx, inputs)
 	if err != nil {
@@ -151,6 +152,9 @@ func (s *Session) scanFiles(ctx context.Context, in *input) *inventory.Inventory
 	inv := s.files.Path(ctx, in.path)
 	if isEnvironment(in.path, inv) {
 		s.addOutside(ctx, in.path, inv)
+	}
+	if in.isFolder {
+		return s.withProject(ctx, in.path, inv)
 	}
 	return inv
 }

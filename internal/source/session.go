@@ -30,6 +30,7 @@ type Options struct {
 	Pip, Conda        []string
 	Packages          []string
 	Shard, Shards     int
+	OnlyFiles         bool
 
 	Workers          int
 	Modules, Kernels bool

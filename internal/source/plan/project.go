@@ -17,13 +17,8 @@ type Project struct {
 	Unlocked, Advice string
 }
 
-// Names lists the files that make the folder a project. It is empty for any other folder.
-func (p Project) Names() []string {
-	if p.Unlocked != "" {
-		return []string{p.Unlocked}
-	}
-	return slices.Concat(p.Plans, p.Others)
-}
+// IsZero reports whether the folder is no project.
+func (p Project) IsZero() bool { return len(p.Plans) == 0 && p.Unlocked == "" }
 
 var (
 	lockFiles = []string{"uv.lock", "poetry.lock", "pixi.lock", "pylock.toml", "Pipfile.lock", "conda-lock.yml", "pdm.lock"}
