@@ -74,7 +74,7 @@ func TestManualExamplesAreTrue(t *testing.T) {
 
 // Most examples need packages that are not here, but their flags can still be checked.
 func TestManualCommandsExist(t *testing.T) {
-	command := regexp.MustCompile("archscan ((?:check|list|diff|find|gpus|doctor|explain|cache) [^\n`]*)")
+	command := regexp.MustCompile("archscan ((?:check|list|diff|find|fix|gpus|doctor|explain|cache) [^\n`]*)")
 	for name, page := range manual(t) {
 		for _, match := range command.FindAllStringSubmatch(page, -1) {
 			if text, err := output(append(arguments(match[1]), "--help")...); err != nil {
@@ -86,7 +86,7 @@ func TestManualCommandsExist(t *testing.T) {
 
 func TestManualHasEveryFlag(t *testing.T) {
 	page := manual(t)["docs/commands.md"]
-	for _, command := range []string{"check", "list", "diff", "find", "gpus", "doctor", "explain"} {
+	for _, command := range []string{"check", "list", "diff", "find", "fix", "gpus", "doctor", "explain"} {
 		help, _ := output(command, "--help")
 		for _, flag := range regexp.MustCompile(`(?m)^ +(?:-\w, )?(--[\w-]+)`).FindAllStringSubmatch(help, -1) {
 			if flag[1] != "--help" && !regexp.MustCompile("`"+flag[1]+"[ `]").MatchString(page) {

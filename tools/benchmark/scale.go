@@ -30,6 +30,8 @@ var growths = []growth{
 	{"modules", 20_000, makeModules, check},
 	{"MB in a member", 1000, makeLargeMember, check},
 	{"targets", 20, makeTargets, `exec "$archscan" check "$dir"/torch-conda --gpu "$(<"$input")" --driver 580 --fail-on never --format json`},
+	{"versions for find", 10, makeVersions, findOldest},
+	{"packages for fix", 100, makeBrokenEnvironment, fixEnvironment},
 }
 
 // scale compares each input at its usual size and at ten times that.

@@ -1,5 +1,5 @@
 // Package find looks for the newest version of a package that runs on given GPUs. Support is not monotonic
-// in version, so it goes through versions from the newest down, and names only what it has scanned.
+// in version, so it goes through versions from the newest down, and names only what it has read in full.
 package find
 
 import (
@@ -8,10 +8,10 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/archscan/archscan/arch"
 	"github.com/archscan/archscan/internal/command"
+	"github.com/archscan/archscan/internal/command/trial"
 	"github.com/archscan/archscan/internal/source"
 	"github.com/archscan/archscan/internal/source/plan"
 	"github.com/archscan/archscan/internal/source/remote"
@@ -23,68 +23,10 @@ import (
 
 // Query is what to look for.
 type Query struct {
+	trial.Rules
 	Kind inventory.PackageKind
 	// Spec is a name, perhaps with a channel, extras or a range of versions.
-	Spec    string
-	Targets []arch.Target
-	// Policy has the threshold that rules a version out. Its waivers name dependencies that do not count.
-	Policy verdict.Policy
-	// Python is the version whose conda builds are preferred, or zero.
-	Python      arch.Version
-	MaxVersions int
-	MaxBytes    int64
-}
-
-// Outcome says how an attempt ended.
-type Outcome string
-
-// The outcomes.
-const (
-	Runs        Outcome = "runs"
-	Fails       Outcome = "fails"
-	NoGPUCode   Outcome = "no-gpu-code"
-	Unsolvable  Outcome = "unsolvable"
-	NotAssessed Outcome = "not-assessed"
-	NotTried    Outcome = "not-tried"
-)
-
-// Cause is a reason for an outcome that no verdict gives.
-type Cause int
-
-// The causes.
-const (
-	CPUBuild Cause = iota + 1
-	NoCodeAnywhere
-	NoOwnCode
-	NeedsNewerDriver
-	EarlierBuild
-)
-
-// VerdictOn is a package on one of the targets.
-type VerdictOn struct {
-	Package verdict.PackageResult
-	Target  int
-}
-
-// Attempt is one version and build, with everything that it pulls in.
-type Attempt struct {
-	Version string `json:"version"`
-	Build   string `json:"build,omitempty"`
-	// Pins hold dependencies back from what the solver would pick.
-	Pins    []string `json:"pins,omitempty"`
-	Outcome Outcome  `json:"outcome"`
-	// Cause, Message, Deciding and Problems say why, as far as each applies. Message is the solver's.
-	Cause    Cause               `json:"-"`
-	Message  string              `json:"-"`
-	Deciding []VerdictOn         `json:"-"`
-	Problems []inventory.Problem `json:"-"`
-	// Warnings are findings below the threshold.
-	Warnings []VerdictOn `json:"-"`
-
-	// culprit is the package that failed.
-	culprit plan.Artifact
-	// final is set where an older version would end the same way.
-	final bool
+	Spec string
 }
 
 // Result is the course and the end of a search.
@@ -94,12 +36,14 @@ type Result struct {
 	Name    string                `json:"name"`
 	Kind    inventory.PackageKind `json:"kind"`
 	// Found is nil if nothing that was tried runs. Install is the command for it.
-	Found   *Attempt  `json:"found"`
-	Install string    `json:"install,omitempty"`
-	Tried   []Attempt `json:"tried"`
+	Found   *trial.Attempt  `json:"found"`
+	Install string          `json:"install,omitempty"`
+	Tried   []trial.Attempt `json:"tried"`
+	// Siblings are the same project's packages for other versions of CUDA. They are looked up if nothing was found.
+	Siblings []string `json:"siblings,omitempty"`
 	// Stopped says why the search ended before the oldest version, without finding one.
 	Stopped string `json:"stopped,omitempty"`
-	// Complete is false if a version that might have been the answer went unread.
+	// Complete is false if a version that might have been the answer could not be assessed, or a limit was reached.
 	Complete   bool  `json:"complete"`
 	Downloaded int64 `json:"downloaded_bytes"`
 	// CUDA is the version that the solver was told the driver supports.
@@ -113,121 +57,161 @@ func (r *Result) ExitCode() int {
 	return command.ExitCode(r.Found == nil && r.Complete && r.policy.Gates(verdict.Fail, ""), !r.Complete)
 }
 
-// stop ends a search early, with the reason.
-type stop string
+// Newer counts the attempts before the answer that pass a test. With no answer, it looks at all.
+func (r *Result) Newer(test func(trial.Attempt) bool) (count int) {
+	for _, attempt := range r.Tried {
+		if r.Found != nil && attempt.Version == r.Found.Version && attempt.Build == r.Found.Build {
+			break
+		}
+		if test(attempt) {
+			count++
+		}
+	}
+	return count
+}
 
-func (s stop) Error() string { return string(s) }
+// Ended returns a test for attempts with an outcome.
+func Ended(outcome trial.Outcome) func(trial.Attempt) bool {
+	return func(a trial.Attempt) bool { return a.Outcome == outcome }
+}
 
 type search struct {
-	Query
-	solver *solver.Solver
-	reader *remote.Reader
+	*trial.Trier
+	query Query
+	// python is the version whose conda builds are preferred, or zero.
+	python arch.Version
 	result *Result
-	// scanned holds the results of this run by address, so that --no-cache costs nothing twice.
-	scanned map[string]remote.Result
-	// failed lists the versions of each package that were seen to fail.
-	failed   map[string][]string
+	// versions lists those that were tried, and foundAt is how many there were at the first that runs.
 	versions []string
-	// hadOwnCode is set once a version of the package itself has shown GPU code.
-	hadOwnCode bool
+	foundAt  int
 }
+
+// errSettled ends a walk that has its answer.
+var errSettled = errors.New("settled")
 
 // Run searches. It returns an error only if it could not try anything.
 func Run(ctx context.Context, query Query, online *source.Online) (*Result, error) {
-	if query.Kind == inventory.Conda {
-		query.Python = cmp.Or(online.Selection.Python.Version, online.Solver.LocalPython())
+	result := &Result{
+		Schema: inventory.Schema, Targets: query.Targets, Kind: query.Kind, CUDA: online.Solver.CUDA(), policy: query.Policy,
 	}
-	s := &search{
-		Query: query, solver: online.Solver, reader: online.Reader, scanned: map[string]remote.Result{}, failed: map[string][]string{},
-		result: &Result{Schema: inventory.Schema, Targets: query.Targets, Kind: query.Kind, CUDA: online.Solver.CUDA(), policy: query.Policy},
-	}
+	s := &search{Trier: trial.New(query.Rules, online), query: query, result: result}
 	walk := s.pip
 	if query.Kind == inventory.Conda {
-		walk = s.conda
+		walk, s.python = s.conda, cmp.Or(online.Selection.Python.Version, online.Solver.LocalPython())
 	}
 	err := walk(ctx)
-	s.result.Downloaded = s.reader.Client.Received()
+	if result.Found == nil && ctx.Err() == nil && slices.ContainsFunc(result.Tried, Ended(trial.PassedOver)) {
+		err = s.goBack(ctx, walk)
+	}
+	if result.Found != nil {
+		err = nil // Whatever came after the answer was only a look for a better one.
+	} else if len(result.Tried) > 0 {
+		result.Siblings = s.existingSiblings(ctx)
+	}
 	if ctx.Err() != nil {
-		err = stop("interrupted")
+		err = trial.Stop("interrupted")
 	}
-	if _, stopped := errors.AsType[stop](err); err != nil && !stopped && len(s.result.Tried) == 0 {
-		return nil, err
-	} else if err != nil {
-		s.result.Stopped = remote.OneLine(err.Error())
+	if err != nil {
+		if _, stopped := errors.AsType[trial.Stop](err); !stopped && len(result.Tried) == 0 {
+			return nil, err
+		}
+		result.Stopped = remote.OneLine(err.Error())
 	}
-	s.result.Complete = err == nil && !slices.ContainsFunc(s.result.Tried, func(a Attempt) bool { return a.Outcome == NotAssessed })
-	return s.result, nil
+	result.Downloaded = s.Downloaded()
+	result.Complete = err == nil && result.Newer(Ended(trial.NotAssessed)) == 0
+	return result, nil
 }
 
-// admit counts a version against the limit.
-func (s *search) admit(version string) error {
-	if slices.Contains(s.versions, version) {
-		return nil
+// goBack walks again, and reads whole what was passed over. What it does not reach keeps its first outcome.
+func (s *search) goBack(ctx context.Context, walk func(context.Context) error) error {
+	first := s.result.Tried
+	s.ReadAll, s.result.Tried, s.versions = true, nil, nil
+	err := walk(ctx)
+	if s.result.Found != nil {
+		return err
 	}
-	if len(s.versions) >= s.MaxVersions {
-		return stop(fmt.Sprintf("reached the limit of %s; raise it with --limit", words.Count(s.MaxVersions, "version")))
+	reached := map[[2]string]bool{}
+	for _, attempt := range s.result.Tried {
+		reached[[2]string{attempt.Version, attempt.Build}] = true
+	}
+	for _, attempt := range first {
+		if !reached[[2]string{attempt.Version, attempt.Build}] {
+			s.result.Tried = append(s.result.Tried, attempt)
+		}
+	}
+	return err
+}
+
+// admit counts a version against the limits.
+func (s *search) admit(version string) error {
+	switch {
+	case slices.Contains(s.versions, version):
+		return nil
+	case s.result.Found != nil && len(s.versions) >= s.foundAt+trial.LookPast:
+		return errSettled
+	case len(s.versions) >= s.MaxVersions:
+		return trial.Stop(fmt.Sprintf("reached the limit of %s; raise it with --limit", words.Count(s.MaxVersions, "version")))
 	}
 	s.versions = append(s.versions, version)
 	return nil
 }
 
-func (s *search) record(a Attempt) {
-	s.result.Tried = append(s.result.Tried, a)
-	if a.Outcome == Runs {
-		s.result.Found = &a
+// accept takes an attempt that runs as the answer. If it runs only in part, the search looks a little further.
+func (s *search) accept(attempt trial.Attempt, install string) error {
+	s.result.Found, s.result.Install, s.foundAt = &attempt, install, len(s.versions)
+	if attempt.Partial {
+		return nil
 	}
+	return errSettled
 }
 
-// maxRetries bounds how often one version is solved again with older dependencies.
-const maxRetries = 8
-
-// try judges a version as the solver gave it. If only a dependency fails, the version may still run with another:
-// pin says how to hold that one back, and solve returns the new plan, or nil if there is none.
-func (s *search) try(ctx context.Context, p *plan.Plan, pin func(*plan.Plan, Attempt) string, solve func(pins []string) (*plan.Plan, error)) (Attempt, error) {
+// try judges a version as the solver gave it. If only a dependency fails, the version may still run with another.
+// solve returns the plan with such pins, or nil if there is none.
+func (s *search) try(ctx context.Context, p *plan.Plan, solve func(pins []string) (*plan.Plan, error)) (trial.Attempt, error) {
 	var pins []string
 	for retries := 0; ; retries++ {
-		attempt, err := s.judge(ctx, p)
+		attempt, err := s.Try(ctx, trial.Candidate{Plan: p, Name: s.result.Name, Whole: s.result.Found != nil})
 		if err != nil {
 			return attempt, err
 		}
-		attempt.Pins = slices.Clone(pins)
-		s.record(attempt)
-		if attempt.final {
-			return attempt, stop("part of it cannot be assessed; if that part has no GPU code, name it with --ignore")
+		attempt.Pins = pins
+		s.result.Tried = append(s.result.Tried, attempt)
+		counts := func(skipped plan.Skipped) bool { return !s.Ignores(skipped.Name) }
+		if attempt.Outcome == trial.NotAssessed && slices.ContainsFunc(p.Skipped, counts) {
+			// An older version would end the same way.
+			return attempt, trial.Stop("part of it cannot be assessed; if that part has no GPU code, name it with --ignore")
 		}
-		if attempt.Outcome != Fails || attempt.culprit.Version == attempt.Version || s.isPinned(p, attempt.culprit) || retries == maxRetries {
+		pins = s.HoldBack(p, s.result.Name, attempt)
+		if pins == nil || retries == trial.MaxRetries {
 			return attempt, nil
 		}
-		next := pin(p, attempt)
-		if slices.Contains(pins, next) {
+		p, err = solve(pins)
+		if solver.IsUnsatisfiable(err) {
 			return attempt, nil
 		}
-		pins = append(slices.DeleteFunc(pins, func(old string) bool { return solver.CondaName(old) == solver.CondaName(next) }), next)
-		if p, err = solve(pins); solver.IsUnsatisfiable(err) || err == nil && p == nil {
-			return attempt, nil
-		} else if err != nil {
+		if err != nil || p == nil {
 			return attempt, err
 		}
 	}
 }
 
-// isPinned reports whether a wheel in the plan needs exactly this version. pip can take a minute to find that out.
-func (s *search) isPinned(p *plan.Plan, culprit plan.Artifact) bool {
-	return s.Kind == inventory.Pip && slices.ContainsFunc(p.Artifacts, func(a plan.Artifact) bool {
-		return slices.ContainsFunc(a.Depends, func(requirement string) bool {
-			name, version, _ := strings.Cut(strings.NewReplacer(" ", "", "(", "").Replace(requirement), "==")
-			return sameName(name, culprit.Name) && strings.HasPrefix(version, culprit.Version)
-		})
-	})
-}
-
-// withoutFailed returns a spec for the culprit that rules out all its versions that have failed. pip and conda spell it alike.
-func (s *search) withoutFailed(_ *plan.Plan, attempt Attempt) string {
-	spec, separator := attempt.culprit.Name, ""
-	for _, version := range s.failed[inventory.NormalName(spec)] {
-		spec, separator = spec+separator+"!="+version, ","
+// existingSiblings returns the sibling names that the index or the channels have. They are not judged.
+func (s *search) existingSiblings(ctx context.Context) (names []string) {
+	for _, name := range s.Siblings(s.result.Name) {
+		if s.exists(ctx, name) {
+			names = append(names, name)
+		}
 	}
-	return spec
+	return names
 }
 
-func sameName(a, b string) bool { return inventory.NormalName(a) == inventory.NormalName(b) }
+// exists takes a failure of the solver for a no, since a sibling is only a hint.
+func (s *search) exists(ctx context.Context, name string) bool {
+	if s.query.Kind == inventory.Conda {
+		builds, _ := s.Builds(ctx, nil, name, s.python)
+		return len(builds) > 0
+	}
+	request := &plan.PipRequest{NoDeps: true, Requirements: []plan.Requirement{{Name: name, Line: name}}}
+	p, err := s.Solve(ctx, &plan.Plan{Pip: request})
+	return err == nil && len(p.Artifacts) > 0
+}

@@ -1,0 +1,116 @@
+package cli
+
+import (
+	"bytes"
+	"context"
+	"io"
+
+	"github.com/spf13/cobra"
+
+	"github.com/archscan/archscan"
+	"github.com/archscan/archscan/internal/command/fix"
+	"github.com/archscan/archscan/internal/command/trial"
+	"github.com/archscan/archscan/internal/report"
+	"github.com/archscan/archscan/internal/source"
+	"github.com/archscan/archscan/internal/text/hinted"
+)
+
+type fixCommand struct {
+	scan   archscan.Options
+	search searchFlags
+	output outputFlags
+
+	rules  trial.Rules
+	result *fix.Result
+}
+
+func newFix(process *Process) *cobra.Command {
+	var c fixCommand
+	command := &cobra.Command{
+		Use:   "fix [INPUT]",
+		Short: "Print the smallest change that makes an environment run on a GPU",
+		Long: `fix prints the commands that make an environment, a project or a plan run on all
+the GPUs named. It changes nothing itself. It tries other builds, newer and older
+versions, and the packages of the same project for other versions of CUDA. It
+offers a change only once it has solved it, read it in full and judged it.
+
+The INPUT is a venv or a conda environment, a lock file, a requirements file, an
+environment.yml or a list of packages. With none, fix takes the active environment.
+
+Exit codes: 0 it runs, or will with the commands; 1 no change of packages would
+do; 2 no certain answer.`,
+		Example: `  archscan fix                             # this environment, this machine
+  archscan fix -n rapids --gpu p100,h100 --driver 535
+  archscan fix uv.lock --gpu gtx1050
+  archscan fix --pip cupy-cuda13x --gpu v100`,
+		RunE: func(command *cobra.Command, args []string) error { return c.run(command.Context(), process, args) },
+	}
+	addInputFlags(command, &c.scan)
+	c.search.add(command)
+	c.output.add(command, report.Text, report.JSON)
+	return command
+}
+
+func (c *fixCommand) run(ctx context.Context, process *Process, args []string) (err error) {
+	if len(args)+len(c.scan.CondaEnvironments)+min(len(c.scan.Pip)+len(c.scan.Conda), 1) > 1 {
+		return hinted.New("fix takes one environment, project or plan at a time", "run it once for each")
+	}
+	if c.rules, err = c.search.rules(ctx, process); err != nil {
+		return err
+	}
+	c.scan.Targets = c.rules.Targets
+	setup, err := c.diagnose(ctx, *process, args)
+	if err != nil {
+		return err
+	}
+	if setup != nil {
+		if err := c.mend(ctx, process, setup); err != nil {
+			return err
+		}
+	}
+	return c.output.finish(process, report.Fix{Result: c.result}, c.result.ExitCode())
+}
+
+// diagnose judges the input as check would. It returns nil if there is nothing to mend.
+func (c *fixCommand) diagnose(ctx context.Context, process Process, args []string) (*fix.Setup, error) {
+	input := fix.Input{Pip: c.scan.Pip, Conda: c.scan.Conda, Elsewhere: c.search.targets.named()}
+	if len(args) > 0 {
+		input.Path = args[0]
+	}
+	// A plan is read twice: once to scan it, and once for what it asks.
+	var piped bytes.Buffer
+	stdin := &struct{ io.Reader }{io.TeeReader(process.Stdin, &piped)}
+	process.Stdin = stdin
+	return inSession(&process, c.scan, func(s *source.Session) (*fix.Setup, error) {
+		inv, err := s.Scan(ctx, args)
+		if err != nil {
+			return nil, err
+		}
+		if c.search.targets.hasEveryKind() {
+			c.rules.Targets = c.search.targets.hosting(inv, c.rules.Targets)
+		}
+		if c.result = fix.Diagnose(c.rules, inv); len(c.result.Faults) == 0 {
+			return nil, nil
+		}
+		stdin.Reader = &piped
+		return fix.Read(ctx, s, input, inv)
+	})
+}
+
+// mend has a session of its own, whose solver chooses packages for the input's Python.
+func (c *fixCommand) mend(ctx context.Context, process *Process, setup *fix.Setup) error {
+	if c.scan.Python == "" && !setup.Python.IsZero() {
+		c.scan.Python = setup.Python.String()
+	}
+	if c.scan.Platform == "" && !setup.Platform.IsZero() {
+		c.scan.Platform = setup.Platform.Subdir()
+	}
+	_, err := inSession(process, c.scan, func(s *source.Session) (*source.Online, error) {
+		online, err := s.Online()
+		if err == nil {
+			c.result.Mend(ctx, c.rules, setup, online)
+		}
+		return online, err
+	})
+	return err
+}

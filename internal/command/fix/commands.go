@@ -1,0 +1,242 @@
+package fix
+
+import (
+	"cmp"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+
+	"github.com/archscan/archscan/arch"
+	"github.com/archscan/archscan/internal/command/trial"
+	"github.com/archscan/archscan/internal/source/fetch"
+	"github.com/archscan/archscan/internal/source/solver"
+	"github.com/archscan/archscan/internal/text/words"
+	"github.com/archscan/archscan/inventory"
+)
+
+// Change is what becomes of one package. From is empty for one that is added, and To for one that is removed.
+type Change struct {
+	Name string `json:"name"`
+	From string `json:"from"`
+	To   string `json:"to"`
+	// Replacement is the name of the sibling that takes its place.
+	Replacement string `json:"replacement,omitempty"`
+	FromBuild   string `json:"from_build,omitempty"`
+	ToBuild     string `json:"to_build,omitempty"`
+	// Follows marks a change that the others bring with them.
+	Follows bool `json:"follows,omitempty"`
+}
+
+// Edit replaces a package's line in a file. Old is empty for a line to add.
+type Edit struct{ Old, New string }
+
+// changesBetween lists the changes that were chosen, and then those that follow.
+func changesBetween(before, after *state) []Change {
+	var chosen, following []Change
+	replaced := set{}
+	for _, key := range after.keys() {
+		to := after.members[key]
+		from, present := before.members[trial.Key(to.Kind, cmp.Or(to.replaces, to.Name))]
+		if present && to.replaces == "" && from.isSame(to.Artifact) && from.pin() == to.pin() {
+			continue
+		}
+		change := Change{Name: cmp.Or(from.Name, to.Name), From: from.Version, To: to.Version, FromBuild: from.Build, ToBuild: to.Build}
+		extras := trial.ParseSpec(to.line).Extras
+		if to.replaces != "" || present && extras != trial.ParseSpec(from.line).Extras {
+			change.Replacement, replaced[keyOf(from.Artifact)] = to.Name+extras, true
+		}
+		if change.Follows = !to.named; change.Follows {
+			following = append(following, change)
+		} else {
+			chosen = append(chosen, change)
+		}
+	}
+	for _, key := range before.keys() {
+		if from := before.members[key]; !after.has(key) && !replaced[key] {
+			following = append(following, Change{Name: from.Name, From: from.Version, FromBuild: from.Build, Follows: true})
+		}
+	}
+	return append(chosen, following...)
+}
+
+// commander writes the commands that lead from one state to another.
+type commander struct {
+	*Setup
+	solver        *solver.Solver
+	before, after *state
+	oldestGPU     arch.Version
+}
+
+// all puts conda first, since pip builds on what conda installs.
+func (c commander) all() (lines []string) {
+	for _, kind := range []inventory.PackageKind{inventory.Conda, inventory.Pip} {
+		specs, removed := c.specs(kind), c.removed(kind)
+		switch {
+		case len(specs)+len(removed) == 0:
+		case c.Form == Project:
+			lines = append(lines, c.forProject(kind, specs, removed)...)
+		case kind == inventory.Conda:
+			lines = append(lines, c.forConda(specs, removed)...)
+		default:
+			lines = append(lines, c.forPip(specs, removed)...)
+		}
+	}
+	return lines
+}
+
+// specs returns what to install. Nothing of a request is installed yet, so there that is all of it.
+func (c commander) specs(kind inventory.PackageKind) (specs []string) {
+	constrained := set{}
+	for _, line := range c.pip.Constraints {
+		constrained[trial.Key(inventory.Pip, trial.ParseSpec(line).Name)] = true
+	}
+	for _, key := range c.after.keys() {
+		switch m := c.after.members[key]; {
+		case m.Kind != kind:
+		case m.named, c.Form == Request && constrained[key]:
+			specs = append(specs, m.pin())
+		case c.Form == Request && m.line != "":
+			specs = append(specs, m.line)
+		}
+	}
+	return specs
+}
+
+// removed returns what to uninstall. A project's tool drops by itself what nothing needs.
+func (c commander) removed(kind inventory.PackageKind) (names []string) {
+	for _, key := range c.before.keys() {
+		m := c.before.members[key]
+		if m.Kind == kind && !c.after.has(key) && c.Form != Request && (c.Form != Project || m.requested) {
+			names = append(names, m.Name)
+		}
+	}
+	return names
+}
+
+// commandOn returns one command line, or none if there is nothing for it to act on.
+func commandOn(packages []string, start ...[]string) []string {
+	if len(packages) == 0 {
+		return nil
+	}
+	args := slices.Concat(append(start, packages)...)
+	for i, arg := range args {
+		args[i] = words.ShellQuote(fetch.RedactText(arg))
+	}
+	return []string{strings.Join(args, " ")}
+}
+
+// forPip uninstalls first, since siblings share files.
+func (c commander) forPip(specs, removed []string) []string {
+	solving, _ := c.solver.Installers(c.pip.Options)
+	tool, place, confirm := []string{"pip"}, []string(nil), []string{"--yes"}
+	switch {
+	case c.pipTool == "uv", solving == "uv" && !c.before.has("pip pip"):
+		tool, confirm = []string{"uv", "pip"}, nil
+		if c.Form == Installed {
+			place = []string{"--python", c.interpreter()}
+		}
+	case c.Form == Installed && c.before.has("pip pip"):
+		tool = []string{c.interpreter(), "-m", "pip"}
+	case c.Form == Installed:
+		tool = []string{"pip", "--python", c.interpreter()}
+	}
+	indexes := c.indexArguments()
+	lines := commandOn(removed, tool, []string{"uninstall"}, confirm, place)
+	lines = append(lines, commandOn(specs, tool, []string{"install"}, place, indexes)...)
+	return append(lines, commandOn(c.damaged(removed), tool, []string{"install", "--force-reinstall", "--no-deps"}, place, indexes)...)
+}
+
+// indexArguments also names the indexes that a project has for single packages.
+func (c commander) indexArguments() []string {
+	args, further := c.solver.IndexArguments(c.pip.Options), set{}
+	for _, index := range c.pip.Indexes {
+		further[index] = true
+	}
+	for _, m := range c.after.members {
+		if m.index != "" {
+			further[m.index] = true
+		}
+	}
+	for _, index := range further.sorted() {
+		args = append(args, "--extra-index-url="+index)
+	}
+	return args
+}
+
+// damaged returns the packages that stay, and lose files when a sibling is uninstalled.
+func (c commander) damaged(removed []string) (specs []string) {
+	for _, name := range removed {
+		for _, sibling := range (trial.Rules{}).Siblings(name) {
+			key := trial.Key(inventory.Pip, sibling)
+			if m, stays := c.after.members[key]; stays && c.before.members[key].isSame(m.Artifact) && !m.fixed {
+				specs = append(specs, m.pin())
+			}
+		}
+	}
+	return specs
+}
+
+func (c commander) interpreter() string {
+	for _, name := range []string{"Scripts/python.exe", "python.exe"} {
+		if exists(c.folder, name) {
+			return filepath.Join(c.folder, name)
+		}
+	}
+	return filepath.Join(c.folder, "bin", "python")
+}
+
+func (c commander) forConda(specs, removed []string) []string {
+	_, solving := c.solver.Installers(nil)
+	tool := cmp.Or(c.condaTool, solving, "conda")
+	place := []string{"--yes"}
+	if c.Form == Installed {
+		place = append(place, "-p", c.folder)
+	}
+	// Without --force the tool would also remove the packages that still need these until the next command.
+	lines := commandOn(removed, []string{tool, "remove", "--force"}, place)
+	return append(lines, commandOn(specs, c.overrides(), []string{tool, "install"}, place, c.solver.ChannelArguments(c.channels))...)
+}
+
+// overrides tells a conda tool on a machine without the GPUs what the solver was told, if a package asks about them.
+func (c commander) overrides() (variables []string) {
+	if !c.elsewhere || runtime.GOOS == "windows" {
+		return nil
+	}
+	asksAboutGPU := len(c.after.neededBy[trial.Key(inventory.Conda, "__cuda_arch")]) > 0
+	if asksAboutGPU || c.asksAboutDriver() {
+		variables = append(variables, "CONDA_OVERRIDE_CUDA="+c.solver.CUDA().String())
+	}
+	if asksAboutGPU {
+		variables = append(variables, "CONDA_OVERRIDE_CUDA_ARCH="+c.oldestGPU.String())
+	}
+	return variables
+}
+
+func (c commander) asksAboutDriver() bool {
+	return len(c.after.neededBy[trial.Key(inventory.Conda, "__cuda")]) > 0
+}
+
+func (c commander) forProject(kind inventory.PackageKind, specs, removed []string) []string {
+	place := map[string][]string{
+		"uv": {"--project", c.folder}, "poetry": {"--directory", c.folder}, "pixi": {"--manifest-path", c.folder},
+	}[c.projectTool]
+	if c.projectTool == "pixi" && kind == inventory.Pip {
+		place = append(place, "--pypi")
+	}
+	lines := commandOn(removed, []string{c.projectTool, "remove"}, place)
+	return append(lines, commandOn(specs, []string{c.projectTool, "add"}, place)...)
+}
+
+// edits says what to change in the file of a request, so that the next install does not undo the fix.
+func (c commander) edits() (edits []Edit) {
+	if c.Form != Request || c.file == "" {
+		return nil
+	}
+	for _, key := range c.after.keys() {
+		if m := c.after.members[key]; m.named {
+			edits = append(edits, Edit{Old: c.before.members[trial.Key(m.Kind, cmp.Or(m.replaces, m.Name))].line, New: m.pin()})
+		}
+	}
+	return edits
+}

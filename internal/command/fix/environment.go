@@ -1,0 +1,155 @@
+package fix
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/archscan/archscan/arch"
+	"github.com/archscan/archscan/internal/command/trial"
+	"github.com/archscan/archscan/internal/source/plan"
+	"github.com/archscan/archscan/internal/text/lazy"
+	"github.com/archscan/archscan/inventory"
+)
+
+var (
+	venvPython   = lazy.Regexp(`(?m)^version(?:_info)?\s*=\s*(\d+\.\d+)`)
+	venvByUV     = lazy.Regexp(`(?m)^uv\s*=`)
+	historyTool  = lazy.Regexp(`(?m)^# cmd: .*?\b(micromamba|mamba|conda)(?:\.exe|-script\.py)? (?:create|install|update|env)\b`)
+	historySpecs = lazy.Regexp(`(?m)^# (\w+) specs: \[(.*)\]`)
+	quotedSpec   = lazy.Regexp(`(?:^|, ?)["'](?:[^"' ]*::)?([\w.-]+)`)
+	sourceOrigin = lazy.Regexp(`"(?:dir|vcs)_info"`)
+)
+
+// readEnvironment reads the records of a venv or a conda environment. It runs nothing in it.
+func (s *Setup) readEnvironment(folder string) error {
+	s.Form, s.folder = Installed, absolute(folder)
+	if err := s.readCondaRecords(); err != nil {
+		return err
+	}
+	s.readHistory()
+	s.readSitePackages()
+	settings := readText(filepath.Join(folder, "pyvenv.cfg"))
+	if match := venvPython().FindStringSubmatch(settings); match != nil {
+		s.Python.Version, _ = arch.ParseVersion(match[1])
+	}
+	if venvByUV().MatchString(settings) {
+		s.pipTool = "uv"
+	}
+	// A project's tool would undo a change that was made to its environment alone.
+	parent := filepath.Dir(s.folder)
+	switch {
+	case filepath.Base(s.folder) == ".venv" && s.pipTool == "uv" && exists(parent, "uv.lock"):
+		s.useRegistries(readText(filepath.Join(parent, "uv.lock")))
+		s.asProject("uv", parent)
+	case filepath.Base(s.folder) == ".venv" && exists(parent, "poetry.lock"):
+		s.asProject("poetry", parent)
+	case filepath.Base(filepath.Dir(parent)) == ".pixi":
+		s.asProject("pixi", filepath.Dir(filepath.Dir(parent)))
+	}
+	return nil
+}
+
+// entries lists a folder's items whose names have a prefix and a suffix. A folder that is not there has none.
+func entries(folder, prefix, suffix string) (paths []string) {
+	items, _ := os.ReadDir(folder)
+	for _, item := range items {
+		if name := item.Name(); strings.HasPrefix(name, prefix) && strings.HasSuffix(name, suffix) && name[0] != '.' {
+			paths = append(paths, filepath.Join(folder, name))
+		}
+	}
+	return paths
+}
+
+func (s *Setup) readCondaRecords() error {
+	var channels []string
+	for _, path := range entries(filepath.Join(s.folder, "conda-meta"), "", ".json") {
+		var record struct {
+			Name, Version, Build, Channel, URL string
+			Depends                            []string
+		}
+		if err := json.Unmarshal([]byte(readText(path)), &record); err != nil {
+			return fmt.Errorf("%s: unreadable package metadata: %w", path, err)
+		}
+		s.add(member{Artifact: plan.Artifact{
+			Kind: inventory.Conda, Name: record.Name, Version: record.Version, Build: record.Build, Depends: record.Depends,
+		}})
+		channels = append(channels, channelName(record.Channel, record.URL))
+	}
+	s.channels = orderChannels(channels)
+	return nil
+}
+
+var platformSuffix = lazy.Regexp(`/(?:noarch|(?:linux|win|osx)-\w+)/?$`)
+
+// channelName prefers a channel's name, which the user's settings may send to a mirror, to its address.
+func channelName(recorded, address string) string {
+	switch recorded = platformSuffix().ReplaceAllString(recorded, ""); {
+	case strings.HasPrefix(recorded, "pkgs/"):
+		return "defaults"
+	case recorded == "<unknown>":
+		return ""
+	}
+	return cmp.Or(recorded, channelOf(address))
+}
+
+// readHistory finds the tool that was last used, and the packages that were asked for by name.
+func (s *Setup) readHistory() {
+	history := readText(filepath.Join(s.folder, "conda-meta", "history"))
+	for _, match := range historyTool().FindAllStringSubmatch(history, -1) {
+		s.condaTool = match[1]
+	}
+	for _, line := range historySpecs().FindAllStringSubmatch(history, -1) {
+		for _, spec := range quotedSpec().FindAllStringSubmatch(line[2], -1) {
+			key := trial.Key(inventory.Conda, spec[1])
+			if m, present := s.members[key]; present {
+				m.requested = line[1] != "remove"
+				s.members[key] = m
+			}
+		}
+	}
+}
+
+func (s *Setup) readSitePackages() {
+	folders := append(entries(filepath.Join(s.folder, "lib"), "python", ""), filepath.Join(s.folder, "Lib"))
+	seen := set{}
+	for _, folder := range folders {
+		site, err := filepath.EvalSymlinks(filepath.Join(folder, "site-packages"))
+		if err != nil || seen[site] {
+			continue
+		}
+		seen[site] = true
+		s.Python.FreeThreaded = s.Python.FreeThreaded || strings.HasSuffix(folder, "t")
+		for _, info := range entries(site, "", ".dist-info") {
+			s.readDistribution(info)
+		}
+	}
+}
+
+func (s *Setup) readDistribution(info string) {
+	m := member{Artifact: plan.Artifact{Kind: inventory.Pip}}
+	for line := range strings.Lines(readText(filepath.Join(info, "METADATA"))) {
+		if line == "\n" {
+			break
+		}
+		key, value, _ := strings.Cut(line, ":")
+		switch value = strings.TrimSpace(value); strings.ToLower(key) {
+		case "name":
+			m.Name = value
+		case "version":
+			m.Version = value
+		case "requires-dist":
+			m.Depends = append(m.Depends, value)
+		}
+	}
+	installer := strings.TrimSpace(readText(filepath.Join(info, "INSTALLER")))
+	// uv marks every package as requested.
+	m.requested = installer == "pip" && exists(info, "REQUESTED")
+	m.fixed = installer == "conda" || sourceOrigin().MatchString(readText(filepath.Join(info, "direct_url.json")))
+	if m.Name != "" {
+		s.add(m)
+	}
+}

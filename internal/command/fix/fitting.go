@@ -1,0 +1,358 @@
+package fix
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/archscan/archscan/internal/command/trial"
+	"github.com/archscan/archscan/internal/source/plan"
+	"github.com/archscan/archscan/internal/source/solver"
+	"github.com/archscan/archscan/internal/text/lazy"
+	"github.com/archscan/archscan/inventory"
+)
+
+// errBlocked means that a candidate fits only if a package that the user wanted, or one that needs it, moves too.
+var errBlocked = errors.New("other packages would have to move")
+
+// fitting works out what has to change for one candidate to take the place of a member.
+//
+// The solver is first asked for the candidate and for the roots that need it, and for nothing else: the rest of an
+// environment often holds packages that no solver would accept. Whatever it then moved without need is held at
+// its present version, and the roots above whatever it did have to move are added, until nothing is left to do.
+type fitting struct {
+	*search
+	subject   string
+	candidate member
+	// pins hold dependencies back, and loose lets roots move.
+	pins  []string
+	loose bool
+
+	// roots are asked for. held stay as they are, and free may move.
+	roots, held, free set
+}
+
+// mostRounds bounds the solves for one candidate. Each round holds, frees or adds at least one package.
+const mostRounds = 60
+
+func (s *search) fit(ctx context.Context, subject string, candidate member, pins []string, loose bool) (*fitting, *plan.Plan, error) {
+	f := &fitting{search: s, subject: subject, candidate: candidate, pins: pins, loose: loose, roots: set{}, held: set{}, free: set{}}
+	for _, pin := range pins {
+		f.free[trial.Key(candidate.Kind, trial.ParseSpec(pin).Name)] = true
+	}
+	for key := range s.now.below(subject) {
+		if s.failing[key] && !s.now.isRoot(key) {
+			f.free[key] = true
+		}
+	}
+	f.addRootsAbove(subject)
+	if s.setup.Form == Request {
+		f.addRootsAbove(s.now.keys()...)
+	}
+	for range mostRounds {
+		solution, err := s.Solve(ctx, f.request())
+		if solver.IsUnsatisfiable(err) {
+			if err := f.giveWay(ctx, err); err != nil {
+				return nil, nil, err
+			}
+			continue
+		}
+		if err != nil {
+			return nil, nil, err
+		}
+		if f.noteUnlisted(solution.Skipped) || f.hold(solution) || f.addRootsAbove(f.moved(solution)...) {
+			continue
+		}
+		if f.takeBack(ctx, solution) {
+			continue
+		}
+		return f, solution, f.check(solution)
+	}
+	return nil, nil, unsatisfiable("it would move more packages than can be followed")
+}
+
+// takeBack binds a root again that was freed in vain, and that the solver then moved. It reports whether there was one.
+func (f *fitting) takeBack(ctx context.Context, solution *plan.Plan) bool {
+	for _, key := range f.moved(solution) {
+		if !f.roots[key] || !f.free[key] {
+			continue
+		}
+		delete(f.free, key)
+		if _, err := f.Solve(ctx, f.request()); err == nil {
+			return true
+		}
+		f.free[key] = true
+	}
+	return false
+}
+
+func unsatisfiable(message string) error { return &solver.Error{Message: message, Unsatisfiable: true} }
+
+// stays reports whether the solver cannot be asked for a member, so that it is left as it is.
+func (f *fitting) stays(key string) bool {
+	return key != f.subject && (f.now.members[key].fixed || f.unlisted[key])
+}
+
+func (f *fitting) addRootsAbove(keys ...string) (added bool) {
+	for key := range f.now.above(keys...) {
+		underStaying := slices.ContainsFunc(f.now.neededBy[key], f.stays)
+		isAsked := f.now.isRoot(key) || underStaying
+		if isAsked && key != f.subject && f.now.members[key].Kind == f.candidate.Kind && !f.roots[key] {
+			f.roots[key], added = true, true
+		}
+	}
+	return added
+}
+
+// request is the question as it stands.
+func (f *fitting) request() *plan.Plan {
+	asked, limits := []string{f.candidate.pin()}, slices.Clone(f.pins)
+	for _, key := range f.roots.sorted() {
+		switch m := f.now.members[key]; {
+		case f.stays(key), key == condaPython:
+		case f.free[key]:
+			asked = append(asked, m.Name+trial.ParseSpec(m.line).Extras)
+		case f.setup.Form == Request && m.line != "":
+			asked = append(asked, m.line)
+		default:
+			asked = append(asked, m.pin())
+		}
+	}
+	for _, key := range f.held.sorted() {
+		if m := f.now.members[key]; !f.stays(key) && !f.roots[key] {
+			m.line = "" // A constraint has no extras.
+			limits = append(limits, m.pin())
+		}
+	}
+	if f.candidate.Kind == inventory.Conda {
+		return &plan.Plan{Conda: &plan.CondaRequest{Channels: f.setup.channels, Specs: append(asked, limits...)}}
+	}
+	return &plan.Plan{Pip: f.pipRequest(asked, limits)}
+}
+
+func (f *fitting) pipRequest(asked, limits []string) *plan.PipRequest {
+	request := f.setup.pip
+	request.Requirements, request.Without = nil, slices.Clone(request.Without)
+	for _, line := range asked {
+		name := trial.ParseSpec(line).Name
+		index := f.now.members[trial.Key(inventory.Pip, name)].index
+		request.Requirements = append(request.Requirements, plan.Requirement{Name: name, Line: line, Index: index})
+	}
+	request.Requirements[0].Index = f.candidate.index
+	request.Constraints = slices.Concat(request.Constraints, limits)
+	for _, key := range f.now.keys() {
+		m := f.now.members[key]
+		switch name := plan.PipName(m.Name); {
+		case m.Kind == inventory.Pip && f.stays(key):
+			request.Without = append(request.Without, m.Name)
+		case m.Kind == inventory.Conda && f.setup.Form != Installed && !f.now.has(trial.Key(inventory.Pip, name)):
+			request.Without = append(request.Without, name)
+		}
+	}
+	return &request
+}
+
+var packageName = lazy.Regexp(`\w[\w.-]*`)
+
+// giveWay lets go of what a failed solve complains about. It returns an error if there is nothing left to let go of.
+func (f *fitting) giveWay(ctx context.Context, failure error) error {
+	mentioned := set{}
+	for _, word := range packageName().FindAllString(failure.Error(), -1) {
+		mentioned[trial.Key(f.candidate.Kind, strings.TrimRight(word, "."))] = true
+	}
+	isBound := func(key string) bool { return !f.free[key] && !f.stays(key) && key != condaPython }
+	held, roots := keeping(f.held.sorted(), isBound), keeping(f.roots.sorted(), isBound)
+	isMentioned := func(key string) bool { return mentioned[key] }
+	missing, err := f.lookUp(ctx, keeping(slices.Concat(held, roots), isMentioned))
+	switch {
+	case err != nil || f.noteUnlisted(missing):
+		return err
+	case len(held) > 0:
+		f.release(preferring(held, isMentioned))
+		return nil
+	case len(roots) == 0:
+		return failure
+	}
+	alone := *f
+	alone.roots = nil
+	if _, err := f.Solve(ctx, alone.request()); err != nil {
+		return err
+	}
+	if !f.loose {
+		return errBlocked
+	}
+	// A message may name a package that is not at fault, and leave out the one that is. So roots go one at a time.
+	dependents := f.now.above(f.subject)
+	roots = preferring(roots, func(key string) bool { return !admits(f.now.needs[key][f.subject], f.candidate.Version) })
+	roots = preferring(preferring(roots, isMentioned), func(key string) bool { return dependents[key] })
+	f.release(roots[:1])
+	return nil
+}
+
+func keeping(keys []string, test func(string) bool) []string {
+	return slices.DeleteFunc(slices.Clone(keys), func(key string) bool { return !test(key) })
+}
+
+// preferring returns the keys that pass a test, or all of them if none does.
+func preferring(keys []string, test func(string) bool) []string {
+	if kept := keeping(keys, test); len(kept) > 0 {
+		return kept
+	}
+	return keys
+}
+
+func (f *fitting) release(keys []string) {
+	for _, key := range keys {
+		delete(f.held, key)
+		f.free[key] = true
+	}
+}
+
+// lookUp returns those of some members whose present version the index or the channels lack.
+func (f *fitting) lookUp(ctx context.Context, keys []string) ([]plan.Skipped, error) {
+	conda, pip := &plan.CondaRequest{}, f.setup.wheelsAlone()
+	for _, key := range keys {
+		if m := f.now.members[key]; !f.lookedUp[key] && m.URL == "" {
+			f.lookedUp[key] = true
+			pip.Requirements = append(pip.Requirements, plan.Requirement{Name: m.Name, Line: m.pin(), Index: m.index})
+			conda.Specs = append(conda.Specs, m.pin())
+		}
+	}
+	if f.candidate.Kind == inventory.Conda {
+		return f.lookUpBuilds(ctx, conda.Specs)
+	}
+	if len(pip.Requirements) == 0 {
+		return nil, nil
+	}
+	found, err := f.Solve(ctx, &plan.Plan{Pip: pip})
+	if err != nil {
+		return nil, err
+	}
+	return found.Skipped, nil
+}
+
+func (f *fitting) lookUpBuilds(ctx context.Context, specs []string) (missing []plan.Skipped, err error) {
+	for _, spec := range specs {
+		builds, err := f.Builds(ctx, f.setup.channels, spec, f.setup.Python.Version)
+		if err != nil && !solver.IsUnsatisfiable(err) {
+			return nil, err
+		}
+		if len(builds) == 0 {
+			missing = append(missing, plan.Skipped{Name: solver.CondaName(spec)})
+		}
+	}
+	return missing, nil
+}
+
+// noteUnlisted remembers the members that the solver cannot find, and reports whether that was news.
+func (f *fitting) noteUnlisted(missing []plan.Skipped) (news bool) {
+	for _, skipped := range missing {
+		key := trial.Key(f.candidate.Kind, skipped.Name)
+		if f.now.has(key) && key != f.subject && !f.stays(key) {
+			f.unlisted[key], news = true, true
+		}
+	}
+	return news
+}
+
+// moved lists the members, apart from the subject, that have another version or build in a solution.
+func (f *fitting) moved(solution *plan.Plan) (keys []string) {
+	for _, a := range solution.Artifacts {
+		key := keyOf(a)
+		if m, present := f.now.members[key]; present && key != f.subject && key != condaPython && !f.stays(key) && !m.isSame(a) {
+			keys = append(keys, key)
+		}
+	}
+	return keys
+}
+
+// hold keeps in place what a solution moved only because the solver likes the newest, and reports whether there was any.
+// A request has nothing installed to keep.
+func (f *fitting) hold(solution *plan.Plan) bool {
+	if f.setup.Form == Request {
+		return false
+	}
+	moved := f.moved(solution)
+	keep := set{}
+	for _, key := range moved {
+		if !f.free[key] && !f.held[key] {
+			keep[key] = true
+		}
+	}
+	for dropped := true; dropped && len(keep) > 0; {
+		mixed := newState(f.overlay(solution, keep))
+		dropped = false
+		for key := range keep {
+			refuses := func(dependent string) bool {
+				return !keep[dependent] && f.differs(mixed, dependent) && !mixed.suits(dependent, key)
+			}
+			lacks := func(needed string) bool { return f.differs(mixed, needed) && !mixed.suits(key, needed) }
+			if slices.ContainsFunc(mixed.neededBy[key], refuses) || slices.ContainsFunc(slices.Collect(maps.Keys(mixed.needs[key])), lacks) {
+				delete(keep, key)
+				dropped = true
+			}
+		}
+	}
+	maps.Copy(f.held, keep)
+	return len(keep) > 0
+}
+
+// differs reports whether a later state has a package that is new, or of another version.
+func (s *search) differs(later *state, key string) bool {
+	before, present := s.now.members[key]
+	return later.has(key) && (!present || !before.isSame(later.members[key].Artifact))
+}
+
+// overlay returns the members with a solution laid over them, except for those to keep.
+func (f *fitting) overlay(solution *plan.Plan, keep set) map[string]member {
+	members := maps.Clone(f.now.members)
+	delete(members, f.subject)
+	for _, a := range solution.Artifacts {
+		key := keyOf(a)
+		before, present := members[key]
+		switch {
+		case key == keyOf(f.candidate.Artifact):
+			candidate := f.candidate
+			candidate.Artifact = a
+			members[key] = candidate
+		case !present || !keep[key] && !f.stays(key) && key != condaPython && !before.isSame(a):
+			before.Artifact, before.files, before.incomplete = a, nil, false
+			members[key] = before
+		}
+	}
+	return members
+}
+
+// check applies the conditions that the solver could not see.
+func (f *fitting) check(solution *plan.Plan) error {
+	if _, found := solution.Find(f.candidate.Name); !found {
+		return unsatisfiable("the solver found no wheel for it")
+	}
+	after := newState(f.overlay(solution, nil))
+	for _, key := range after.keys() {
+		for _, needed := range slices.Sorted(maps.Keys(after.needs[key])) {
+			unseen := f.stays(key) && f.differs(after, needed) || f.stays(needed) && f.differs(after, key)
+			if unseen && !after.suits(key, needed) {
+				return f.objection(after, key, needed)
+			}
+		}
+	}
+	dependents := f.now.above(f.subject)
+	if !f.loose && slices.ContainsFunc(f.moved(solution), func(key string) bool { return dependents[key] }) {
+		return errBlocked
+	}
+	return nil
+}
+
+func (f *fitting) objection(after *state, key, needed string) error {
+	spec := after.needs[key][needed][0]
+	staying := after.members[key]
+	if !f.stays(key) {
+		staying = after.members[needed]
+	}
+	return unsatisfiable(strings.Join([]string{
+		after.members[key].Name, "needs", spec.Name + spec.Range + ", and", staying.Label(), "cannot be replaced from here",
+	}, " "))
+}

@@ -1,0 +1,169 @@
+// Package fix looks for the smallest change that makes an environment, a project or a plan run on given GPUs.
+// It changes nothing, and offers only what it has solved, read in full and judged.
+package fix
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/archscan/archscan/arch"
+	"github.com/archscan/archscan/internal/command"
+	"github.com/archscan/archscan/internal/command/trial"
+	"github.com/archscan/archscan/internal/source"
+	"github.com/archscan/archscan/internal/source/remote"
+	"github.com/archscan/archscan/internal/text/words"
+	"github.com/archscan/archscan/inventory"
+	"github.com/archscan/archscan/verdict"
+)
+
+// Result is a remedy, or the reason why there is none.
+type Result struct {
+	Schema  int           `json:"schema"`
+	Targets []arch.Target `json:"targets"`
+	Name    string        `json:"name"`
+	// Install has the commands that make Changes, in order. Both are empty unless they mend everything.
+	Install []string `json:"install"`
+	Changes []Change `json:"changes"`
+	// Drivers has a driver for each target that fails, if that alone would mend everything.
+	Drivers []DriverChange `json:"drivers,omitempty"`
+	// Complete is false if something could not be assessed, or if a limit ended a search that found nothing.
+	Complete   bool                `json:"complete"`
+	Stopped    string              `json:"stopped,omitempty"`
+	Problems   []inventory.Problem `json:"problems,omitempty"`
+	Downloaded int64               `json:"downloaded_bytes"`
+
+	Form Form `json:"-"`
+	// File is the request or listing in which Edits keep the change.
+	File  string `json:"-"`
+	Edits []Edit `json:"-"`
+	// Faults is what fails today, Unmended what nothing was found for, and Doubts the verdicts that are unknown.
+	Faults, Unmended, Doubts []trial.VerdictOn `json:"-"`
+	// Warnings are the findings below the threshold that remain afterwards.
+	Warnings []trial.VerdictOn `json:"-"`
+	Tried    []Try             `json:"-"`
+	// Unserved indexes the targets whose driver does not support the GPU at all, so that no package can help.
+	Unserved []int `json:"-"`
+}
+
+// Try is a candidate and what became of it.
+type Try struct {
+	Name string
+	trial.Attempt
+}
+
+// ExitCode is 0 if the input runs as it is or once Install has run, 1 if no change of packages would do, and 2 in doubt.
+func (r *Result) ExitCode() int {
+	return command.ExitCode(len(r.Unmended) > 0 && r.Complete, !r.Complete)
+}
+
+// Diagnose judges an inventory as it is. If the result has Faults, Mend completes it.
+func Diagnose(rules trial.Rules, inv *inventory.Inventory) *Result {
+	r := &Result{Schema: inventory.Schema, Targets: rules.Targets, Install: []string{}, Changes: []Change{}}
+	if len(inv.Sources) > 0 {
+		r.Name = inv.Sources[0].Name
+	}
+	r.Faults, r.Warnings, r.Doubts = assess(rules, inv)
+	for _, problem := range verdict.Judge(inv, nil, rules.Policy).Problems {
+		if problem.Waived == "" {
+			r.Problems = append(r.Problems, problem.Problem)
+		}
+	}
+	r.Complete = len(r.Problems)+len(r.Doubts) == 0
+	r.Drivers = driversFor(rules, inv, r.Faults)
+	return r
+}
+
+// assess sorts the verdicts that are not native, of the packages that count.
+func assess(rules trial.Rules, inv *inventory.Inventory) (faults, warnings, doubts []trial.VerdictOn) {
+	for _, pkg := range verdict.Judge(inv, rules.Targets, verdict.Policy{}).Packages {
+		for target, judged := range pkg.Verdicts {
+			switch on := (trial.VerdictOn{Package: pkg, Target: target}); {
+			case judged.Status == verdict.Native || rules.Ignores(pkg.Name):
+			case rules.RulesOut(judged):
+				faults = append(faults, on)
+			case judged.Status == verdict.Unknown:
+				doubts = append(doubts, on)
+			default:
+				warnings = append(warnings, on)
+			}
+		}
+	}
+	return faults, warnings, doubts
+}
+
+func faultKey(on trial.VerdictOn) string { return trial.Key(on.Package.Kind, on.Package.Name) }
+
+// Mend searches for the change of packages that removes a diagnosis's faults.
+func (r *Result) Mend(ctx context.Context, rules trial.Rules, setup *Setup, online *source.Online) {
+	r.Name, r.Form, r.File = setup.Name, setup.Form, setup.file
+	if r.Unserved = unserved(rules.Targets, r.Faults); len(r.Unserved) > 0 {
+		r.Unmended = r.Faults
+		return
+	}
+	before := newState(setup.members)
+	s := &search{Trier: trial.New(rules, online), setup: setup, now: before, failing: set{}, unlisted: set{}, lookedUp: set{}}
+	isStray := func(on trial.VerdictOn) bool {
+		return on.Package.Source != setup.Name || on.Package.Outside || !before.has(faultKey(on))
+	}
+	for _, fault := range r.Faults {
+		if isStray(fault) {
+			r.Unmended = append(r.Unmended, fault)
+		} else {
+			s.noteFault(fault)
+		}
+	}
+	err := s.mendAll(ctx)
+	r.Tried, r.Downloaded = s.tried, s.Downloaded()
+	faults, warnings, doubts := assess(rules, s.now.inventory(setup.Name))
+	if r.Unmended = append(r.Unmended, faults...); len(r.Unmended) > 0 {
+		r.endWithout(s, err)
+		return
+	}
+	r.Warnings = slices.Concat(slices.DeleteFunc(r.Warnings, func(on trial.VerdictOn) bool { return !isStray(on) }), warnings)
+	r.Doubts = slices.Concat(slices.DeleteFunc(r.Doubts, func(on trial.VerdictOn) bool { return !isStray(on) }), doubts)
+	r.Complete = len(r.Problems)+len(r.Doubts) == 0
+	r.Changes = changesBetween(before, s.now)
+	commands := commander{Setup: setup, solver: online.Solver, before: before, after: s.now, oldestGPU: online.Selection.Capability}
+	r.Install, r.Edits = commands.all(), commands.edits()
+}
+
+// endWithout says how certain it is that there is no remedy.
+func (r *Result) endWithout(s *search, err error) {
+	switch {
+	case err != nil:
+		r.Stopped = remote.OneLine(err.Error())
+	case s.limited:
+		r.Stopped = fmt.Sprintf("reached the limit of %s; raise it with --limit", words.Count(s.MaxVersions, "version"))
+	}
+	r.Complete = r.Stopped == "" && !slices.ContainsFunc(r.Tried, func(t Try) bool { return t.Outcome == trial.NotAssessed })
+}
+
+func (s *search) noteFault(fault trial.VerdictOn) {
+	s.failing[faultKey(fault)] = true
+	s.NoteFailure(fault.Package.Name, fault.Package.Version)
+	if trial.HasCode(fault.Package.Package) {
+		s.NoteCode(fault.Package.Name)
+	}
+}
+
+// mendAll goes on after a package that cannot be mended, so that the report can say which ones are the obstacle.
+func (s *search) mendAll(ctx context.Context) error {
+	hopeless := set{}
+	for culprit := s.nextCulprit(hopeless); culprit != ""; culprit = s.nextCulprit(hopeless) {
+		later, err := s.mend(ctx, culprit)
+		if err != nil {
+			return err
+		}
+		if later == nil {
+			// What it needs was part of each of its trials.
+			maps.Copy(hopeless, s.now.below(culprit))
+			continue
+		}
+		hopeless[culprit] = true // This ends the loop even if a step should bring a fault back.
+		maps.DeleteFunc(s.failing, func(key string, _ bool) bool { return !later.has(key) || s.differs(later, key) })
+		s.now = later
+	}
+	return nil
+}

@@ -1,0 +1,129 @@
+package fix
+
+import (
+	"context"
+	"maps"
+	"slices"
+
+	"github.com/archscan/archscan/internal/command/trial"
+	"github.com/archscan/archscan/internal/source/plan"
+	"github.com/archscan/archscan/internal/source/solver"
+	"github.com/archscan/archscan/inventory"
+)
+
+// after returns the state that a solution leads to.
+func (f *fitting) after(solution *plan.Plan) *state {
+	laid := newState(f.overlay(solution, nil))
+	seeds := []string{keyOf(f.candidate.Artifact), condaPython}
+	wanted := f.now.below(slices.DeleteFunc(f.now.keys(), func(key string) bool { return !f.now.isRoot(key) })...)
+	for _, key := range f.now.keys() {
+		if f.now.isRoot(key) || !wanted[key] {
+			seeds = append(seeds, key)
+		}
+	}
+	// A conda solution also has what was only pinned, so there the dependencies decide.
+	if f.candidate.Kind == inventory.Pip {
+		for _, a := range solution.Artifacts {
+			seeds = append(seeds, keyOf(a))
+		}
+	}
+	needed := laid.below(seeds...)
+	members, orphans := maps.Clone(laid.members), set{}
+	for key := range members {
+		if !needed[key] {
+			orphans[key] = true
+		}
+	}
+	for key := range f.removable(laid, orphans) {
+		delete(members, key)
+	}
+	return newState(members)
+}
+
+// removable picks the orphans that have to go. pip leaves the others in an environment, and the user may import them.
+func (f *fitting) removable(laid *state, orphans set) set {
+	if f.setup.Form != Installed || f.candidate.Kind == inventory.Conda {
+		return orphans
+	}
+	var harmful []string
+	for key := range orphans {
+		// Siblings install the same files.
+		isAdded := func(name string) bool { return f.differs(laid, trial.Key(inventory.Pip, name)) }
+		lacks := func(needed string) bool { return needed == f.subject && !laid.has(needed) || !laid.suits(key, needed) }
+		collides := slices.ContainsFunc(f.Siblings(laid.members[key].Name), isAdded)
+		if f.failing[key] || collides || slices.ContainsFunc(slices.Collect(maps.Keys(laid.needs[key])), lacks) {
+			harmful = append(harmful, key)
+		}
+	}
+	going := laid.above(harmful...)
+	maps.DeleteFunc(going, func(key string, _ bool) bool { return !orphans[key] })
+	return going
+}
+
+// candidateIn describes a later state for a trial. What changed counts, and so does all that the candidate needs.
+func (f *fitting) candidateIn(later *state, solution *plan.Plan) trial.Candidate {
+	c := trial.Candidate{Name: f.candidate.Name, Plan: &plan.Plan{}, Known: map[string]inventory.Package{}, Aside: map[string]bool{}}
+	neededBefore, neededAfter := f.now.below(f.subject), later.below(keyOf(f.candidate.Artifact))
+	for _, key := range later.keys() {
+		m := later.members[key]
+		// The candidate goes first, so that it is the one that its name finds.
+		c.Plan.Artifacts = append(c.Plan.Artifacts, m.Artifact)
+		if last := len(c.Plan.Artifacts) - 1; key == keyOf(f.candidate.Artifact) {
+			c.Plan.Artifacts[0], c.Plan.Artifacts[last] = c.Plan.Artifacts[last], c.Plan.Artifacts[0]
+		}
+		if !f.differs(later, key) {
+			c.Known[key], c.Aside[key] = later.asPackage(key), !neededBefore[key] && !neededAfter[key]
+		}
+	}
+	for _, skipped := range solution.Skipped {
+		if !f.now.has(trial.Key(f.candidate.Kind, skipped.Name)) {
+			c.Plan.Skipped = append(c.Plan.Skipped, skipped)
+		}
+	}
+	return c
+}
+
+// settle completes a state that has passed its trial: it adds what the scans found, and marks what the command must name.
+func (f *fitting) settle(ctx context.Context, later *state, solution *plan.Plan) (*state, error) {
+	members, dependents := maps.Clone(later.members), f.now.above(f.subject)
+	for _, key := range later.keys() {
+		m := members[key]
+		pinned := slices.ContainsFunc(f.pins, func(pin string) bool { return trial.SameName(trial.ParseSpec(pin).Name, m.Name) })
+		if !f.differs(later, key) && !pinned {
+			continue
+		}
+		if f.differs(later, key) {
+			m.learn(f.Scanned(m.Artifact))
+		}
+		matters := len(m.files) > 0 || f.now.has(key) && f.setup.Form != Request
+		// An installer moves what a package needs, but not what needs it.
+		m.named = m.named || pinned || f.roots[key] || dependents[key] && f.setup.Form != Request
+		if !m.named && matters {
+			implied, err := f.isImplied(ctx, later, solution, m)
+			if err != nil {
+				return nil, err
+			}
+			m.named = !implied
+		}
+		if m.named && f.setup.Form == Request {
+			m.requested, m.line = true, m.pin()
+		}
+		members[key] = m
+	}
+	return newState(members), nil
+}
+
+// isImplied reports whether the rest of a solution allows no other version of a member. uv's answers do not
+// say what a package requires, so then the solver is asked.
+func (f *fitting) isImplied(ctx context.Context, later *state, solution *plan.Plan, m member) (bool, error) {
+	if m.Kind == inventory.Conda || hasDependencies(solution.Artifacts) {
+		return later.isPinned(keyOf(m.Artifact)), nil
+	}
+	request := f.request()
+	request.Pip.Constraints = append(request.Pip.Constraints, m.Name+"!="+m.Version)
+	other, err := f.Solve(ctx, request)
+	if solver.IsUnsatisfiable(err) {
+		return true, nil
+	}
+	return err == nil && len(other.Skipped) > len(solution.Skipped), err
+}

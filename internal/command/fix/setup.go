@@ -1,0 +1,290 @@
+package fix
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/archscan/archscan/arch"
+	"github.com/archscan/archscan/internal/command/trial"
+	"github.com/archscan/archscan/internal/source"
+	"github.com/archscan/archscan/internal/source/plan"
+	"github.com/archscan/archscan/internal/text/hinted"
+	"github.com/archscan/archscan/internal/text/lazy"
+	"github.com/archscan/archscan/inventory"
+)
+
+// Form says how a set of packages is kept, and so how it is changed.
+type Form string
+
+// The forms.
+const (
+	// Installed is a venv or a conda environment on this machine.
+	Installed Form = "environment"
+	// Project has a lock file that uv, pixi or poetry keeps.
+	Project Form = "project"
+	// Request leaves versions to a solver: specs, a requirements file or an environment.yml.
+	Request Form = "request"
+	// Listing names every version, as `pip freeze`, `conda list` and the other lock files do.
+	Listing Form = "listing"
+)
+
+// Input names what is to be mended: a path, or specs.
+type Input struct {
+	// Path is empty for specs, and for an environment that the scan found by itself.
+	Path       string
+	Pip, Conda []string
+	// Elsewhere means that the GPUs are not this machine's.
+	Elsewhere bool
+}
+
+// Setup is what is to be mended.
+type Setup struct {
+	Name string
+	Form Form
+	// Python and Platform are what replacements must be built for, or zero.
+	Python   plan.Python
+	Platform plan.Platform
+
+	elsewhere bool
+	members   map[string]member
+	// folder is that of the environment or the project, and file that of a request or a listing. Either may be "".
+	folder, file string
+	// pipTool and condaTool are the programs that made it, where that is known. projectTool keeps a Project.
+	pipTool, condaTool, projectTool string
+	channels                        []string
+	// pip has the options and constraints that every solve for wheels takes.
+	pip plan.PipRequest
+}
+
+// Read learns the rest of what a scan has found: the packages without GPU code, and who installed them.
+func Read(ctx context.Context, session *source.Session, input Input, inv *inventory.Inventory) (*Setup, error) {
+	main, err := mainSource(inv, input.Path)
+	if err != nil {
+		return nil, err
+	}
+	s := &Setup{Name: main.Name, Form: Listing, elsewhere: input.Elsewhere, members: map[string]member{}}
+	switch {
+	case main.Kind == inventory.Plan:
+		err = s.readPlan(ctx, session, input)
+	case isEnvironment(main.Name):
+		err = s.readEnvironment(main.Name)
+	}
+	if err != nil {
+		return nil, err
+	}
+	for _, pkg := range inv.Packages {
+		if pkg.Source == main.Name && pkg.Kind != inventory.Unowned && !pkg.Outside {
+			s.addCode(pkg)
+		}
+	}
+	if python, has := s.members[condaPython]; has {
+		s.Python.Version, _ = arch.ParseVersion(python.Version)
+	}
+	return s, nil
+}
+
+const condaPython = "conda python"
+
+// mainSource leaves out the places from which an environment also imports.
+func mainSource(inv *inventory.Inventory, path string) (inventory.Source, error) {
+	if len(inv.Sources) == 1 {
+		return inv.Sources[0], nil
+	}
+	for _, s := range inv.Sources {
+		if s.Name == path && isEnvironment(path) {
+			return s, nil
+		}
+	}
+	var environments []inventory.Source
+	var names []string
+	for _, s := range inv.Sources {
+		if s.Kind != inventory.Folder && s.Kind != inventory.Image {
+			environments, names = append(environments, s), append(names, s.Name)
+		}
+	}
+	if len(environments) != 1 {
+		return inventory.Source{}, hinted.New("fix takes one environment, project or plan at a time",
+			"name one of these: "+strings.Join(names[:min(len(names), 5)], ", "))
+	}
+	return environments[0], nil
+}
+
+func exists(parts ...string) bool {
+	_, err := os.Stat(filepath.Join(parts...))
+	return err == nil
+}
+
+func isEnvironment(folder string) bool {
+	return exists(folder, "conda-meta") || exists(folder, "pyvenv.cfg")
+}
+
+// plainLabel admits only a name, a version and a build that no tool can take for an option or a second spec.
+var plainLabel = lazy.Regexp(`^\w[\w.+-]* \w[\w.+!-]*( [\w.+]+)?$`)
+
+func (s *Setup) add(m member) {
+	m.fixed = m.fixed || !plainLabel().MatchString(m.Label())
+	s.members[keyOf(m.Artifact)] = m
+}
+
+func (s *Setup) addCode(pkg inventory.Package) {
+	m := s.members[trial.Key(pkg.Kind, pkg.Name)]
+	if m.Version != pkg.Version {
+		m.Artifact = plan.Artifact{Kind: pkg.Kind, Name: pkg.Name, Version: pkg.Version, Build: pkg.Build, Depends: pkg.Depends}
+	}
+	m.files, m.incomplete = pkg.Files, pkg.Incomplete
+	s.add(m)
+}
+
+func (s *Setup) readPlan(ctx context.Context, session *source.Session, input Input) error {
+	online, err := session.Online()
+	if err != nil {
+		return err
+	}
+	asked, text, err := s.parsePlan(session, input, online.Selection)
+	if errors.Is(err, plan.ErrUnknown) {
+		return nil // It is a saved inventory, which knows only the packages with GPU code.
+	}
+	if err != nil {
+		return err
+	}
+	solved, err := online.Solver.Resolve(ctx, asked)
+	if err != nil {
+		return err
+	}
+	s.addArtifacts(ctx, online, solved.Artifacts)
+	s.Python, s.Platform = asked.Python, asked.Platform
+	s.readRequests(asked)
+	s.readProject(text)
+	return nil
+}
+
+func (s *Setup) parsePlan(session *source.Session, input Input, selection plan.Selection) (*plan.Plan, string, error) {
+	switch {
+	case input.Path == "":
+		p, err := plan.FromSpecs(input.Pip, input.Conda, selection)
+		return p, "", err
+	case input.Path == "-":
+		return session.PlanOf("-", selection)
+	}
+	// Of a project's folder, the scan names the file that it took.
+	s.file = s.Name
+	if !exists(s.file) {
+		return nil, "", plan.ErrUnknown
+	}
+	return session.PlanOf(s.file, selection)
+}
+
+// addArtifacts takes the dependencies from the packages themselves if the plan has none. The scan left them in the cache.
+func (s *Setup) addArtifacts(ctx context.Context, online *source.Online, artifacts []plan.Artifact) {
+	members := make([]member, len(artifacts))
+	for i, a := range artifacts {
+		members[i].Artifact = a
+	}
+	if !hasDependencies(artifacts) && len(artifacts) > 1 {
+		for i, scanned := range online.Reader.Artifacts(ctx, artifacts) {
+			members[i].learn(scanned)
+		}
+	}
+	var addresses []string
+	for _, m := range members {
+		s.add(m)
+		if m.Kind == inventory.Conda {
+			addresses = append(addresses, channelOf(m.URL))
+		}
+	}
+	s.channels = orderChannels(addresses)
+}
+
+func hasDependencies(artifacts []plan.Artifact) bool {
+	return slices.ContainsFunc(artifacts, func(a plan.Artifact) bool { return len(a.Depends) > 0 })
+}
+
+// channelOf drops the platform and the file from a conda package's address.
+func channelOf(address string) string {
+	parts := strings.Split(address, "/")
+	return strings.Join(parts[:max(len(parts)-2, 0)], "/")
+}
+
+// orderChannels takes each package's channel, and puts the channels that gave few packages first, as users do.
+// The result asks for no others, so that a fix comes from where the rest did.
+func orderChannels(ofPackages []string) []string {
+	counts := map[string]int{}
+	for _, channel := range ofPackages {
+		if channel != "" {
+			counts[channel]++
+		}
+	}
+	if len(counts) == 0 {
+		return nil
+	}
+	channels := slices.SortedFunc(maps.Keys(counts), func(a, b string) int {
+		return cmp.Or(cmp.Compare(counts[a], counts[b]), cmp.Compare(a, b))
+	})
+	return append(channels, "nodefaults")
+}
+
+// readRequests notes what the user asked for, unless the plan is a list of all that is installed.
+func (s *Setup) readRequests(asked *plan.Plan) {
+	lines := map[string]string{}
+	if asked.Pip != nil {
+		s.pip = *asked.Pip
+		s.pip.Requirements, s.pip.NoDeps, s.pip.MayBeFrozen = nil, false, false
+		for _, requirement := range asked.Pip.Requirements {
+			s.setIndex(requirement.Name, requirement.Index)
+		}
+	}
+	if asked.Pip != nil && !asked.Pip.NoDeps {
+		for _, requirement := range asked.Pip.Requirements {
+			lines[trial.Key(inventory.Pip, requirement.Name)] = requirement.Line
+		}
+	}
+	if asked.Conda != nil && len(asked.Conda.Specs) > 0 {
+		s.channels = asked.Conda.Channels
+		for _, spec := range asked.Conda.Specs {
+			lines[trial.Key(inventory.Conda, plan.CondaName(spec))] = spec
+		}
+	}
+	if len(lines) == 0 || s.file != "" && s.isFrozen(lines) {
+		return
+	}
+	s.Form = Request
+	for key, line := range lines {
+		if m, present := s.members[key]; present {
+			m.requested, m.line = true, line
+			m.fixed = m.fixed || strings.Contains(line, " @ ")
+			s.members[key] = m
+		}
+	}
+}
+
+// isFrozen recognises `pip freeze` and `conda env export`, which pin the dependencies along with what was wanted.
+func (s *Setup) isFrozen(lines map[string]string) bool {
+	all := newState(s.members)
+	for key, m := range s.members {
+		if !strings.Contains(lines[key], "="+m.Version) || strings.ContainsAny(trial.ParseSpec(lines[key]).Range, "<>~!") {
+			return false
+		}
+	}
+	return slices.ContainsFunc(all.keys(), func(key string) bool { return !all.isRoot(key) })
+}
+
+func (s *Setup) setIndex(name, index string) {
+	key := trial.Key(inventory.Pip, name)
+	if m, present := s.members[key]; present {
+		m.index = index
+		s.members[key] = m
+	}
+}
+
+// wheelsAlone asks for the wheels of some requirements, without their dependencies.
+func (s *Setup) wheelsAlone(requirements ...plan.Requirement) *plan.PipRequest {
+	return &plan.PipRequest{
+		Options: s.pip.Options, Indexes: s.pip.Indexes, UVSettings: s.pip.UVSettings, NoDeps: true, Requirements: requirements,
+	}
+}

@@ -1,0 +1,203 @@
+package fix
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/archscan/archscan/internal/command/trial"
+	"github.com/archscan/archscan/internal/source/plan"
+	"github.com/archscan/archscan/internal/source/remote"
+	"github.com/archscan/archscan/internal/text/lazy"
+	"github.com/archscan/archscan/inventory"
+)
+
+// member is one package of an environment or a plan.
+type member struct {
+	plan.Artifact
+	// files are those with GPU code, and incomplete is set if one could not be read.
+	files      []inventory.File
+	incomplete bool
+	// requested marks one that the user asked for. line is how, where a request says so.
+	requested bool
+	line      string
+	// index is the only one that a wheel of it may come from, or "".
+	index string
+	// fixed marks one that no command of this kind can replace: a source tree, or what conda installed as pip sees it.
+	fixed bool
+	// named marks one that the printed command has to name, since nothing else leads the tool to this version.
+	named bool
+	// replaces is the name of the sibling whose place it took.
+	replaces string
+}
+
+func keyOf(a plan.Artifact) string { return trial.Key(a.Kind, a.Name) }
+
+func (m member) isSame(a plan.Artifact) bool { return m.Version == a.Version && m.Build == a.Build }
+
+// pin is the spec of exactly this version and build.
+func (m member) pin() string {
+	if m.Kind == inventory.Conda {
+		return strings.TrimSuffix(m.Name+"="+m.Version+"="+m.Build, "=")
+	}
+	return m.Name + trial.ParseSpec(m.line).Extras + "==" + m.Version
+}
+
+// set holds the keys of members.
+type set map[string]bool
+
+func (s set) sorted() []string { return slices.Sorted(maps.Keys(s)) }
+
+// state is a set of packages, with who needs whom.
+type state struct {
+	members map[string]member
+	// needs has each member's requirements by the key of the package that they name, present or not.
+	needs    map[string]map[string][]trial.Spec
+	neededBy map[string][]string
+}
+
+var extraMarker = lazy.Regexp(`extra\s*==\s*["']([\w.-]+)["']`)
+
+func newState(members map[string]member) *state {
+	s := &state{members: members, needs: map[string]map[string][]trial.Spec{}, neededBy: map[string][]string{}}
+	// A part is a member's own requirements, or those of one of its extras.
+	type part struct{ key, extra string }
+	specs, seen := map[part][]trial.Spec{}, map[part]bool{}
+	var queue []part
+	want := func(key, extras string) {
+		for _, extra := range append(strings.Split(strings.Trim(extras, "[]"), ","), "") {
+			if p := (part{key, inventory.NormalName(strings.TrimSpace(extra))}); !seen[p] {
+				seen[p], queue = true, append(queue, p)
+			}
+		}
+	}
+	for _, key := range slices.Sorted(maps.Keys(members)) {
+		s.needs[key] = map[string][]trial.Spec{}
+		want(key, trial.ParseSpec(members[key].line).Extras)
+		for _, line := range members[key].Depends {
+			spec := trial.ParseSpec(line)
+			extras := extraMarker().FindAllStringSubmatch(spec.Marker, -1)
+			if len(extras) == 0 {
+				specs[part{key, ""}] = append(specs[part{key, ""}], spec)
+			}
+			for _, extra := range extras {
+				p := part{key, inventory.NormalName(extra[1])}
+				specs[p] = append(specs[p], spec)
+			}
+		}
+	}
+	for ; len(queue) > 0; queue = queue[1:] {
+		key := queue[0].key
+		for _, spec := range specs[queue[0]] {
+			needed := trial.Key(members[key].Kind, spec.Name)
+			want(needed, spec.Extras)
+			if needed == key {
+				continue
+			}
+			if len(s.needs[key][needed]) == 0 {
+				s.neededBy[needed] = append(s.neededBy[needed], key)
+			}
+			s.needs[key][needed] = append(s.needs[key][needed], spec)
+		}
+	}
+	return s
+}
+
+func (s *state) keys() []string { return slices.Sorted(maps.Keys(s.members)) }
+
+func (s *state) has(key string) bool {
+	_, present := s.members[key]
+	return present
+}
+
+// isRoot reports whether a member is there for its own sake.
+func (s *state) isRoot(key string) bool { return s.members[key].requested || len(s.neededBy[key]) == 0 }
+
+// above returns some members and all that need them. below returns them and all that they need.
+func (s *state) above(keys ...string) set {
+	return s.reach(keys, func(key string) []string { return s.neededBy[key] })
+}
+
+func (s *state) below(keys ...string) set {
+	return s.reach(keys, func(key string) []string { return slices.Collect(maps.Keys(s.needs[key])) })
+}
+
+func (s *state) reach(start []string, next func(key string) []string) set {
+	reached := set{}
+	for queue := slices.Clone(start); len(queue) > 0; queue = queue[1:] {
+		if key := queue[0]; s.has(key) && !reached[key] {
+			reached[key], queue = true, append(queue, next(key)...)
+		}
+	}
+	return reached
+}
+
+// admits reports whether one member's requirements on a package allow a version. Markers are not
+// evaluated: of the requirements that have one, any will do.
+func admits(specs []trial.Spec, version string) bool {
+	var marked, markedAdmits bool
+	for _, spec := range specs {
+		switch {
+		case spec.Marker != "":
+			marked, markedAdmits = true, markedAdmits || spec.Admits(version)
+		case !spec.Admits(version):
+			return false
+		}
+	}
+	return !marked || markedAdmits
+}
+
+// suits reports whether a member accepts the version of another that is present.
+func (s *state) suits(dependent, needed string) bool {
+	return !s.has(needed) || admits(s.needs[dependent][needed], s.members[needed].Version)
+}
+
+// isPinned reports whether another member needs exactly one version of this one.
+func (s *state) isPinned(key string) bool {
+	return slices.ContainsFunc(s.neededBy[key], func(dependent string) bool {
+		return slices.ContainsFunc(s.needs[dependent][key], trial.Spec.IsExact)
+	})
+}
+
+// asPackage gives a member the form that a scan would.
+func (s *state) asPackage(key string) inventory.Package {
+	m := s.members[key]
+	pkg := inventory.Package{
+		Name: m.Name, Version: m.Version, Build: m.Build, Kind: m.Kind, Files: slices.Clone(m.files), Incomplete: m.incomplete,
+	}
+	for _, needed := range slices.Sorted(maps.Keys(s.needs[key])) {
+		pkg.Depends = append(pkg.Depends, s.needs[key][needed][0].Name)
+	}
+	return pkg
+}
+
+// inventory is what a scan would find once the state is installed.
+func (s *state) inventory(name string) *inventory.Inventory {
+	inv := new(inventory.Inventory)
+	for _, key := range s.keys() {
+		inv.Packages = append(inv.Packages, s.asPackage(key))
+	}
+	inv.AsSource(inventory.Source{Name: name, Kind: inventory.Plan})
+	inv.Finish()
+	return inv
+}
+
+// learn takes a member's GPU code from its scan, and its dependencies too if the plan did not give them.
+func (m *member) learn(scanned remote.Result) {
+	if len(scanned.Packages) == 0 {
+		return
+	}
+	pkg := scanned.Packages[0]
+	m.files, m.incomplete = pkg.Files, pkg.Incomplete
+	if len(m.Depends) > 0 {
+		return
+	}
+	for _, name := range pkg.Depends {
+		m.Depends = append(m.Depends, name+"["+strings.Join(pkg.Wants[name], ",")+"]")
+	}
+	for _, extra := range slices.Sorted(maps.Keys(pkg.Extras)) {
+		for _, name := range pkg.Extras[extra] {
+			m.Depends = append(m.Depends, name+"; extra == '"+extra+"'")
+		}
+	}
+}

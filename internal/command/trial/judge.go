@@ -1,0 +1,240 @@
+package trial
+
+import (
+	"context"
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/archscan/archscan/arch"
+	"github.com/archscan/archscan/internal/nvlib"
+	"github.com/archscan/archscan/internal/source/plan"
+	"github.com/archscan/archscan/internal/source/remote"
+	"github.com/archscan/archscan/internal/text/words"
+	"github.com/archscan/archscan/inventory"
+	"github.com/archscan/archscan/verdict"
+)
+
+// Candidate is a solved plan that is tried for the sake of one of its packages.
+type Candidate struct {
+	Plan *plan.Plan
+	Name string
+	// Known has the packages of the plan that need no reading, by their Key.
+	Known map[string]inventory.Package
+	// Aside names, in the same way, the packages whose faults are not this candidate's.
+	Aside map[string]bool
+	// Whole rules out a package that runs only in part.
+	Whole bool
+}
+
+// Key tells a package from the others of a plan.
+func Key(kind inventory.PackageKind, name string) string {
+	if kind == inventory.Conda {
+		return "conda " + strings.ToLower(name) // Here a_b and a-b are two packages.
+	}
+	return string(kind) + " " + inventory.NormalName(name)
+}
+
+// judging is the state of one call of Try.
+type judging struct {
+	*Trier
+	Candidate
+	root    plan.Artifact
+	attempt Attempt
+}
+
+// Try scans a plan until something fails. One failure settles it, while a pass needs every package.
+func (t *Trier) Try(ctx context.Context, c Candidate) (Attempt, error) {
+	root, _ := c.Plan.Find(c.Name)
+	j := &judging{Trier: t, Candidate: c, root: root, attempt: Attempt{Version: root.Version, Build: root.Build}}
+	err := j.run(ctx)
+	return j.attempt, err
+}
+
+func (j *judging) run(ctx context.Context) error {
+	if IsCPUBuild(j.root) {
+		j.attempt.Outcome, j.attempt.Cause = NoGPUCode, CPUBuild
+		return nil
+	}
+	verdicts := j.verdicts()
+	j.attempt.CUDA = j.plannedCUDA()
+	doomed := !j.attempt.CUDA.IsZero() && j.isTooNew(j.attempt.CUDA.Major)
+	if doomed && !j.ReadAll {
+		j.attempt.Outcome, j.attempt.Cause = PassedOver, UnsuitedCUDA
+		return nil
+	}
+	for _, batch := range j.batches(ctx, doomed) {
+		if j.findFailure(verdicts) {
+			return nil
+		}
+		if j.Downloaded()+batch.cost > j.MaxBytes {
+			return Stop(fmt.Sprintf("%s %s would pass the download limit of %s; raise it with --max-download",
+				j.root.Name, j.root.Version, words.Bytes(j.MaxBytes)))
+		}
+		j.read(ctx, batch)
+		if ctx.Err() != nil || j.attempt.Outcome == PassedOver {
+			return ctx.Err()
+		}
+		verdicts = j.verdicts()
+	}
+	if !j.findFailure(verdicts) {
+		j.conclude(verdicts)
+	}
+	return nil
+}
+
+// IsCPUBuild goes by the build string, or by the local part of a wheel's version.
+func IsCPUBuild(a plan.Artifact) bool {
+	_, local, _ := strings.Cut(a.Version, "+")
+	variant := strings.ToLower(a.Build + local)
+	return strings.Contains(variant, "cpu") && !strings.Contains(variant, "cuda") && !strings.Contains(variant, "gpu")
+}
+
+// plannedCUDA is the CUDA version that the candidate brings, as the names and versions of its packages tell.
+func (j *judging) plannedCUDA() arch.Version {
+	own := &plan.Plan{Artifacts: slices.DeleteFunc(slices.Clone(j.Plan.Artifacts), func(a plan.Artifact) bool {
+		return !j.counts(a.Kind, a.Name)
+	})}
+	return remote.Combine(j.Name, own, make([]remote.Result, len(own.Artifacts))).Sources[0].CUDA
+}
+
+func (j *judging) counts(kind inventory.PackageKind, name string) bool {
+	return !j.Aside[Key(kind, name)] && !j.Ignores(name)
+}
+
+// read scans a batch. A download that is screened stops at the first sign that the package lacks a GPU.
+func (j *judging) read(ctx context.Context, b batch) {
+	var hopeless func(plan.Artifact, remote.Result) bool
+	if b.screened {
+		hopeless = func(a plan.Artifact, soFar remote.Result) bool { return len(j.earlyEvidence(a, soFar)) > 0 }
+	}
+	for i, result := range j.reader.Screen(ctx, b.artifacts, hopeless) {
+		if a := b.artifacts[i]; result.Partial {
+			j.attempt.Outcome, j.attempt.Cause = PassedOver, EarlyEvidence
+			j.attempt.Culprit, j.attempt.Deciding = a, j.earlyEvidence(a, result)
+		} else {
+			j.scanned[a.URL] = result
+		}
+	}
+}
+
+// earlyEvidence returns the failure that the start of a package shows, if any.
+func (j *judging) earlyEvidence(a plan.Artifact, soFar remote.Result) []VerdictOn {
+	soFar.Packages = withoutNVIDIAs(soFar.Packages)
+	inv := remote.Combine(j.Name, &plan.Plan{Artifacts: []plan.Artifact{a}}, []remote.Result{soFar})
+	inv.Finish()
+	for _, pkg := range verdict.Judge(inv, j.Targets, verdict.Policy{}).Packages {
+		target := slices.IndexFunc(pkg.Verdicts, func(v verdict.Verdict) bool { return v.Status == verdict.Fail })
+		if target >= 0 && hasGeneralCode(pkg) {
+			return []VerdictOn{{pkg, target}}
+		}
+	}
+	return nil
+}
+
+// withoutNVIDIAs copies packages without NVIDIA's libraries, which start with modules for single generations.
+func withoutNVIDIAs(packages []inventory.Package) []inventory.Package {
+	packages = slices.Clone(packages)
+	for i := range packages {
+		packages[i].Files = slices.DeleteFunc(slices.Clone(packages[i].Files), IsNVIDIAs)
+	}
+	return packages
+}
+
+// IsNVIDIAs reports whether a file is one of NVIDIA's libraries.
+func IsNVIDIAs(file inventory.File) bool { return nvlib.Lookup(path.Base(file.Path)).Name != "" }
+
+// AreNVIDIAs reports whether a package's files are all NVIDIA's libraries, so that nobody else can build it.
+func AreNVIDIAs(files []inventory.File) bool {
+	return len(files) > 0 && !slices.ContainsFunc(files, func(file inventory.File) bool { return !IsNVIDIAs(file) })
+}
+
+// hasGeneralCode is false while only modules for one generation, such as sm_90a, have been seen. They say nothing of the rest.
+func hasGeneralCode(pkg verdict.PackageResult) bool {
+	isPlain := func(image arch.Image) bool { return image.Suffix == arch.Plain }
+	return slices.ContainsFunc(pkg.Files, func(file verdict.FileResult) bool {
+		return slices.ContainsFunc(file.Groups, func(g inventory.Group) bool { return slices.ContainsFunc(g.Images, isPlain) })
+	})
+}
+
+// verdicts judges as much of the plan as has been scanned, and keeps the packages that count.
+func (j *judging) verdicts() *verdict.Result {
+	results := make([]remote.Result, len(j.Plan.Artifacts))
+	for i, a := range j.Plan.Artifacts {
+		results[i] = j.scanned[a.URL]
+		if pkg, known := j.Known[Key(a.Kind, a.Name)]; known {
+			results[i] = remote.Result{Packages: []inventory.Package{pkg}}
+		}
+	}
+	inv := remote.Combine(j.Name, j.Plan, results)
+	inv.Problems = slices.DeleteFunc(inv.Problems, func(problem inventory.Problem) bool { return j.Ignores(problem.Package) })
+	inv.Finish()
+	result := verdict.Judge(inv, j.Targets, verdict.Policy{})
+	result.Packages = slices.DeleteFunc(result.Packages, func(pkg verdict.PackageResult) bool { return !j.counts(pkg.Kind, pkg.Name) })
+	return result
+}
+
+// findFailure completes the attempt if a package fails. The package itself is blamed before its dependencies.
+func (j *judging) findFailure(verdicts *verdict.Result) bool {
+	for _, pkg := range verdicts.Packages {
+		own := SameName(pkg.Name, j.Name)
+		if own && HasCode(pkg.Package) {
+			j.NoteCode(j.Name)
+		}
+		target := slices.IndexFunc(pkg.Verdicts, func(v verdict.Verdict) bool {
+			return j.RulesOut(v) || j.Whole && v.Status == verdict.Partial
+		})
+		if target < 0 {
+			continue
+		}
+		culprit, _ := j.Plan.Find(pkg.Name)
+		j.NoteFailure(pkg.Name, culprit.Version)
+		if j.attempt.Outcome != Fails || own {
+			j.attempt.Outcome, j.attempt.Deciding, j.attempt.Culprit = Fails, []VerdictOn{{pkg, target}}, culprit
+		}
+	}
+	return j.attempt.Outcome == Fails
+}
+
+// conclude completes an attempt whose plan has been scanned in full without a failure.
+func (j *judging) conclude(verdicts *verdict.Result) {
+	var ownCode, pulledInCode bool
+	attempt := &j.attempt
+	attempt.Problems = verdicts.Inventory.Problems
+	isRoot := func(name string) bool { return SameName(name, j.Name) }
+	for _, pkg := range verdicts.Packages {
+		if HasCode(pkg.Package) && !slices.ContainsFunc(pkg.Verdicts, func(v verdict.Verdict) bool { return v.Reason == verdict.Unused }) {
+			ownCode = ownCode || isRoot(pkg.Name)
+			// A conda pin installs its package even beside a CPU build that has no use for it.
+			pulledInCode = pulledInCode || j.root.Kind == inventory.Pip || slices.ContainsFunc(pkg.NeededBy, isRoot)
+		}
+		for target, judged := range pkg.Verdicts {
+			if judged.Status == verdict.Unknown {
+				attempt.Deciding = append(attempt.Deciding, VerdictOn{pkg, target})
+			} else if judged.Status != verdict.Native {
+				attempt.Warnings = append(attempt.Warnings, VerdictOn{pkg, target})
+			}
+		}
+	}
+	switch {
+	case len(attempt.Problems)+len(attempt.Deciding) > 0:
+		attempt.Outcome = NotAssessed
+	case !ownCode && !pulledInCode:
+		attempt.Outcome, attempt.Cause = NoGPUCode, NoCodeAnywhere
+	case !ownCode && j.hadCode[inventory.NormalName(j.Name)]:
+		attempt.Outcome, attempt.Cause = NoGPUCode, NoOwnCode
+	default:
+		attempt.Outcome = Runs
+		attempt.Partial = slices.ContainsFunc(attempt.Warnings, func(on VerdictOn) bool {
+			return on.Package.Verdicts[on.Target].Status == verdict.Partial
+		})
+	}
+}
+
+// HasCode reports whether a package has kernels that are loaded at run time.
+func HasCode(pkg *inventory.Package) bool {
+	return slices.ContainsFunc(pkg.Files, func(file inventory.File) bool {
+		return file.Type.IsLoaded() && slices.ContainsFunc(file.Groups, func(g inventory.Group) bool { return g.Modules > g.Empty })
+	})
+}

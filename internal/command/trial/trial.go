@@ -1,0 +1,216 @@
+// Package trial judges packages that are not installed, for as few downloaded bytes as it can.
+// The searches of find and fix share it.
+package trial
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"slices"
+
+	"github.com/archscan/archscan/arch"
+	"github.com/archscan/archscan/internal/source"
+	"github.com/archscan/archscan/internal/source/plan"
+	"github.com/archscan/archscan/internal/source/remote"
+	"github.com/archscan/archscan/internal/source/solver"
+	"github.com/archscan/archscan/inventory"
+	"github.com/archscan/archscan/verdict"
+)
+
+// Rules say what a search accepts, and how far it goes.
+type Rules struct {
+	Targets []arch.Target
+	// Policy has the threshold that rules a version out. Its waivers name packages that do not count.
+	Policy      verdict.Policy
+	MaxVersions int
+	MaxBytes    int64
+	// ReadAll passes over nothing on metadata or early evidence.
+	ReadAll bool
+}
+
+// LookPast is how many further versions a search tries for one that runs whole, once it has one that runs in part.
+const LookPast = 3
+
+// Outcome says how an attempt ended.
+type Outcome string
+
+// The outcomes.
+const (
+	Runs        Outcome = "runs"
+	Fails       Outcome = "fails"
+	PassedOver  Outcome = "passed-over"
+	NoGPUCode   Outcome = "no-gpu-code"
+	Unsolvable  Outcome = "unsolvable"
+	NotAssessed Outcome = "not-assessed"
+	NotTried    Outcome = "not-tried"
+)
+
+// Cause is a reason for an outcome that no verdict gives.
+type Cause int
+
+// The causes.
+const (
+	CPUBuild Cause = iota + 1
+	NoCodeAnywhere
+	NoOwnCode
+	NeedsNewerDriver
+	EarlierBuild
+	// UnsuitedCUDA and EarlyEvidence are the grounds for passing over.
+	UnsuitedCUDA
+	EarlyEvidence
+)
+
+// VerdictOn is a package on one of the targets.
+type VerdictOn struct {
+	Package verdict.PackageResult
+	Target  int
+}
+
+// Attempt is one version and build, with everything that it pulls in.
+type Attempt struct {
+	Version string `json:"version"`
+	Build   string `json:"build,omitempty"`
+	// Pins hold dependencies back from what the solver would pick.
+	Pins    []string `json:"pins,omitempty"`
+	Outcome Outcome  `json:"outcome"`
+	// Partial marks one that runs, with some of its kernels lost.
+	Partial bool `json:"partial,omitempty"`
+	// Cause, Message, Deciding and Problems say why, as far as each applies. Message is the solver's.
+	Cause    Cause               `json:"-"`
+	Message  string              `json:"-"`
+	Deciding []VerdictOn         `json:"-"`
+	Problems []inventory.Problem `json:"-"`
+	// Warnings are findings below the threshold.
+	Warnings []VerdictOn `json:"-"`
+	// CUDA is the version that the plan's packages are for, or zero.
+	CUDA arch.Version `json:"-"`
+	// Culprit is the package that failed.
+	Culprit plan.Artifact `json:"-"`
+}
+
+// Stop ends a search early, with the reason.
+type Stop string
+
+func (s Stop) Error() string { return string(s) }
+
+// Trier solves and judges the plans of one search.
+type Trier struct {
+	Rules
+	Solver *solver.Solver
+
+	reader *remote.Reader
+	// scanned holds the results of this run by address, so that --no-cache costs nothing twice.
+	scanned map[string]remote.Result
+	// failed lists the versions of each package that were seen to fail.
+	failed map[string][]string
+	// hadCode holds the packages of which some version has shown GPU code.
+	hadCode map[string]bool
+	solved  map[string]answer
+}
+
+type answer struct {
+	plan *plan.Plan
+	err  error
+}
+
+// New returns a Trier.
+func New(rules Rules, online *source.Online) *Trier {
+	return &Trier{
+		Rules: rules, Solver: online.Solver, reader: online.Reader,
+		scanned: map[string]remote.Result{}, failed: map[string][]string{}, hadCode: map[string]bool{}, solved: map[string]answer{},
+	}
+}
+
+// Downloaded counts the bytes of packages that were fetched.
+func (t *Trier) Downloaded() int64 { return t.reader.Client.Received() }
+
+// Scanned returns what was read of an artifact.
+func (t *Trier) Scanned(a plan.Artifact) remote.Result { return t.scanned[a.URL] }
+
+// Solve asks the solver, unless this search has asked it the same before. The caller must not change the answer.
+func (t *Trier) Solve(ctx context.Context, request *plan.Plan) (*plan.Plan, error) {
+	key, err := json.Marshal(request)
+	if err != nil {
+		return nil, err
+	}
+	known, asked := t.solved[string(key)]
+	if !asked {
+		known.plan, known.err = t.Solver.Resolve(ctx, request)
+		t.solved[string(key)] = known
+	}
+	return known.plan, known.err
+}
+
+// Ignores reports whether a waiver covers the whole of a package.
+func (r Rules) Ignores(name string) bool {
+	return r.Policy.Waiver(verdict.Subject{Package: name}) != ""
+}
+
+// RulesOut is true for a verdict that fails even where nothing gates: that is never an answer.
+func (r Rules) RulesOut(v verdict.Verdict) bool {
+	return v.Status == verdict.Fail || r.Policy.Gates(v.Status, "")
+}
+
+// NoteFailure remembers a version that fails, so that HoldBack rules it out.
+func (t *Trier) NoteFailure(name, version string) {
+	name = inventory.NormalName(name)
+	if !slices.Contains(t.failed[name], version) {
+		t.failed[name] = append(t.failed[name], version)
+	}
+}
+
+// NoteCode remembers that a package has GPU code, so that a version without any is no answer.
+func (t *Trier) NoteCode(name string) { t.hadCode[inventory.NormalName(name)] = true }
+
+// MaxRetries bounds how often one version is solved again with older dependencies.
+const MaxRetries = 8
+
+// HoldBack returns the pins with which a version that failed by a dependency may still run, or nil if there are none.
+func (t *Trier) HoldBack(p *plan.Plan, name string, attempt Attempt) []string {
+	pin := t.pinFor(p, name, attempt)
+	if pin == "" || slices.Contains(attempt.Pins, pin) {
+		return nil
+	}
+	replaced := func(old string) bool { return solver.CondaName(old) == solver.CondaName(pin) }
+	return append(slices.DeleteFunc(slices.Clone(attempt.Pins), replaced), pin)
+}
+
+// pinFor holds back all of conda's CUDA if the plan's release has dropped a target, and else the culprit alone.
+func (t *Trier) pinFor(p *plan.Plan, name string, attempt Attempt) string {
+	root, _ := p.Find(name)
+	culprit := attempt.Culprit
+	// A project's other packages, such as libtorch beside pytorch, are tied to its version.
+	isOwn := SameName(culprit.Name, name) || culprit.Version == root.Version && isPinned(p, culprit)
+	byDependency := attempt.Outcome == Fails && !isOwn
+	if !byDependency && attempt.Cause != UnsuitedCUDA {
+		return ""
+	}
+	cuda, _ := p.Find("cuda-version")
+	version, _ := arch.ParseVersion(cuda.Version)
+	if last := t.lastCUDA(); last > 0 && last < version.Major {
+		return fmt.Sprintf("cuda-version<%d", last+1)
+	}
+	// pip can take a minute to find out that a pinned package cannot move.
+	if !byDependency || isPinned(p, culprit) {
+		return ""
+	}
+	// pip and conda spell this alike.
+	spec, separator := culprit.Name, ""
+	for _, version := range t.failed[inventory.NormalName(culprit.Name)] {
+		spec, separator = spec+separator+"!="+version, ","
+	}
+	return spec
+}
+
+// isPinned reports whether a package of the plan needs exactly this version of another.
+func isPinned(p *plan.Plan, pinned plan.Artifact) bool {
+	return slices.ContainsFunc(p.Artifacts, func(a plan.Artifact) bool {
+		return slices.ContainsFunc(a.Depends, func(line string) bool {
+			needed := ParseSpec(line)
+			return SameName(needed.Name, pinned.Name) && needed.IsExact() && needed.Admits(pinned.Version)
+		})
+	})
+}
+
+// SameName compares the names of packages as pip does.
+func SameName(a, b string) bool { return inventory.NormalName(a) == inventory.NormalName(b) }

@@ -1,0 +1,149 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+
+	"github.com/archscan/archscan/arch"
+	"github.com/archscan/archscan/internal/command/trial"
+	"github.com/archscan/archscan/internal/report/finding"
+	"github.com/archscan/archscan/internal/text/words"
+	"github.com/archscan/archscan/inventory"
+	"github.com/archscan/archscan/verdict"
+)
+
+// searchTargets words the attempts of find and fix, whose verdicts index these targets.
+type searchTargets []arch.Target
+
+type attemptDocument struct {
+	// Name is set where a search tries more than one package.
+	Name string `json:"name,omitempty"`
+	trial.Attempt
+	Reason   string   `json:"reason,omitempty"`
+	Warnings []string `json:"warnings,omitempty"`
+}
+
+func (d attemptDocument) label() string {
+	return strings.TrimSpace(d.Name + " " + d.Version + " " + d.Build)
+}
+
+// describeAttempt takes the CUDA version that the solver was told the driver supports.
+func (targets searchTargets) describeAttempt(attempt trial.Attempt, cuda arch.Version) attemptDocument {
+	var reasons []string
+	for _, problem := range attempt.Problems {
+		reasons = append(reasons, describeProblem(problem))
+	}
+	evidence := strings.Join(append(reasons, targets.describeVerdicts(attempt.Deciding)...), "; ")
+	causes := map[trial.Cause]string{
+		trial.CPUBuild:         "a build for CPUs",
+		trial.NoCodeAnywhere:   "neither it nor its dependencies have GPU code",
+		trial.EarlierBuild:     "an earlier build of the same variant; name it to try it",
+		trial.NoOwnCode:        "it has no GPU code of its own, unlike other builds",
+		trial.NeedsNewerDriver: "it needs a driver for a newer CUDA than " + cuda.String(),
+		trial.EarlyEvidence:    "going by its first modules, " + evidence,
+		trial.UnsuitedCUDA: fmt.Sprintf("it comes with CUDA %d, which is too new for %s",
+			attempt.CUDA.Major, words.Pick(len(targets), "this GPU or its driver", "one of these GPUs or its driver")),
+	}
+	return attemptDocument{
+		Attempt: attempt, Reason: cmp.Or(causes[attempt.Cause], attempt.Message, evidence), Warnings: targets.describeVerdicts(attempt.Warnings),
+	}
+}
+
+func describeProblem(problem inventory.Problem) string {
+	return cmp.Or(problem.Package, problem.Path) + ": " + strings.TrimPrefix(problem.Message, "not assessed: ")
+}
+
+// describeVerdicts gives one line to the targets on which a package has the same trouble.
+func (targets searchTargets) describeVerdicts(verdicts []trial.VerdictOn) (lines []string) {
+	type sentence struct{ before, after string }
+	var order []sentence
+	gpus := map[sentence][]string{}
+	for _, on := range verdicts {
+		before, after := describeVerdict(on)
+		s := sentence{on.Package.Label() + " " + before + " ", after}
+		if gpus[s] == nil {
+			order = append(order, s)
+		}
+		gpus[s] = append(gpus[s], targets.name(on.Target))
+	}
+	for _, s := range order {
+		lines = append(lines, s.before+words.List(gpus[s], "and")+s.after)
+	}
+	return lines
+}
+
+func (targets searchTargets) name(i int) string {
+	return cmp.Or(targets[i].Name, targets[i].Capability.String())
+}
+
+// describeVerdict says what is wrong with a package on a target, in the words before and after the GPU's name.
+func describeVerdict(on trial.VerdictOn) (before, after string) {
+	judged := on.Package.Verdicts[on.Target]
+	var images []arch.Image
+	var needs arch.Version
+	for _, file := range on.Package.Files {
+		if v := file.Verdicts[on.Target]; v.Effect() == judged.Status {
+			needs = needs.Max(v.NeedsCUDA)
+			images = append(images, inventory.ImagesIn(v.Blocked)...)
+		}
+	}
+	reason := fmt.Sprintf(" (%s)", judged.Reason)
+	switch {
+	case judged.Status == verdict.JIT:
+		return "runs on", " only by JIT compilation"
+	case judged.Status == verdict.Partial:
+		return "runs only in part on", reason
+	case judged.Status == verdict.Unknown:
+		return "has no certain verdict on", reason
+	case judged.Reason == verdict.NoImage && len(images) > 0:
+		return "has no code for", ", only " + strings.Join(words.Strings(inventory.SortedImages(images)), " ")
+	case judged.Reason == verdict.DriverTooOld && needs.IsZero():
+		return "is built for a newer CUDA than the driver of", " supports"
+	case !needs.IsZero():
+		return "needs a driver for CUDA " + needs.String() + " on", ""
+	}
+	return "cannot run on", reason
+}
+
+// all names the targets together.
+func (targets searchTargets) all() string {
+	return words.Pick(len(targets), "this GPU", "all these GPUs")
+}
+
+// header has the lines that say what a search was for, and what it cost.
+func (targets searchTargets) header(subject finding.Detail, downloaded int64) []finding.Detail {
+	header, driverless := []finding.Detail{subject}, false
+	for _, target := range targets {
+		header = append(header, finding.Detail{Label: "GPU", Text: target.String()})
+		driverless = driverless || !target.HasDriver()
+	}
+	if driverless {
+		header = append(header, finding.Detail{Label: "Driver", Text: "not given, so driver limits were not checked (see --driver)"})
+	}
+	return append(header, finding.Detail{Label: "Fetched", Text: words.Bytes(downloaded)})
+}
+
+func printAttempts(p *Printer, attempts []attemptDocument) {
+	var rows [][]string
+	for _, a := range attempts {
+		outcome, reason := strings.NewReplacer("gpu", "GPU", "-", " ").Replace(string(a.Outcome)), a.Reason
+		if a.Partial {
+			outcome = "runs in part"
+		}
+		if len(a.Pins) > 0 {
+			reason = strings.TrimSuffix("with "+strings.Join(a.Pins, " ")+": "+reason, ": ")
+		}
+		rows = append(rows, []string{a.label(), outcome, reason})
+	}
+	p.Gap()
+	p.Columns(2, rows)
+	p.Gap()
+}
+
+// printCommands never wraps a line, so that it can be pasted.
+func printCommands(p *Printer, commands ...string) {
+	for _, command := range commands {
+		p.line("  " + printable(command))
+	}
+}
