@@ -56,7 +56,7 @@ type checkDocument struct {
 func (c Check) Report() *Report {
 	result := c.Result
 	r := &Report{
-		Command: "check", Header: slices.Concat(sourceLines(result), c.targetLines(), policyLine(c.PolicyFile)),
+		Command: "check", Judged: result, Header: slices.Concat(sourceLines(result), c.targetLines(), policyLine(c.PolicyFile)),
 		Problems: result.Problems, Notes: slices.Concat(c.MachineNotes, finding.Notes(result, c.HostCPU)),
 		Table: Table{Targets: result.Targets}, Verbose: c.Verbose, Quiet: c.Quiet, NoGPU: result.NoGPU, ExitCode: result.ExitCode(),
 	}

@@ -44,6 +44,8 @@ type Report struct {
 	Verbose, Quiet bool
 	// ExitCode is the result's. A report never works one out.
 	ExitCode int
+	// Judged is the result behind the table of a check, for a page that shows each cell's findings.
+	Judged *verdict.Result
 	// Document is the JSON form.
 	Document any
 }
@@ -150,10 +152,11 @@ const (
 	Markdown Format = "markdown"
 	GitHub   Format = "github"
 	JUnit    Format = "junit"
+	HTML     Format = "html"
 )
 
 // Formats lists what a Report can be written as.
-var Formats = []Format{Text, JSON, Markdown, GitHub, JUnit}
+var Formats = []Format{Text, JSON, Markdown, GitHub, JUnit, HTML}
 
 // Write writes the report. style applies only to text.
 func (r *Report) Write(w io.Writer, format Format, style Style) error {
@@ -170,6 +173,8 @@ func (r *Report) Write(w io.Writer, format Format, style Style) error {
 		return r.writeMarkdown(w)
 	case GitHub:
 		return r.writeGitHub(w)
+	case HTML:
+		return r.writeHTML(w)
 	case JUnit:
 		return r.writeJUnit(w)
 	}
