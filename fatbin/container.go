@@ -78,6 +78,9 @@ func parseEntryHeader(data []byte, room uint64) (entryHeader, bool) {
 	return header, header.exactSize <= header.Stored
 }
 
+// smallContainer is the size up to which one read of a whole container is cheaper than one for each header and payload.
+const smallContainer = 24 << 10
+
 // readContainer reads the container at the cursor. A signature is false unless a sound entry follows it.
 func (s *scanner) readContainer(module *Module) bool {
 	head := s.peek(containerHeaderSize + entryHeaderSize)
@@ -87,6 +90,9 @@ func (s *scanner) readContainer(module *Module) bool {
 	remaining := le.Uint64(head[8:])
 	if _, sound := parseEntryHeader(head[containerHeaderSize:], remaining); remaining > math.MaxInt64 || remaining > 0 && !sound {
 		return false
+	}
+	if s.file != nil && remaining <= smallContainer {
+		s.peek(containerHeaderSize + int(remaining) + signatureSize)
 	}
 	s.skip(containerHeaderSize)
 	for remaining > 0 {

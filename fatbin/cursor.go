@@ -22,6 +22,9 @@ type cursor struct {
 
 	store    []byte
 	buffered []byte // the bytes from offset on
+	// window is all that was last read into store, which starts at windowAt.
+	window   []byte
+	windowAt int64
 	offset   int64
 	end      int64 // for a stream, not known until it is reached
 	readSize int
@@ -47,6 +50,7 @@ func (c *cursor) peek(n int) []byte {
 		have += c.fill(c.store[have:want], c.offset+int64(have), min(n, want)-have)
 	}
 	c.buffered = c.store[:have]
+	c.window, c.windowAt = c.buffered, c.offset
 	return c.buffered
 }
 
@@ -113,6 +117,9 @@ func (c *cursor) appendNext(dst []byte, n int64) ([]byte, bool) {
 
 // readBack returns bytes of a file that the cursor has passed, reusing dst.
 func (c *cursor) readBack(dst []byte, offset int64, n int) []byte {
+	if at := offset - c.windowAt; at >= 0 && at+int64(n) <= int64(len(c.window)) {
+		return append(dst[:0], c.window[at:][:n]...)
+	}
 	dst = slices.Grow(dst[:0], n)[:n]
 	return dst[:c.fill(dst, offset, n)]
 }

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"errors"
 	"io"
-	"slices"
 
 	"github.com/klauspost/compress/zlib"
 	"github.com/klauspost/compress/zstd"
@@ -35,7 +34,10 @@ func (f *inflater) inflate(header entryHeader, stored []byte, limit int) (data [
 	if whole && limit > smallPTX && limit/maxExpansion > len(stored) {
 		return nil, errWrongSize
 	}
-	f.out = slices.Grow(f.out[:0], limit+zstdBlockSize)
+	if cap(f.out) < limit+zstdBlockSize {
+		// Fresh memory costs nothing until it is touched, and most images then need no more.
+		f.out = make([]byte, 0, max(limit+limit/4, smallPTX/4)+zstdBlockSize)
+	}
 	switch out := f.out[:limit]; {
 	case header.Codec == LZ4 && whole:
 		var n int

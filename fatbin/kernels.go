@@ -130,10 +130,12 @@ func (s *scanner) probe(p payload, examples int) (found contents, err error) {
 		limits = []int{2 << 10, 32 << 10, smallPTX}
 	case p.isPTX():
 		limits = []int{zstdBlockSize, smallPTX}
-	case partial && examples == 0 && p.Size > 8*cubinGlance:
-		if start, err := s.inflater.inflate(p.entryHeader, s.stored(p, cubinGlance), cubinGlance); err == nil && startsWithKernel(start) {
-			return contents{hasKernels: true, named: true}, nil
-		}
+	case partial && examples == 0 && s.glanceShowsKernel(p):
+		return contents{hasKernels: true, named: true}, nil
+	case partial && p.Size > 2*firstNameLimit:
+		limits = []int{firstNameLimit, smallImage}
+	case p.Size > zstdBlockSize:
+		limits = []int{zstdBlockSize, smallImage}
 	}
 	for _, limit := range limits {
 		if found, err = s.inspect(p.entryHeader, s.stored(p, limit), limit, examples); err != nil || found.named || !found.cutShort {
@@ -143,8 +145,15 @@ func (s *scanner) probe(p payload, examples int) (found contents, err error) {
 	return found, err
 }
 
-// cubinGlance is enough of a cubin to hold the section names of its first kernel.
-const cubinGlance = 2 << 10
+// glanceShowsKernel reads only as much of a cubin as usually holds the section names of its first kernel.
+func (s *scanner) glanceShowsKernel(p payload) bool {
+	const glance = 1 << 10
+	if p.Size <= 4*glance {
+		return false
+	}
+	start, err := s.inflater.inflate(p.entryHeader, s.stored(p, glance), glance)
+	return err == nil && startsWithKernel(start)
+}
 
 // stored returns as much of a payload as gives limit bytes of the image.
 func (s *scanner) stored(p payload, limit int) []byte {
