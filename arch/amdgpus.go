@@ -42,7 +42,7 @@ func looksAMD(name string) bool { return amdBrand().MatchString(name) }
 
 // amdKey folds the ways in which people and drivers spell one product.
 func amdKey(name string) string {
-	words := slices.DeleteFunc(wordPattern().FindAllString(strings.ToLower(name), -1), amdFiller().MatchString)
+	words := slices.DeleteFunc(lowerWords(name), amdFiller().MatchString)
 	return strings.TrimPrefix(strings.Join(words, ""), "rx")
 }
 

@@ -6,8 +6,6 @@ import (
 	"slices"
 	"strings"
 	"sync"
-
-	"github.com/archscan/archscan/internal/text/lazy"
 )
 
 // GPU is a product in the catalogue.
@@ -92,11 +90,14 @@ func (e *NameError) Error() string {
 	return fmt.Sprintf("unknown GPU %q", e.Name)
 }
 
-var wordPattern = lazy.Regexp(`[a-z0-9]+`)
+// lowerWords splits a name into runs of letters and digits, in lower case.
+func lowerWords(name string) []string {
+	return strings.FieldsFunc(strings.ToLower(name), func(r rune) bool { return (r < 'a' || r > 'z') && (r < '0' || r > '9') })
+}
 
 // nameWords splits a name into lower-case words, without the brands that people leave out.
 func nameWords(name string) []string {
-	return slices.DeleteFunc(wordPattern().FindAllString(strings.ToLower(name), -1), func(word string) bool {
+	return slices.DeleteFunc(lowerWords(name), func(word string) bool {
 		return word == "nvidia" || word == "geforce" || word == "tesla"
 	})
 }

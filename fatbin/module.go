@@ -29,6 +29,8 @@ type Module struct {
 	Toolkit arch.Version
 	// Examples holds a few kernel names, for the first few modules with the same images.
 	Examples []string
+	// Sampled is how many kernels the start of one image names, for the few modules that Options.Sample picks.
+	Sampled int
 	// Kernels is sorted, and needs Options.Names or Options.AllKernels.
 	Kernels []string
 	// KernelBytes has the size of each kernel's machine code in all cubins together, and Differences the

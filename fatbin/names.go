@@ -29,24 +29,37 @@ func (s *scanner) reachFor(header entryHeader) int {
 	return int(min(header.exactSize, nameReach))
 }
 
-// nameKernels lists the kernels of a module's first cubin that has any, or else of its PTX.
-func (s *scanner) nameKernels(module *Module) {
+// firstNames lists the kernels of the module's first cubin that has any, or else of its PTX, as far
+// as the first reach bytes of that image name them.
+func (s *scanner) firstNames(reach int) []string {
 	for _, fromPTX := range []bool{false, true} {
 		for _, p := range s.payloads {
 			if p.isPTX() != fromPTX {
 				continue
 			}
-			p.length = max(p.length, p.reach)
-			if names := s.namesIn(p); len(names) > 0 || s.err != nil {
-				module.Kernels = s.keepNames(names)
-				return
+			if reach > smallImage {
+				p.length = max(p.length, p.reach)
+			}
+			if names := s.namesIn(p, reach); len(names) > 0 || s.err != nil {
+				slices.Sort(names)
+				return slices.Compact(names)
 			}
 		}
+	}
+	return nil
+}
+
+// sample counts the kernels of one module in sampleEvery. It is chosen by its offset, so that a stream,
+// which may also meet modules that turn out to be none, takes the same sample as a file.
+func (s *scanner) sample(module *Module) {
+	const sampleEvery, scatter = 24, 0x9e3779b97f4a7c15
+	if !module.Empty && uint64(module.Offset)*scatter>>32%sampleEvery == 0 {
+		module.Sampled = len(s.firstNames(zstdBlockSize))
 	}
 }
 
 // namesIn reads more and more of an image until it has all the names. findKernels reports damage.
-func (s *scanner) namesIn(p payload) (names []string) {
+func (s *scanner) namesIn(p payload, reach int) (names []string) {
 	collect := func(name []byte) bool {
 		names = append(names, string(name))
 		return true
@@ -54,11 +67,11 @@ func (s *scanner) namesIn(p payload) (names []string) {
 	limit := zstdBlockSize
 	switch {
 	case p.isPTX():
-		limit = nameReach
+		limit = reach
 	case p.Codec == LZ4 || p.Codec == Uncompressed:
 		limit = firstNameLimit
 	}
-	for ; ; limit = min(4*limit, nameReach) {
+	for ; ; limit = min(4*limit, reach) {
 		data, err := s.inflater.inflate(p.entryHeader, s.stored(p, limit), limit)
 		if err != nil || !s.chargeForNames(len(data)) {
 			return names
@@ -73,7 +86,7 @@ func (s *scanner) namesIn(p payload) (names []string) {
 		case !complete:
 			complete = eachKernelInSectionNames(data, collect)
 		}
-		if complete || limit == nameReach {
+		if complete || limit == reach {
 			return names
 		}
 	}

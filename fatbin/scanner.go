@@ -14,6 +14,8 @@ import (
 type Options struct {
 	// Names lists the kernels of one image of each module, which takes only the start of a cubin.
 	Names bool
+	// Sample counts the kernels of a few modules, from which those of a large file can be estimated.
+	Sample bool
 	// AllKernels lists the kernels of every image and compares the images, which decompresses them all.
 	AllKernels bool
 	// Between, if set, is shown the searched bytes that belong to no module, in order.
@@ -177,9 +179,12 @@ func (s *scanner) readModule(read func(*Module) bool) bool {
 		if s.options.AllKernels {
 			s.compareImages(&module)
 		} else if s.options.Names {
-			s.nameKernels(&module)
+			module.Kernels = s.keepNames(s.firstNames(nameReach))
 		}
 		s.findKernels(&module)
+		if s.options.Sample {
+			s.sample(&module)
+		}
 		if s.options.Found != nil {
 			s.options.Found(module)
 		}

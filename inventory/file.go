@@ -110,6 +110,8 @@ type Variant struct {
 	Examples []string `json:"example_kernels,omitempty"`
 	// Kernels has the distinct mangled names of its kernels, sorted. It is absent if they were not read.
 	Kernels []string `json:"kernels,omitempty"`
+	// EstimatedKernels stands in for Kernels in a file with thousands of them, whose modules all serve the same GPUs.
+	EstimatedKernels int `json:"estimated_kernels,omitempty"`
 }
 
 // WithKernels counts the modules that are not empty.

@@ -17,8 +17,10 @@ type KernelSet struct {
 	// Static marks kernels of NVIDIA's static libraries.
 	Static bool
 
-	holders []holder
-	purpose purpose
+	// estimate stands in for the number of names, if the inventory has one.
+	estimate int
+	holders  []holder
+	purpose  purpose
 }
 
 // holder is one module that has a kernel.
@@ -114,7 +116,7 @@ func moduleSets(holders []holder) (sets []*KernelSet) {
 	for _, h := range holders {
 		set := bySource[h.source()]
 		if set == nil {
-			set = &KernelSet{Modules: h.source().WithKernels()}
+			set = &KernelSet{Modules: h.source().WithKernels(), estimate: h.source().EstimatedKernels}
 			bySource[h.source()], sets = set, append(sets, set)
 		}
 		set.holders = append(set.holders, h)

@@ -15,13 +15,13 @@ func (c *count) add(other count) {
 // tally weighs the kernels of a file or a package on one target.
 type tally struct {
 	all, lost count
-	// unnamed is true if some modules have no names. Then everything is weighed by modules.
+	// unnamed is true if some modules have neither names nor an estimate. Then everything is weighed by modules.
 	unnamed bool
 }
 
 func (t *tally) addSet(set *KernelSet, isLost bool) {
-	weight := count{len(set.Names), set.Modules}
-	t.unnamed = t.unnamed || len(set.Names) == 0
+	weight := count{len(set.Names) + set.estimate, set.Modules}
+	t.unnamed = t.unnamed || weight.kernels == 0
 	t.all.add(weight)
 	if isLost {
 		t.lost.add(weight)

@@ -215,12 +215,12 @@ func variantsOf(sets []*verdict.KernelSet) (variants []*inventory.Variant) {
 
 // sizeOf counts some kernels, and says whether those are kernels or, for want of names, modules.
 func sizeOf(sets []*verdict.KernelSet) (size int, unit string) {
-	unit = "kernel"
+	kernels, modules, named := 0, 0, true
 	for _, set := range sets {
-		size += set.Size()
-		if len(set.Names) == 0 {
-			unit = "module"
-		}
+		kernels, modules, named = kernels+len(set.Names), modules+set.Modules, named && len(set.Names) > 0
 	}
-	return size, unit
+	if named {
+		return kernels, "kernel"
+	}
+	return modules, "module"
 }

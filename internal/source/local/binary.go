@@ -62,11 +62,11 @@ func (s *Scanner) binary(ctx context.Context, name string, kind contentKind, con
 // readBinary scans a file, with kernel names if it needs them. A large file is first read without, since that
 // tells whether it does. A stream cannot be read again.
 func (s *Scanner) readBinary(name string, kind contentKind, content io.Reader, found func(fatbin.Module)) (*binaryScan, error) {
-	nvidias := isNVIDIAs(name)
+	nvidias, isLibrary := isNVIDIAs(name), namedAsLibrary(name)
 	pass := func(content io.Reader, names bool) (*binaryScan, error) {
-		b := &binaryScan{options: fatbin.Options{Names: names, AllKernels: s.options.Detail >= Kernels, Found: found}}
+		b := &binaryScan{options: fatbin.Options{Names: names, Sample: isLibrary && !nvidias, AllKernels: s.options.Detail >= Kernels, Found: found}}
 		b.options.Batch = func(modules []fatbin.Module) error { return b.groups.add(b.object, modules) }
-		b.groups.detail, b.groups.holds = s.options.Detail, names || b.options.AllKernels
+		b.groups.detail, b.groups.isLibrary, b.groups.holds = s.options.Detail, isLibrary, names || b.options.AllKernels
 		b.options.Sign = func(sign fatbin.Signs) { b.signs |= sign }
 		b.compiler = watchCompiler(name, &b.options)
 		// NVIDIA's libraries and compilers keep templates and probes as text, and make code only for themselves.
@@ -77,11 +77,11 @@ func (s *Scanner) readBinary(name string, kind contentKind, content io.Reader, f
 		return b, err
 	}
 	file, seekable := content.(*io.SectionReader)
-	if nvidias || !seekable || file.Size() <= smallFile || s.options.Detail >= Kernels {
+	if nvidias || !isLibrary || !seekable || file.Size() <= smallFile || s.options.Detail >= Kernels {
 		return pass(content, !nvidias)
 	}
 	b, err := pass(io.NewSectionReader(file, 0, file.Size()), false)
-	if err != nil || !needsNames(b.file.Groups) {
+	if err != nil || !b.groups.needsNames(b.file.Groups) {
 		return b, err
 	}
 	return pass(file, true)

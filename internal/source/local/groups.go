@@ -22,6 +22,8 @@ type collector struct {
 	held        []heldModule
 	count       int
 	ignoresText bool
+	isLibrary   bool
+	sample      sample
 }
 
 type heldModule struct {
@@ -45,6 +47,7 @@ func (c *collector) add(object string, modules []fatbin.Module) error {
 		if module.Text && c.ignoresText {
 			continue
 		}
+		c.sample.add(module.Sampled)
 		held := heldModule{Module: module, object: object}
 		if c.holds {
 			c.held = append(c.held, held)
@@ -59,8 +62,11 @@ func (c *collector) add(object string, modules []fatbin.Module) error {
 // none, so that the result does not depend on how it was read.
 func (c *collector) finish(nvidias bool) ([]inventory.Group, []inventory.Module) {
 	groups := c.groups()
-	needed := !nvidias && needsNames(groups)
+	needed := !nvidias && c.needsNames(groups)
 	if !c.holds || !needed && c.detail < Kernels {
+		if !needed {
+			c.sample.recordEstimates(groups)
+		}
 		return groups, c.modules
 	}
 	if needed {

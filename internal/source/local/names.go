@@ -11,6 +11,8 @@ import (
 const (
 	// manyModules is where names begin to cost more than all the rest of a scan.
 	manyModules = 256
+	// manyKernels is the least that a file without names has, so that an error in its estimate seldom decides a verdict.
+	manyKernels = 2000
 	// smallFile is the size up to which a file is named at once, since it will nearly always need names.
 	smallFile = 64 << 20
 )
@@ -21,9 +23,41 @@ func isNVIDIAs(name string) bool {
 	return library.Origin != nvlib.Other && !library.HasCommonName()
 }
 
-// needsNames is false only for a file with many modules that all serve the same GPUs: all its kernels
-// run or none does, and its modules alone give it weight beside other files.
-func needsNames(groups []inventory.Group) bool {
+// namedAsLibrary is false for a Python extension, which often has siblings that were built for other GPUs.
+func namedAsLibrary(name string) bool {
+	stem, _ := nvlib.Stem(name)
+	return stem != ""
+}
+
+// sample is the kernels that were counted in a few of a file's modules.
+type sample struct{ modules, kernels int }
+
+func (s *sample) add(kernels int) {
+	if kernels > 0 {
+		s.modules, s.kernels = s.modules+1, s.kernels+kernels
+	}
+}
+
+// estimate returns the kernels of so many modules, or 0 if the sample is too small to say.
+func (s *sample) estimate(modules int) int {
+	const fewest = 5
+	if s.modules < fewest {
+		return 0
+	}
+	return modules * s.kernels / s.modules
+}
+
+func (s *sample) recordEstimates(groups []inventory.Group) {
+	for _, group := range groups {
+		for i := range group.Variants {
+			group.Variants[i].EstimatedKernels = s.estimate(group.Variants[i].WithKernels())
+		}
+	}
+}
+
+// needsNames is false only for a library with many modules and kernels that all serve the same GPUs: all its
+// kernels run or none does, and an estimate of their number gives it weight beside other files.
+func (c *collector) needsNames(groups []inventory.Group) bool {
 	var modules, registered int
 	var first []arch.Fit
 	for _, group := range groups {
@@ -42,7 +76,7 @@ func needsNames(groups []inventory.Group) bool {
 			registered = modules
 		}
 	}
-	return modules > 0 && modules < manyModules
+	return modules > 0 && (!c.isLibrary || modules < manyModules || c.sample.estimate(modules) < manyKernels)
 }
 
 // servedBy says for each known capability whether one of the images suits it.
