@@ -22,7 +22,8 @@ func LookupGPU(name string) (GPU, error) {
 	if gpus := generationGPUs(text); len(gpus) > 0 {
 		return decide(name, gpus)
 	}
-	if len(text) > longestName || withoutTrimmings(text) == "" {
+	isWhole := len(catalogueIndex().whole[strings.Join(words, "")]) > 0
+	if !isWhole && (len(text) > longestName || withoutTrimmings(text) == "") {
 		return GPU{}, &NameError{Name: name}
 	}
 	gpus := spelled(text)

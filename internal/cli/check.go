@@ -21,6 +21,7 @@ import (
 
 type checkCommand struct {
 	scan    archscan.Options
+	allEnvs allEnvironments
 	targets targetFlags
 	gate    gateFlags
 	output  outputFlags
@@ -50,6 +51,7 @@ Exit codes: 0 passed, 1 a finding at or above --fail-on, 2 no answer.`,
 		},
 	}
 	addInputFlags(command, &c.scan)
+	c.allEnvs.add(command)
 	addPartFlags(command, &c.scan)
 	inGroup(command, scanningGroup, func(flags *pflag.FlagSet) {
 		flags.BoolVar(&c.scan.Kernels, "kernels", false, "read every image, to find kernels that one architecture lacks (slower)")
@@ -67,6 +69,10 @@ Exit codes: 0 passed, 1 a finding at or above --fail-on, 2 no answer.`,
 }
 
 func (c *checkCommand) run(ctx context.Context, process *Process, args []string, given func(flag string) bool) error {
+	args, err := c.allEnvs.appendTo(args, process)
+	if err != nil {
+		return err
+	}
 	if c.quiet && c.output.format != report.Text {
 		return hinted.New("-q prints one line of text, and no "+string(c.output.format), "leave out -q or --format")
 	}

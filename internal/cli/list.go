@@ -14,10 +14,11 @@ import (
 )
 
 type listCommand struct {
-	scan   archscan.Options
-	output outputFlags
-	filter string
-	sizes  bool
+	scan    archscan.Options
+	allEnvs allEnvironments
+	output  outputFlags
+	filter  string
+	sizes   bool
 }
 
 func newList(process *Process) *cobra.Command {
@@ -36,6 +37,7 @@ Its JSON is an inventory, which check and diff accept in place of the input.
 		RunE: func(command *cobra.Command, args []string) error { return l.run(command.Context(), process, args) },
 	}
 	addInputFlags(command, &l.scan)
+	l.allEnvs.add(command)
 	addPartFlags(command, &l.scan)
 	l.output.add(command, report.Text, report.JSON)
 	inGroup(command, outputGroup, func(flags *pflag.FlagSet) {
@@ -49,6 +51,10 @@ Its JSON is an inventory, which check and diff accept in place of the input.
 }
 
 func (l *listCommand) run(ctx context.Context, process *Process, args []string) error {
+	args, err := l.allEnvs.appendTo(args, process)
+	if err != nil {
+		return err
+	}
 	l.scan.Kernels = l.scan.Kernels || l.filter != ""
 	inv, err := process.scan(ctx, l.scan, args...)
 	if err != nil {

@@ -116,7 +116,7 @@ func (a answer) targetsWith(e check.Environment, statuses ...verdict.Status) (ta
 func (a answer) aboutOne(e check.Environment) string {
 	running := a.targetsWith(e, verdict.Native, verdict.JIT)
 	if len(running) == len(a.result.Targets) {
-		return a.subject(e) + " runs " + a.howItRuns(a.targetsWith(e, verdict.JIT))
+		return a.subject(e) + " runs " + a.howItRuns(e)
 	}
 	var clauses []string
 	for status := verdict.Fail; status >= verdict.Partial; status-- {
@@ -131,16 +131,42 @@ func (a answer) aboutOne(e check.Environment) string {
 	return text
 }
 
-// howItRuns describes what runs on every target, on some of them only by compiling PTX.
-func (a answer) howItRuns(compiled []int) string {
+// howItRuns describes an environment that runs on every target.
+func (a answer) howItRuns(e check.Environment) string {
 	everywhere := "on " + a.nameTargets(a.allTargets(), "and")
-	switch len(compiled) {
-	case 0:
+	packages, targets := a.compilingPTX(e)
+	switch {
+	case a.worst(e) == verdict.Native:
 		return "natively " + everywhere
-	case len(a.result.Targets):
+	case len(targets) == 0 && len(e.Members) == 1:
+		return everywhere + " by compiling its kernels at run time"
+	case len(targets) == 0:
+		return everywhere
+	case len(e.Members) == 1 && len(targets) == len(a.result.Targets):
 		return everywhere + " by compiling PTX"
+	case len(e.Members) == 1:
+		return everywhere + ", and compiles PTX on " + a.nameTargets(targets, "and")
 	}
-	return everywhere + ", and compiles PTX on " + a.nameTargets(compiled, "and")
+	text := everywhere + "; the driver compiles PTX for " + someOf(packages, 1, "and", "more package")
+	if len(targets) < len(a.result.Targets) {
+		text += " on " + a.nameTargets(targets, "and")
+	}
+	return text
+}
+
+// compilesPTX is false of a package that makes its code at run time, as it is meant to on every GPU.
+func compilesPTX(judged verdict.Verdict) bool {
+	return judged.Status == verdict.JIT && judged.Reason != verdict.RunTimeCode
+}
+
+// compilingPTX lists the packages of an environment whose PTX the driver compiles, and the targets where it does.
+func (a answer) compilingPTX(e check.Environment) (packages []string, targets []int) {
+	for _, pkg := range e.Members {
+		if slices.ContainsFunc(pkg.Verdicts, compilesPTX) {
+			packages = append(packages, pkg.Label())
+		}
+	}
+	return packages, slices.DeleteFunc(a.allTargets(), func(t int) bool { return !compilesPTX(e.Worst(t)) })
 }
 
 func (a answer) allTargets() (targets []int) {
@@ -210,13 +236,14 @@ func (a answer) aboutSeveral() string {
 	const mostClauses = 2
 	faulty := slices.DeleteFunc(slices.Clone(a.environments), func(e check.Environment) bool { return a.worst(e).Loads() })
 	if len(faulty) == 0 {
-		compiled := slices.DeleteFunc(a.allTargets(), func(t int) bool {
-			return !slices.ContainsFunc(a.environments, func(e check.Environment) bool { return e.Worst(t).Status == verdict.JIT })
-		})
-		if len(compiled) == 0 {
-			return a.allEnvironments() + " run " + a.howItRuns(nil)
+		text := a.allEnvironments() + " run on " + a.nameTargets(a.allTargets(), "and")
+		if slices.ContainsFunc(a.environments, func(e check.Environment) bool {
+			packages, _ := a.compilingPTX(e)
+			return len(packages) > 0
+		}) {
+			text += ", with some PTX to compile"
 		}
-		return a.allEnvironments() + " run on " + a.nameTargets(a.allTargets(), "and") + ", with some PTX to compile"
+		return text
 	}
 	healthy := len(a.environments) - len(faulty)
 	slices.SortStableFunc(faulty, func(x, y check.Environment) int { return cmp.Compare(a.worst(y), a.worst(x)) })
@@ -267,9 +294,9 @@ func (a answer) nameTargets(targets []int, conjunction string) string {
 	const mostNamed = 4
 	if len(targets) > mostNamed && len(targets) == len(a.labels) {
 		if conjunction == "or" {
-			return "any of the " + words.Count(len(targets), "GPU")
+			return "any of the " + words.Count(len(targets), "kind") + " of GPU"
 		}
-		return "all " + words.Count(len(targets), "GPU")
+		return "all " + words.Count(len(targets), "kind") + " of GPU"
 	}
 	var names []string
 	for _, t := range targets {
@@ -278,5 +305,5 @@ func (a answer) nameTargets(targets []int, conjunction string) string {
 	if first := a.result.Targets[targets[0]]; first.ShortName() == first.Capability.String() {
 		names[0] = "compute capability " + names[0]
 	}
-	return someOf(names, mostNamed-1, conjunction, "more GPU")
+	return someOf(names, mostNamed-1, conjunction, "more kind")
 }

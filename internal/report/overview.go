@@ -3,6 +3,7 @@ package report
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/archscan/archscan/arch"
 	"github.com/archscan/archscan/internal/command/check"
@@ -39,7 +40,7 @@ type column struct {
 	unread int
 }
 
-// columnsOf has the partitions first, in the scheduler's order. One without GPUs has no column.
+// columnsOf has the partitions first, by name. One without GPUs has no column.
 func columnsOf(targets []arch.Target, labels []string, nodes []fleet.Node) (columns []column, partitions int) {
 	places := map[string]int{}
 	partition := func(name string) *column {
@@ -61,6 +62,7 @@ func columnsOf(targets []arch.Target, labels []string, nodes []fleet.Node) (colu
 			}
 		}
 	}
+	slices.SortFunc(columns, func(a, b column) int { return strings.Compare(a.name, b.name) })
 	for t, target := range targets {
 		if len(target.Partitions) == 0 {
 			columns = append(columns, column{name: labels[t], targets: []int{t}})
@@ -87,7 +89,7 @@ func (c column) cell(verdicts []verdict.Verdict, labels []string) Cell {
 	case len(where) == len(c.targets):
 		return Cell{worst, worst.String()}
 	case len(where) > 2:
-		return Cell{worst, fmt.Sprintf("%s on %d of %d GPUs", worst, len(where), len(c.targets))}
+		return Cell{worst, fmt.Sprintf("%s on %d of %d kinds", worst, len(where), len(c.targets))}
 	}
 	return Cell{worst, worst.String() + " on " + words.List(where, "and")}
 }
@@ -108,6 +110,12 @@ func (a answer) overview(nodes []fleet.Node) *Grid {
 	for _, e := range a.environments {
 		row := GridRow{Name: a.nameOf(e)}
 		verdicts := e.Verdicts(len(a.result.Targets))
+		for t, judged := range verdicts {
+			// A compiler such as Triton, beside packages that are native, is as an environment should be.
+			if judged.Status == verdict.JIT && !compilesPTX(judged) && len(e.Members) > 1 {
+				verdicts[t] = verdict.Verdict{}
+			}
+		}
 		for _, c := range columns {
 			row.Cells = append(row.Cells, c.cell(verdicts, a.labels))
 		}

@@ -227,7 +227,9 @@ func (a answer) rangeOf(table Table) *Range {
 	for status := verdict.Fail; status > verdict.Native; status-- {
 		places := map[string]int{}
 		for _, row := range table.Rows {
-			gpus := capabilitySpans(table.Targets, func(t int) bool { return row.Verdicts[t].Status == status })
+			gpus := capabilitySpans(table.Targets, func(t int) bool {
+				return row.Verdicts[t].Status == status && (status != verdict.JIT || compilesPTX(row.Verdicts[t]))
+			})
 			if gpus == "" {
 				continue
 			}

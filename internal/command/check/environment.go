@@ -24,7 +24,9 @@ func (e Environment) Worst(target int) (worst verdict.Verdict) {
 		return verdict.Verdict{Reason: verdict.NothingToLoad}
 	}
 	for _, pkg := range e.Members {
-		if judged := pkg.Verdicts[target]; judged.Status > worst.Status {
+		// Code that is made at run time is the mildest reason for a JIT.
+		judged := pkg.Verdicts[target]
+		if judged.Status > worst.Status || judged.Status == worst.Status && worst.Reason == verdict.RunTimeCode {
 			worst = verdict.Verdict{Status: judged.Status, Reason: judged.Reason}
 		}
 	}

@@ -149,6 +149,7 @@ func (f *Fleet) Read(name, host string, r io.Reader) {
 }
 
 func (f *Fleet) parseOutput(text string) gpu.Machine {
+	text = gpu.WithoutReadings(text)
 	sum := sha256.Sum256([]byte(text))
 	machine, known := f.outputs[sum]
 	if !known {

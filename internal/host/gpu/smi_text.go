@@ -81,6 +81,24 @@ func Tidy(text string) string {
 	return clean.String()
 }
 
+var timeLine = lazy.Regexp(`^[A-Z][a-z]{2} [A-Z][a-z]{2} +\d+ \d\d:\d\d:\d\d \d{4}\s*$`)
+
+// WithoutReadings drops the lines of nvidia-smi's table that change from run to run: the time, the load and the processes.
+// What is left is the same for machines that are alike.
+func WithoutReadings(text string) string {
+	var kept strings.Builder
+	for line := range strings.Lines(text) {
+		isReading := strings.HasPrefix(line, "|") && strings.Contains(line, "MiB") && !containsAny(line, rowClues)
+		if !isReading && !timeLine().MatchString(line) {
+			kept.WriteString(line)
+		}
+	}
+	return kept.String()
+}
+
+// rowClues show that a line has more than readings, as one does into which a paste has joined several.
+var rowClues = []string{"ersion", ":00.", "Off", "On ", "WDDM", "TCC", "NVIDIA", "Tesla", "GeForce", "Quadro", "nvgpu", "Failed", "{"}
+
 // parseOutput reads text that is known to come from nvidia-smi, so CSV needs no header, and every row must be a GPU.
 func parseOutput(text string) output { return parseLayouts(text, true) }
 

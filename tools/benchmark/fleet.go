@@ -1,0 +1,79 @@
+//go:build linux
+
+package main
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+
+	"github.com/archscan/archscan/internal/text/words"
+)
+
+const (
+	fleetInventories, fleetKinds, fleetMachines = 20, 10, 1000
+	checkFleet                                  = `exec "$archscan" check "$input"/../inventories/*.json --machine "$input" --fail-on never --no-policy`
+)
+
+// fleet compares many machines of a few kinds with one machine of each kind.
+func (b bench) fleet() (err error) {
+	if !strings.Contains("fleet", b.word) {
+		return nil
+	}
+	dir, err := os.MkdirTemp(b.dir, "fleet")
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, os.RemoveAll(dir)) }()
+	few, many := filepath.Join(dir, "few"), filepath.Join(dir, "many")
+	err = errors.Join(b.saveInventories(filepath.Join(dir, "inventories")), makeMachines(few, fleetKinds), makeMachines(many, fleetMachines))
+	if err != nil {
+		return err
+	}
+	small, large, err := b.alternate(checkFleet, checkFleet, few, many, false)
+	if err != nil {
+		return err
+	}
+	const mostRatio, mostMemory = 2, 256
+	outcome := "met"
+	if large.seconds > mostRatio*small.seconds || large.memory > mostMemory*1e6 {
+		outcome = "MISSED"
+	}
+	table := newTable(fmt.Sprintf("\nFleet\t%d machines\t%s machines\tRatio\tMemory\tTarget", fleetKinds, words.Number(fleetMachines)))
+	fmt.Fprintf(table, "%d inventories, %d kinds of machine\t%.2f s\t%.2f s\t%.1f\t%s\t%s, %d MB: %s\n", fleetInventories, fleetKinds,
+		small.seconds, large.seconds, large.seconds/small.seconds, words.Bytes(large.memory), speed(mostRatio), mostMemory, outcome)
+	return table.Flush()
+}
+
+// saveInventories saves the PyTorch environment under several names.
+func (b bench) saveInventories(dir string) error {
+	environment := filepath.Join(b.dir, "torch-conda")
+	saved, err := exec.Command(b.program, "list", environment, "--format", "json").Output()
+	if err != nil {
+		return err
+	}
+	err = os.Mkdir(dir, 0o755)
+	for i := range fleetInventories {
+		renamed := strings.ReplaceAll(string(saved), environment, fmt.Sprint("envs/", i))
+		err = errors.Join(err, os.WriteFile(filepath.Join(dir, fmt.Sprint(i, ".json")), []byte(renamed), 0o644))
+	}
+	return err
+}
+
+// makeMachines writes nvidia-smi's table for each machine. Those of one kind differ in the time and in their load.
+func makeMachines(dir string, count int) error {
+	sample, err := os.ReadFile("testdata/samples/mixed.nvidia-smi.txt")
+	if err != nil {
+		return err
+	}
+	err = os.Mkdir(dir, 0o755)
+	for i := range count {
+		own := strings.NewReplacer("570.133.20", fmt.Sprintf("570.%d.20", 100+i%fleetKinds), "310MiB", fmt.Sprint(i, "MiB"))
+		text := fmt.Sprintf("Mon Jun  2 09:%02d:%02d 2025\n%s", i/60%60, i%60, own.Replace(string(sample)))
+		err = errors.Join(err, os.WriteFile(filepath.Join(dir, fmt.Sprintf("gpu%04d.txt", i)), []byte(text), 0o644))
+	}
+	return err
+}
