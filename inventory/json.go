@@ -58,6 +58,7 @@ func Parse(text string) (*Inventory, error) {
 			if err := pkg.Files[i].complete(); err != nil {
 				return nil, fmt.Errorf("corrupt inventory: %s: %w", pkg.Files[i].Path, err)
 			}
+			pkg.Files[i].nameVariants()
 		}
 	}
 	return inv, nil
