@@ -30,7 +30,6 @@ type Row struct {
 }
 
 // Table has real names, not prefixes: libnvinfer_myplugin.so is a user's.
-// docs/verdicts.md repeats the features, and a test keeps the two alike.
 var Table = []Row{
 	{Driver, "", "cuda cudadebugger nvcudla nvcuvid nvoptix nvidia-*"},
 	{Toolkit, "", `cudart cudadevrt cudla nvToolsExt nvrtc nvrtc-builtins nvJitLink nvfatbin nvvm

@@ -3,42 +3,125 @@
 package corpus
 
 import (
+	"encoding/json"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
 
+	"github.com/archscan/archscan/arch"
+	"github.com/archscan/archscan/inventory"
 	"github.com/archscan/archscan/verdict"
 )
 
-func TestEveryCellOfTheTable(t *testing.T) {
-	table, err := os.ReadFile("../../testdata/corpus.tsv")
+// readTable returns the heading and the rows of a table of expected statuses.
+func readTable(t *testing.T, name string) (heading []string, rows [][]string) {
+	t.Helper()
+	table, err := os.ReadFile("../../testdata/" + name)
 	if err != nil {
 		t.Fatal(err)
 	}
-	rows := strings.Split(strings.TrimSpace(string(table)), "\n")
-	heading := strings.Split(rows[0], "\t")
-	gpus := heading[2 : len(heading)-1]
-	for _, row := range rows[1:] {
-		cells := strings.Split(row, "\t")
-		args := []string{fetched(t, "conda/"+strings.ReplaceAll(cells[0], "=", "-")), "--gpu", strings.Join(gpus, ",")}
-		if cells[1] != "-" {
-			args = append(args, "--driver", cells[1])
-		}
-		name, _, _ := strings.Cut(cells[0], "=")
-		got := verdicts(t, args...)[name]
+	for line := range strings.Lines(string(table)) {
+		rows = append(rows, strings.Split(strings.TrimSpace(line), "\t"))
+	}
+	return rows[0], rows[1:]
+}
+
+// expectCells checks one package on some GPUs. A cell may allow several statuses, and "-" allows any.
+func expectCells(t *testing.T, input string, gpus, cells []string, flags ...string) {
+	t.Helper()
+	if cells[0] == "none" {
+		expect(t, 0, []string{"check", input, "--gpu", "a100"}, "No GPU code")
+		return
+	}
+	for _, got := range verdicts(t, append([]string{input, "--gpu", strings.Join(gpus, ",")}, flags...)...) {
 		for i, gpu := range gpus {
-			if want := cells[2+i]; want != "-" && !slices.Contains(strings.Split(want, "|"), got[i].Status.String()) {
-				t.Errorf("%s, driver %s, on %s: %v, want %s", cells[0], cells[1], gpu, got[i], want)
+			if cells[i] != "-" && !slices.Contains(strings.Split(cells[i], "|"), got[i].Status.String()) {
+				t.Errorf("%s %s on %s: %v, want %s", input, flags, gpu, got[i], cells[i])
 			}
 		}
 	}
 }
 
+func condaFolder(t *testing.T, spec string) string {
+	t.Helper()
+	return fetched(t, "conda/"+strings.ReplaceAll(spec, "=", "-"))
+}
+
+func TestEveryCellOfTheCorpus(t *testing.T) {
+	heading, rows := readTable(t, "corpus.tsv")
+	for _, row := range rows {
+		var flags []string
+		if row[1] != "-" {
+			flags = []string{"--driver", row[1]}
+		}
+		expectCells(t, condaFolder(t, row[0]), heading[2:len(heading)-1], row[2:], flags...)
+	}
+}
+
+func TestEveryCellOfTheIrregularPackages(t *testing.T) {
+	heading, rows := readTable(t, "cases.tsv")
+	for _, row := range rows {
+		if row[0] == "conda" {
+			expectCells(t, condaFolder(t, row[1]), heading[3:len(heading)-1], row[3:])
+		} else {
+			expectCells(t, wheelIn(t, strings.ReplaceAll(row[1], "==", "-")), heading[3:len(heading)-1], row[3:])
+		}
+	}
+}
+
+func wheelIn(t *testing.T, folder string) string {
+	t.Helper()
+	return fetched(t, "wheels/"+folder+"/*.whl")
+}
+
+func TestPackagesThatOnceMisledTheRule(t *testing.T) {
+	check := func(folder string, args ...string) []string {
+		return append([]string{"check", wheelIn(t, folder)}, args...)
+	}
+	expect(t, 1, check("ctransformers", "--gpu", "a100", "--driver", "525.125.06"), "libctransformers.so", "530.30.02")
+	expect(t, 2, check("mxnet-cu90-windows", "--gpu", "v100"), "packed")
+	expect(t, 0, check("triton", "--gpu", "gtx1080"), "at run time", "Its compiler knows this GPU")
+	expect(t, 0, check("pynari", "--gpu", "rtx4070", "--driver", "550.40.82"), "PARTIAL", "ISA 8.5")
+	expect(t, 1, check("catboost-1.2.10", "--gpu", "k80", "--driver", "525"), "even with the last driver")
+	expect(t, 1, check("torchao-0.13.0", "--gpu", "t4"), "File      torchao/_C.abi3.so", "TORCH_CUDA_ARCH_LIST")
+	expect(t, 1, check("bitsandbytes", "--gpu", "k80"), "CUDAARCHS")
+}
+
+// The policy is the first example of the manual's page.
+func TestTheManualsPolicyForVLLM(t *testing.T) {
+	page, err := os.ReadFile("../../docs/policy.md")
+	if err != nil {
+		t.Fatal(err)
+	}
+	_, text, _ := strings.Cut(string(page), "```toml\n")
+	text, _, _ = strings.Cut(text, "```")
+	policy, saved := filepath.Join(t.TempDir(), "archscan.toml"), filepath.Join(t.TempDir(), "vllm.json")
+	if err := os.WriteFile(policy, []byte(text), 0o600); err != nil || strings.Count(text, "\n") >= 20 {
+		t.Fatalf("%v, %d lines", err, strings.Count(text, "\n"))
+	}
+	expect(t, 0, []string{"check", wheelIn(t, "vllm"), "--policy", policy}, "requirements are met")
+
+	inv := list(t, wheelIn(t, "vllm"))
+	ordinary := &inv.Packages[0].Files[0].Groups[0]
+	isTuring := func(image arch.Image) bool { return image.Arch.Number() == 75 }
+	ordinary.Images = slices.DeleteFunc(ordinary.Images, isTuring)
+	for i := range ordinary.Variants {
+		variant := &ordinary.Variants[i]
+		variant.Entries = slices.DeleteFunc(variant.Entries, func(entry inventory.Entry) bool { return isTuring(entry.Image) })
+	}
+	data, _ := json.Marshal(inventory.Document{Schema: inventory.Schema, Inventory: inv})
+	if err := os.WriteFile(saved, data, 0o600); err != nil {
+		t.Fatal(err)
+	}
+	expect(t, 1, []string{"check", saved, "--policy", policy}, "FAIL  vllm 0.18.0 is missing sm_75")
+}
+
 // These failures, and non-failures, were reported in public.
 func TestFieldCases(t *testing.T) {
 	check := func(wheel string, args ...string) []string {
-		return append([]string{"check", fetched(t, "wheels/"+wheel+"/*.whl")}, args...)
+		return append([]string{"check", wheelIn(t, wheel)}, args...)
 	}
 	expect(t, 1, check("faiss-cu12", "--gpu", "h100"), "no kernel image", "sm_70 sm_80")
 	expect(t, 1, check("torch", "--gpu", "gtx1050", "--driver", "550.163.01"), "install an older build")

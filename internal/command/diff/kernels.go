@@ -4,6 +4,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/archscan/archscan/arch"
 	"github.com/archscan/archscan/internal/nvlib"
 	"github.com/archscan/archscan/inventory"
 	"github.com/archscan/archscan/verdict"
@@ -141,6 +142,8 @@ func (c *comparison) statusOf(p place, t int) verdict.Status {
 	return c.statuses[key](p.set)
 }
 
+type statusFunc = func(*verdict.KernelSet) verdict.Status
+
 type fileOnTarget struct {
 	shape  *verdict.Shape
 	target int
@@ -224,4 +227,28 @@ func (c *comparison) served(file *verdict.FileResult, t int, worst verdict.Statu
 		}
 	}
 	return modules
+}
+
+// oldKernelsRunWith reports whether the kernels that the old release ran on a target with some driver still do.
+func (c *comparison) oldKernelsRunWith(t int, driver arch.Driver) bool {
+	target := c.Targets[t]
+	target.Driver = driver
+	trial := &comparison{Options: Options{Targets: []arch.Target{target}}, statuses: map[fileOnTarget]statusFunc{}}
+	for _, l := range c.lineages {
+		if trial.statusOf(l.before, 0).Loads() && !trial.statusOf(l.after, 0).Loads() {
+			return false
+		}
+	}
+	for _, m := range c.matches {
+		switch {
+		case m.after == nil && !c.followed[m.before]:
+			return false
+		case m.after == nil, m.before == nil && m.after.Shape.Owner == verdict.Own && !m.after.Linked:
+		case m.before == nil, !driver.Runs(m.after.Shape.Toolkit) && driver.Runs(m.before.Shape.Toolkit):
+			return false
+		case !c.followed[m.before] && trial.served(m.after, 0, verdict.JIT) < trial.served(m.before, 0, verdict.JIT):
+			return false
+		}
+	}
+	return true
 }

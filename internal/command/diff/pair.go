@@ -19,13 +19,13 @@ type comparison struct {
 	stillServed []int
 
 	// These are worked out when they are first needed.
-	statuses       map[fileOnTarget]func(*verdict.KernelSet) verdict.Status
+	statuses       map[fileOnTarget]statusFunc
 	families       map[string]bool
 	modulesDropped int
 }
 
 func comparePair(pair *Pair, options Options) (changes []Change) {
-	c := &comparison{Pair: pair, Options: options, statuses: map[fileOnTarget]func(*verdict.KernelSet) verdict.Status{}}
+	c := &comparison{Pair: pair, Options: options, statuses: map[fileOnTarget]statusFunc{}}
 	inBoth := c.Old.pkg != nil && c.New.pkg != nil
 	if inBoth {
 		c.matches = matchFiles(c.Old.pkg, c.New.pkg)
@@ -121,7 +121,7 @@ func (c *comparison) driverFloor() (changes []Change) {
 		}
 		oldCUDA, newCUDA := c.Old.pkg.OldestDriver(t), c.New.pkg.OldestDriver(t)
 		c.Old.CUDA, c.New.CUDA = older(c.Old.CUDA, oldCUDA), older(c.New.CUDA, newCUDA)
-		if !oldCUDA.IsZero() && oldCUDA.Less(newCUDA) {
+		if !oldCUDA.IsZero() && oldCUDA.Less(newCUDA) && !c.oldKernelsRunWith(t, arch.Driver{CUDA: oldCUDA}) {
 			raised, before, after = append(raised, t), older(before, oldCUDA), after.Max(newCUDA)
 		}
 	}

@@ -38,7 +38,8 @@ type Finding struct {
 	// Folded marks one that another finding with the same cause speaks for, unless the report is verbose.
 	Folded bool `json:"-"`
 
-	vendor bool
+	vendor     bool
+	dependents int
 	// cure is the change of driver that the finding recommends, if any.
 	cure string
 }
@@ -51,7 +52,10 @@ type Detail struct {
 
 // About starts a finding on a package.
 func About(pkg *inventory.Package, status verdict.Status, reason verdict.Reason) Finding {
-	return Finding{Status: status, Reason: reason, Package: pkg.Name, Version: pkg.Version, Source: pkg.Source, Details: []Detail{}}
+	return Finding{
+		Status: status, Reason: reason, Package: pkg.Name, Version: pkg.Version, Source: pkg.Source,
+		Details: []Detail{}, dependents: len(pkg.NeededBy),
+	}
 }
 
 // Add appends a line, unless its text is empty.
@@ -79,18 +83,24 @@ func Of(result *verdict.Result) (findings []Finding) {
 
 // foldDriverFaults makes one block of the packages that fail for the same reason, and that the same driver cures.
 func foldDriverFaults(findings []Finding) {
+	causeOf := func(f *Finding) string { return fmt.Sprint(f.Source, f.Reason, f.Targets, f.Waived, f.cure) }
 	leads, followers := map[string]*Finding{}, map[*Finding][]string{}
+	var curable []*Finding
 	for i := range findings {
 		f := &findings[i]
 		if f.cure == "" || f.Status != verdict.Fail {
 			continue
 		}
-		cause := fmt.Sprint(f.Source, f.Reason, f.Targets, f.Waived, f.cure)
-		if lead := leads[cause]; lead != nil {
+		curable = append(curable, f)
+		// The package that the fewest others need is the nearest to what the user asked for.
+		if lead := leads[causeOf(f)]; lead == nil || f.vendor == lead.vendor && f.dependents < lead.dependents {
+			leads[causeOf(f)] = f
+		}
+	}
+	for _, f := range curable {
+		if lead := leads[causeOf(f)]; f != lead {
 			f.Folded = true
 			followers[lead] = append(followers[lead], strings.TrimSpace(f.Package+" "+f.Version))
-		} else {
-			leads[cause] = f
 		}
 	}
 	for lead, names := range followers {
