@@ -72,11 +72,11 @@ func (s Scope) coversPackage(pkg *inventory.Package) bool {
 		return pattern == "" || slices.ContainsFunc(texts, func(text string) bool { return doublestar.MatchUnvalidated(pattern, text) })
 	}
 	return matches(foldName(s.Package), foldName(pkg.Name)) && matches(s.Version, pkg.Version) &&
-		matches(s.Build, pkg.Build) && matches(s.Tag, wheelTags(pkg.Source)...)
+		matches(s.Build, pkg.Build) && matches(s.Tag, WheelTags(pkg.Source)...)
 }
 
-// wheelTags returns what follows the version in the name of a wheel, and then each tag of that.
-func wheelTags(source string) []string {
+// WheelTags returns what follows the version in the name of a wheel, and then each tag of that.
+func WheelTags(source string) []string {
 	address, _, _ := strings.Cut(source, "?")
 	name, isWheel := strings.CutSuffix(path.Base(address), ".whl")
 	parts := strings.SplitN(name, "-", 3)

@@ -18,20 +18,25 @@ import (
 
 // File is a policy file. It has a key for each flag of the gate, under the flag's name.
 type File struct {
-	Require    List          `toml:"require"`
-	MinArch    List          `toml:"min-arch"`
-	Exact      bool          `toml:"exact"`
-	AllowEmpty bool          `toml:"allow-empty"`
-	GPU        List          `toml:"gpu"`
-	Driver     List          `toml:"driver"`
-	Machine    List          `toml:"machine"`
-	FailOn     string        `toml:"fail-on"`
-	Waivers    []waiverTable `toml:"waiver"`
+	Require    List   `toml:"require"`
+	MinArch    List   `toml:"min-arch"`
+	Exact      bool   `toml:"exact"`
+	AllowEmpty bool   `toml:"allow-empty"`
+	GPU        List   `toml:"gpu"`
+	Driver     List   `toml:"driver"`
+	Machine    List   `toml:"machine"`
+	FailOn     string `toml:"fail-on"`
+	Allow      List   `toml:"allow"`
+	Own        List   `toml:"own"`
+
+	Requirements []requirementTable `toml:"requirement"`
+	Waivers      []waiverTable      `toml:"waiver"`
 
 	// Path is the file that it came from.
 	Path    string `toml:"-"`
 	text    string
 	waivers []verdict.Waiver
+	scopes  []verdict.Scope
 }
 
 // The files that are looked for, in this order.
@@ -104,14 +109,31 @@ func Parse(path string, r io.Reader) (*File, error) {
 	if err != nil {
 		return nil, err
 	}
-	for i, table := range policy.Waivers {
-		waiver, err := table.waiver()
-		if err != nil {
-			return nil, fmt.Errorf("%s: %w", policy.locate("waiver", i), err)
-		}
-		policy.waivers = append(policy.waivers, waiver)
+	if err := policy.readTables(); err != nil {
+		return nil, err
 	}
 	return policy, nil
+}
+
+func (p *File) readTables() error {
+	if err := checkGlobs("own", p.Own...); err != nil {
+		return fmt.Errorf("%s: %w", p.locate("own", 0), err)
+	}
+	for i, table := range p.Waivers {
+		waivers, err := table.waivers()
+		if err != nil {
+			return p.inTable("waiver", i, err)
+		}
+		p.waivers = append(p.waivers, waivers...)
+	}
+	for i, table := range p.Requirements {
+		scope, err := table.scope()
+		if err != nil {
+			return p.inTable("requirement", i, err)
+		}
+		p.scopes = append(p.scopes, scope)
+	}
+	return nil
 }
 
 func opensOurTable(line string) bool {
@@ -147,7 +169,7 @@ func (p *File) decode(value any, prefix []string) error {
 		for _, field := range unknown.Errors {
 			if key := field.Key(); len(key) > len(prefix) && strings.Join(key[:len(prefix)], ".") == strings.Join(prefix, ".") {
 				line, _ := field.Position()
-				return fmt.Errorf("%s:%d: unknown key %q; %s", p.Path, line, key[len(key)-1], knownKeys(len(key)-len(prefix)))
+				return fmt.Errorf("%s:%d: unknown key %q; %s", p.Path, line, key[len(key)-1], knownKeys(key[len(prefix):]))
 			}
 		}
 		return nil
@@ -166,25 +188,13 @@ func (p *File) decode(value any, prefix []string) error {
 	return nil
 }
 
-func knownKeys(depth int) string {
-	if depth > 1 {
-		return "a waiver has package, file, gpu and reason"
+func knownKeys(key []string) string {
+	switch {
+	case len(key) > 1 && key[0] == "waiver":
+		return "a waiver has package, file, kernel, gpu and reason"
+	case len(key) > 1 && key[0] == "requirement":
+		return "a requirement has package, version, tag, build, file, require, allow, min-arch, exact and must-exist"
 	}
-	return "the keys are require, min-arch, exact, allow-empty, gpu, driver, machine, fail-on and [[waiver]]"
-}
-
-// locate returns "file:line" for the line that sets a key or opens a table, skipping the first few such.
-func (p *File) locate(key string, skip int) string {
-	lines := strings.Split(p.text, "\n")
-	start := max(0, slices.IndexFunc(lines, opensOurTable))
-	for i := start; i < len(lines); i++ {
-		name, _, _ := strings.Cut(lines[i], "=")
-		if strings.TrimPrefix(strings.Trim(name, " \t[]\"'"), "tool.archscan.") == key {
-			if skip == 0 {
-				return fmt.Sprintf("%s:%d", p.Path, i+1)
-			}
-			skip--
-		}
-	}
-	return p.Path
+	return "the keys are require, allow, min-arch, exact, allow-empty, gpu, driver, machine, fail-on, own, " +
+		"[[requirement]] and [[waiver]]"
 }

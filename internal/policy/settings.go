@@ -16,7 +16,7 @@ var Thresholds = []verdict.Threshold{verdict.FailOnFail, verdict.FailOnPartial, 
 
 // Settings are the values that a flag or a policy file can give, as they were typed.
 type Settings struct {
-	Require           []string
+	Require, Allow    []string
 	MinArch           string
 	Exact, AllowEmpty bool
 	GPUs, Machines    []string
@@ -37,6 +37,9 @@ func (p *File) Fill(s *Settings, given func(flag string) bool) error {
 	}
 	if takes("require", p.Require != nil, errorOf(ParseImages(p.Require.String()))) {
 		s.Require = []string{p.Require.String()}
+	}
+	if takes("allow", p.Allow != nil, errorOf(ParseImages(p.Allow.String()))) {
+		s.Allow = []string{p.Allow.String()}
 	}
 	if takes("min-arch", p.MinArch != nil, errorOf(parseMinArch(p.MinArch.String()))) {
 		s.MinArch = p.MinArch.String()
@@ -77,19 +80,25 @@ func (s Settings) Policy(file *File) (policy verdict.Policy, err error) {
 	if policy.Waivers, err = ignoreWaivers(s.Ignore); err != nil {
 		return policy, err
 	}
+	var scopes []verdict.Scope
 	if file != nil {
-		policy.Waivers = slices.Concat(file.waivers, policy.Waivers)
+		policy.Waivers, policy.Own, scopes = slices.Concat(file.waivers, policy.Waivers), file.Own, file.scopes
 	}
-	policy.Require, err = s.requirements()
+	policy.Require, err = s.requirements(scopes)
 	return policy, err
 }
 
-func (s Settings) requirements() (required verdict.Requirements, err error) {
-	required = verdict.Requirements{Exact: s.Exact, AllowEmpty: s.AllowEmpty}
+func (s Settings) requirements(scopes []verdict.Scope) (required verdict.Requirements, err error) {
+	required = verdict.Requirements{Exact: s.Exact, AllowEmpty: s.AllowEmpty, Scopes: scopes}
 	if len(s.Require) > 0 {
 		// An unset shell variable gives an empty list, which must not turn the gate off.
 		if required.Images, err = ParseImages(strings.Join(s.Require, ";")); err != nil {
 			return required, fmt.Errorf("--require: %w", err)
+		}
+	}
+	if len(s.Allow) > 0 {
+		if required.Allowed, err = ParseImages(strings.Join(s.Allow, ";")); err != nil {
+			return required, fmt.Errorf("--allow: %w", err)
 		}
 	}
 	if s.MinArch != "" {
@@ -116,6 +125,9 @@ func parseMinArch(text string) (arch.Capability, error) {
 // are the targets on which that driver is gated when none are named.
 func PromisedTargets(r verdict.Requirements, driver arch.Driver) (targets []arch.Target) {
 	cuda, _, _ := driver.Limits()
+	for _, scope := range r.Scopes {
+		r.Images = slices.Concat(r.Images, scope.Images)
+	}
 	var asked []arch.Target
 	for _, info := range arch.Capabilities() {
 		gpu := info.Capability

@@ -1,11 +1,11 @@
 package policy
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
-
-	"github.com/bmatcuk/doublestar/v4"
 
 	"github.com/archscan/archscan/arch"
 	"github.com/archscan/archscan/verdict"
@@ -13,29 +13,43 @@ import (
 
 // waiverTable is a [[waiver]] of a policy file.
 type waiverTable struct {
-	Package string `toml:"package"`
-	File    string `toml:"file"`
-	GPU     List   `toml:"gpu"`
+	Package string `toml:"package,omitempty"`
+	File    string `toml:"file,omitempty"`
+	Kernel  List   `toml:"kernel,omitempty"`
+	GPU     List   `toml:"gpu,omitempty"`
 	Reason  string `toml:"reason"`
+}
+
+// waivers returns one for each of the table's kernels, so that a pattern that matches nothing is noticed.
+func (t waiverTable) waivers() ([]verdict.Waiver, error) {
+	waiver, err := t.waiver()
+	if t.Kernel == nil || err != nil {
+		return []verdict.Waiver{waiver}, err
+	}
+	var waivers []verdict.Waiver
+	for _, waiver.Kernel = range t.Kernel {
+		waivers = append(waivers, waiver)
+	}
+	return waivers, nil
 }
 
 func (t waiverTable) waiver() (verdict.Waiver, error) {
 	waiver := verdict.Waiver{Package: t.Package, File: t.File, Reason: t.Reason}
 	switch {
-	case t.Package == "" && t.File == "":
-		return waiver, errors.New("a waiver needs a package or a file")
+	case t.Kernel != nil && (len(t.Kernel) == 0 || slices.Contains(t.Kernel, "")):
+		return waiver, keyError{"kernel", errors.New("the pattern of a kernel is empty")}
+	case t.Package == "" && t.File == "" && t.Kernel == nil:
+		return waiver, errors.New("a waiver needs a package, a file or a kernel")
 	case strings.TrimSpace(t.Reason) == "":
 		return waiver, errors.New("a waiver needs a reason")
 	}
-	for _, pattern := range []string{t.Package, t.File} {
-		if !doublestar.ValidatePattern(pattern) {
-			return waiver, fmt.Errorf("%q is not a valid pattern", pattern)
-		}
+	if err := cmp.Or(checkGlobs("package", t.Package), checkGlobs("file", t.File), checkGlobs("kernel", t.Kernel...)); err != nil {
+		return waiver, err
 	}
 	for _, list := range t.GPU {
 		targets, err := arch.ParseTargets(list, "")
 		if err != nil {
-			return waiver, err
+			return waiver, keyError{"gpu", err}
 		}
 		for _, target := range targets {
 			waiver.GPUs = append(waiver.GPUs, target.Capability)
