@@ -27,33 +27,41 @@ type Record struct {
 // ReadRecord reads conda-meta/*.json of an environment, or info/index.json of a package. It keeps
 // the files for which keep returns true, or all if keep is nil.
 func ReadRecord(r io.Reader, keep func(path string) bool) (Record, error) {
+	record, _, err := ReadRecordAndConditions(r, keep)
+	return record, err
+}
+
+// ReadRecordAndConditions is ReadRecord, and also returns what the package asks of the GPU and its driver.
+func ReadRecordAndConditions(r io.Reader, keep func(path string) bool) (Record, []Condition, error) {
 	listed := fileList{keep: keep, index: map[string]int{}}
 	var document struct {
-		Name      string         `json:"name"`
-		Version   string         `json:"version"`
-		Build     string         `json:"build"`
-		Subdir    string         `json:"subdir"`
-		Depends   []string       `json:"depends"`
-		Files     eachOf[string] `json:"files"`
-		PathsData struct {
+		Name       string         `json:"name"`
+		Version    string         `json:"version"`
+		Build      string         `json:"build"`
+		Subdir     string         `json:"subdir"`
+		Depends    []string       `json:"depends"`
+		Constrains []string       `json:"constrains"`
+		Files      eachOf[string] `json:"files"`
+		PathsData  struct {
 			Paths eachOf[pathData] `json:"paths"`
 		} `json:"paths_data"`
 	}
 	document.Files.visit = func(path *string) { listed.add(*path, -1) }
 	document.PathsData.Paths.visit = func(data *pathData) { listed.add(data.Path, data.size()) }
 	if err := decodeRecord(r, &document); err != nil {
-		return Record{}, err
+		return Record{}, nil, err
 	}
 	if document.Name == "" {
-		return Record{}, errors.New("not a conda package record: it has no name")
+		return Record{}, nil, errors.New("not a conda package record: it has no name")
 	}
+	conditions := conditionsAmong(slices.Concat(document.Depends, document.Constrains))
 	for i, spec := range document.Depends {
 		document.Depends[i] = bareName(spec)
 	}
 	return Record{
 		Name: document.Name, Version: document.Version, Build: document.Build, Subdir: document.Subdir,
 		Depends: distinct(document.Depends), Files: listed.files,
-	}, nil
+	}, conditions, nil
 }
 
 type pathData struct {

@@ -79,6 +79,8 @@ type Package struct {
 	Outside bool `json:"outside,omitempty"`
 	// Incomplete marks a package with a file that could not be read.
 	Incomplete bool `json:"incomplete,omitempty"`
+	// Declared is nil if it says nothing about GPUs or drivers to an installer.
+	Declared *Declaration `json:"declared,omitempty"`
 	// Depends names the packages that it requires.
 	Depends []string `json:"depends,omitempty"`
 	// Extras has what each of its extras adds to that, and Wants the extras that it asks of each

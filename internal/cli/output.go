@@ -10,6 +10,7 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -24,6 +25,8 @@ import (
 type outputFlags struct {
 	format report.Format
 	file   string
+	// further are the outputs of --report.
+	further []outputFlags
 }
 
 func (f *outputFlags) add(command *cobra.Command, formats ...report.Format) {
@@ -31,6 +34,9 @@ func (f *outputFlags) add(command *cobra.Command, formats ...report.Format) {
 	inGroup(command, outputGroup, func(flags *pflag.FlagSet) {
 		flags.StringVarP(&f.file, "output", "o", "", "write the report to `FILE`, whole or not at all")
 	})
+	if slices.Contains(formats, report.JUnit) {
+		f.addReports(command, formats...)
+	}
 }
 
 // writable is any of the reports.
@@ -62,7 +68,7 @@ func (f *outputFlags) finish(process *Process, r writable, code int) error {
 
 // writeReport is finish for a report with a closing sentence.
 func (f *outputFlags) writeReport(process *Process, r *report.Report) error {
-	if err := f.write(process, r); err != nil {
+	if err := f.writeAll(process, r); err != nil {
 		return err
 	}
 	if f.format.IsForScheduler() {
@@ -83,8 +89,11 @@ func (f *outputFlags) writeReport(process *Process, r *report.Report) error {
 
 // refuseOnError gives a scheduler something to refuse if a check ended before its report. It returns err.
 func (f *outputFlags) refuseOnError(process *Process, err error) error {
-	if _, reported := errors.AsType[exitError](err); err != nil && !reported && f.format.IsForScheduler() {
-		_ = f.write(process, report.Refusal{}) // the first failure is the one to report
+	_, reported := errors.AsType[exitError](err)
+	for _, output := range append([]outputFlags{*f}, f.further...) {
+		if err != nil && !reported && output.format.IsForScheduler() {
+			_ = output.write(process, report.Refusal{}) // the first failure is the one to report
+		}
 	}
 	return err
 }

@@ -25,7 +25,8 @@ func (r *Report) writeGitHub(w io.Writer) error {
 		case block.Gates, block.Status == verdict.Unknown:
 			level = "error"
 		}
-		annotate(level, strings.TrimSpace("archscan "+label(block)+" "+block.Package), append([]string{printable(block.Summary)}, plainText(block)...)...)
+		title := withPackageFile(strings.TrimSpace("archscan "+label(block)+" "+block.Package), block.Source)
+		annotate(level, title, append([]string{printable(withPackageFile(block.Summary, block.Source))}, plainText(block)...)...)
 	}
 	for _, note := range r.Notes {
 		annotate("notice", "archscan", printable(note))

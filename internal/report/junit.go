@@ -2,6 +2,7 @@ package report
 
 import (
 	"encoding/xml"
+	"fmt"
 	"io"
 	"strings"
 
@@ -51,7 +52,7 @@ func (r *Report) writeJUnit(w io.Writer) error {
 	mentioned := map[string]bool{}
 	for _, block := range r.blocks() {
 		mentioned[strings.TrimSpace(block.Package+" "+block.Version)] = true
-		item := junitCase{Class: printable("archscan." + block.Package), Name: printable(block.Summary)}
+		item := junitCase{Class: printable("archscan." + block.Package), Name: printable(withPackageFile(block.Summary, block.Source))}
 		message := &junitMessage{label(block) + " " + item.Name, strings.Join(plainText(block), "\n")}
 		switch {
 		case block.Waived != "":
@@ -74,10 +75,23 @@ func (r *Report) writeJUnit(w io.Writer) error {
 			suite.Cases = append(suite.Cases, junitCase{Class: "archscan", Name: printable(subject)})
 		}
 	}
+	numberRepeats(suite.Cases)
 	suite.Tests = len(suite.Cases)
 	data, err := xml.MarshalIndent(junitSuites{junitCounts: suite.junitCounts, Suite: suite}, "", "  ")
 	if err == nil {
 		_, err = io.WriteString(w, xml.Header+string(data)+"\n")
 	}
 	return err
+}
+
+// numberRepeats makes the names differ, since GitLab keeps only the first case of a name.
+func numberRepeats(cases []junitCase) {
+	seen := map[[2]string]int{}
+	for i, item := range cases {
+		key := [2]string{item.Class, item.Name}
+		seen[key]++
+		if seen[key] > 1 {
+			cases[i].Name = fmt.Sprintf("%s (%d)", item.Name, seen[key])
+		}
+	}
 }

@@ -47,23 +47,11 @@ func (r *Report) writeMarkdown(w io.Writer) error {
 	for _, field := range r.Header {
 		fmt.Fprintf(out, "- **%s:** %s\n", markdownText(field.Label), markdownText(field.Text))
 	}
+	if r.Overview != nil {
+		r.Overview.writeMarkdown(out)
+	}
 	if len(r.Table.Targets) > 0 && len(r.Table.Rows) > 0 {
-		fmt.Fprint(out, "\n| Package |")
-		for _, heading := range r.Table.headings() {
-			fmt.Fprintf(out, " %s |", markdownText(strings.TrimSpace(strings.Join(heading, " "))))
-		}
-		fmt.Fprintf(out, "\n|%s\n", strings.Repeat("---|", len(r.Table.Targets)+1))
-		for _, row := range r.Table.Rows {
-			fmt.Fprintf(out, "| %s |", markdownText(row.Name))
-			for _, judged := range row.Verdicts {
-				if judged.Status >= verdict.Partial {
-					fmt.Fprintf(out, " **%s** |", cell(judged))
-				} else {
-					fmt.Fprintf(out, " %s |", cell(judged))
-				}
-			}
-			fmt.Fprintln(out)
-		}
+		r.Table.writeMarkdown(out)
 	}
 	for _, block := range slices.Concat(r.shown(), problemBlocks(r.Problems, r.Verbose), r.Rules) {
 		fmt.Fprintf(out, "\n**%s** %s\n", label(block), markdownText(block.Summary))
@@ -75,4 +63,42 @@ func (r *Report) writeMarkdown(w io.Writer) error {
 		fmt.Fprintf(out, "\nNote: %s\n", markdownText(note))
 	}
 	return out.Flush()
+}
+
+func (t Table) writeMarkdown(out io.Writer) {
+	writeMarkdownHeadings(out, "Package", t.headings())
+	for _, row := range t.Rows {
+		var cells []Cell
+		for _, judged := range row.Verdicts {
+			cells = append(cells, Cell{judged.Status, cell(judged)})
+		}
+		writeMarkdownRow(out, GridRow{row.Name, cells})
+	}
+}
+
+func (g *Grid) writeMarkdown(out io.Writer) {
+	writeMarkdownHeadings(out, "Input", g.Headings)
+	for _, row := range g.Rows {
+		writeMarkdownRow(out, row)
+	}
+}
+
+func writeMarkdownHeadings(out io.Writer, first string, headings [][]string) {
+	fmt.Fprintf(out, "\n| %s |", first)
+	for _, heading := range headings {
+		fmt.Fprintf(out, " %s |", markdownText(strings.TrimSpace(strings.Join(heading, " "))))
+	}
+	fmt.Fprintf(out, "\n|%s\n", strings.Repeat("---|", len(headings)+1))
+}
+
+func writeMarkdownRow(out io.Writer, row GridRow) {
+	fmt.Fprintf(out, "| %s |", markdownText(row.Name))
+	for _, c := range row.Cells {
+		if c.Status >= verdict.Partial {
+			fmt.Fprintf(out, " **%s** |", markdownText(c.Text))
+		} else {
+			fmt.Fprintf(out, " %s |", markdownText(c.Text))
+		}
+	}
+	fmt.Fprintln(out)
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/archscan/archscan/conda"
 	"github.com/archscan/archscan/internal/text/usertext"
+	"github.com/archscan/archscan/inventory"
 	"github.com/archscan/archscan/wheel"
 )
 
@@ -23,6 +24,8 @@ type Metadata struct {
 	Wants  map[string][]string `json:"wants,omitempty"`
 	// Files maps the paths that the package owns, as it recorded them, to their sizes or -1.
 	Files map[string]int64 `json:"files,omitempty"`
+	// Declared is what the file says about GPUs and drivers.
+	Declared *inventory.Declaration `json:"declared,omitempty"`
 	// EditableDir is the source folder of an editable install.
 	EditableDir string `json:"editable_dir,omitempty"`
 	// Paths are the places that a .pth file adds to Python's path.
@@ -35,9 +38,10 @@ const (
 	noMetadata   metadataKind = iota
 	condaRecord               // conda-meta/*.json of an environment
 	condaIndex                // info/index.json of a package
-	distMetadata              // the next three are in a .dist-info
+	distMetadata              // the next four are in a .dist-info
 	distRecord
 	distOrigin
+	distVariant
 	eggLink // NAME.egg-link of `setup.py develop`
 	venvMarker
 	condaMarker // so that an environment with no packages is still one
@@ -68,6 +72,8 @@ func metadataKindOf(name string) metadataKind {
 		return distRecord
 	case base == "direct_url.json":
 		return distOrigin
+	case base == "variant.json":
+		return distVariant
 	}
 	return noMetadata
 }
@@ -113,12 +119,18 @@ func parseMetadata(kind metadataKind, body io.Reader) (metadata *Metadata, err e
 		paths, err := readPathFile(body)
 		return &Metadata{Paths: paths}, err
 	case condaRecord, condaIndex:
-		record, err := conda.ReadRecord(body, keep)
+		var head recordHead
+		record, conditions, err := conda.ReadRecordAndConditions(io.TeeReader(body, &head), keep)
 		files := make(map[string]int64, len(record.Files))
 		for _, file := range record.Files {
 			files[file.Path] = file.Size
 		}
-		return &Metadata{Name: record.Name, Version: record.Version, Build: record.Build, Depends: record.Depends, Files: files}, err
+		return &Metadata{
+			Name: record.Name, Version: record.Version, Build: record.Build, Depends: record.Depends, Files: files,
+			Declared: head.declaration(conditions),
+		}, err
+	case distVariant:
+		return readVariant(body)
 	case distMetadata:
 		metadata, err := wheel.ReadMetadata(body)
 		return &Metadata{Name: metadata.Name, Version: metadata.Version, Depends: metadata.Requires, Extras: metadata.Extras, Wants: metadata.Wants}, err

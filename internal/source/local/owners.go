@@ -42,13 +42,15 @@ func newOwners(entries []Entry) *owners {
 		dir := path.Dir(entry.Path)
 		switch metadataKindOf(entry.Path) {
 		case condaRecord:
-			o.addClaims(o.add(inventory.Conda, entry.Metadata), path.Dir(dir), entry.Metadata)
+			o.addClaims(o.addConda(entry), path.Dir(dir), entry.Metadata)
 		case condaIndex:
-			o.unpacked[path.Dir(dir)] = o.add(inventory.Conda, entry.Metadata)
+			o.unpacked[path.Dir(dir)] = o.addConda(entry)
 		case distMetadata:
 			dist := o.dist(dir)
 			dist.Name, dist.Version, dist.Depends = entry.Metadata.Name, entry.Metadata.Version, entry.Metadata.Depends
 			dist.Extras, dist.Wants = entry.Metadata.Extras, entry.Metadata.Wants
+		case distVariant:
+			o.dist(dir).Declared = declaredIn(entry)
 		case eggLink:
 			o.dists[entry.Path] = o.add(inventory.Pip, &Metadata{Name: strings.TrimSuffix(path.Base(entry.Path), ".egg-link")})
 		case distRecord:
