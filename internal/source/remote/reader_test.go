@@ -286,3 +286,11 @@ func FuzzRemoteWheel(f *testing.F) {
 		}
 	})
 }
+
+func TestRecordedLibraryThatTheWheelLacks(t *testing.T) {
+	s := newSite(t)
+	s.files.Store(wheelName, bytes.ReplaceAll(s.content(wheelName), []byte("demo/libdemo.so"), []byte("demo/libelse.so")))
+	if got, _ := s.check(t, "ok/"+wheelName); !strings.Contains(got, "libelse.so[") || !strings.Contains(got, "demo/libdemo.so: ") {
+		t.Error(got)
+	}
+}

@@ -11,6 +11,7 @@ import (
 	"hash"
 	"hash/crc32"
 	"io"
+	"io/fs"
 	"path"
 	"slices"
 	"strings"
@@ -30,6 +31,8 @@ const (
 	maxGap         = 1 << 10
 	requestsAtOnce = 4
 	localHeader    = 30
+	// longestLink is PATH_MAX on Linux.
+	longestLink = 4096
 )
 
 // errIrregular marks a zip that is left to the scanner, which reads it whole and says what is wrong with it.
@@ -77,12 +80,12 @@ func (d *directoryReader) ReadAt(p []byte, offset int64) (int, error) {
 	return n, nil
 }
 
-// readDirectory returns the regular files of a remote zip, in file order.
-func readDirectory(ctx context.Context, file *fetch.File) ([]member, error) {
+// readDirectory returns the files and the symbolic links of a remote zip, in file order.
+func readDirectory(ctx context.Context, file *fetch.File) (files, links []member, _ error) {
 	source := &directoryReader{ctx: ctx, file: file, start: file.Size}
 	directory, err := zip.NewReader(source, file.Size)
 	if err != nil {
-		return nil, cmp.Or(source.err, errIrregular)
+		return nil, nil, cmp.Or(source.err, errIrregular)
 	}
 	source.closed = true
 	var members []member
@@ -93,7 +96,7 @@ func readDirectory(ctx context.Context, file *fetch.File) ([]member, error) {
 		total += f.UncompressedSize64
 		if source.asked < 0 || f.CompressedSize64 > uint64(file.Size) || f.UncompressedSize64 > archive.MaxMemberSize ||
 			total > archive.ExpansionFloor || f.Method != zip.Store && f.Method != zip.Deflate {
-			return nil, errIrregular
+			return nil, nil, errIrregular
 		}
 		name := strings.TrimPrefix(path.Clean(strings.ReplaceAll(f.Name, `\`, "/")), "/")
 		members = append(members, member{FileHeader: &f.FileHeader, name: name, start: source.asked})
@@ -107,12 +110,20 @@ func readDirectory(ctx context.Context, file *fetch.File) ([]member, error) {
 	for i := len(members) - 1; i >= 0; i-- {
 		m := &members[i]
 		if m.start > end-localHeader-int64(m.CompressedSize64) {
-			return nil, errIrregular
+			return nil, nil, errIrregular
 		}
 		const longestExtra = 1 << 16
 		m.end, end = min(end, m.start+localHeader+int64(len(m.Name))+longestExtra+int64(m.CompressedSize64)), m.start
 	}
-	return slices.DeleteFunc(members, func(m member) bool { return !m.Mode().IsRegular() }), nil
+	for _, m := range members {
+		switch mode := m.Mode(); {
+		case mode&fs.ModeSymlink != 0 && m.UncompressedSize64 <= longestLink:
+			links = append(links, m)
+		case mode.IsRegular(), m.UncompressedSize64 > 0: // Installers unpack any content as a file.
+			files = append(files, m)
+		}
+	}
+	return files, links, nil
 }
 
 // visitMembers streams members, which are in file order, with one request for each run of neighbours.

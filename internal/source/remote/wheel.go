@@ -61,7 +61,7 @@ func (r *Reader) scanRemote(ctx context.Context, t *task, a plan.Artifact, file 
 }
 
 func (r *Reader) scanWheel(ctx context.Context, t *task, a plan.Artifact, file *fetch.File) (Result, error) {
-	members, err := readDirectory(ctx, file)
+	members, links, err := readDirectory(ctx, file)
 	if err != nil {
 		return Result{}, err
 	}
@@ -88,7 +88,7 @@ func (r *Reader) scanWheel(ctx context.Context, t *task, a plan.Artifact, file *
 	if err != nil {
 		return Result{}, err
 	}
-	inv := local.Assemble(inventory.Source{Name: fileName(a), Kind: inventory.Archive}, entries)
+	inv := treeOf(members, links, entries).Assemble(inventory.Source{Name: fileName(a), Kind: inventory.Archive})
 	local.RecordSize(inv, fileName(a), file.Size)
 	result := resultOf(inv)
 	for i := range result.Problems {
@@ -99,6 +99,24 @@ func (r *Reader) scanWheel(ctx context.Context, t *task, a plan.Artifact, file *
 		result.Notes = append(result.Notes, fmt.Sprintf(note, cmp.Or(a.Name, fileName(a)), len(unseen), unseen[0].name))
 	}
 	return result, nil
+}
+
+// treeOf accounts for every member, so that a library which the wheel's record lists and the zip lacks is noticed.
+func treeOf(members, links []member, entries []local.Entry) *local.Tree {
+	tree, read := new(local.Tree), map[string]bool{}
+	for _, entry := range entries {
+		tree.Add(entry)
+		read[entry.Path] = true
+	}
+	for _, m := range members {
+		if !read[m.name] {
+			tree.Add(local.Entry{Path: m.name, Irrelevant: local.NoGPUCode})
+		}
+	}
+	for _, m := range links {
+		tree.Add(local.Entry{Path: m.name, Irrelevant: local.OtherName})
+	}
+	return tree
 }
 
 func (r *Reader) scanMembers(ctx context.Context, file *fetch.File, members []member) (entries []local.Entry, err error) {
