@@ -165,8 +165,7 @@ type zipBody struct {
 	worker *zipWorker
 	file   *zip.File
 
-	r       io.Reader
-	read    int64
+	r       *checkedBody
 	closers []io.Closer
 	ahead   bool
 }
@@ -180,16 +179,15 @@ const (
 
 func (b *zipBody) Read(p []byte) (int, error) {
 	if b.r == nil {
-		b.r = b.open()
+		b.r = &checkedBody{r: b.open(), size: int64(b.file.UncompressedSize64), crc: b.file.CRC32}
 	}
-	remaining := int64(b.file.UncompressedSize64) - b.read
-	if !b.ahead && b.read >= aheadAfter && remaining >= aheadMinimum && b.file.Method == methodDeflate {
-		ahead := ReadAhead(b.ctx, b.r)
-		b.r, b.ahead, b.closers = ahead, true, append(b.closers, ahead)
+	remaining := b.r.size - b.r.read
+	if !b.ahead && b.r.read >= aheadAfter && remaining >= aheadMinimum && b.file.Method == methodDeflate {
+		// Decoding the largest member sets the pace, so its checksum is left to this goroutine.
+		ahead := ReadAhead(b.ctx, b.r.r)
+		b.r.r, b.ahead, b.closers = ahead, true, append(b.closers, ahead)
 	}
-	n, err := b.r.Read(p)
-	b.read += int64(n)
-	return n, err
+	return b.r.Read(p)
 }
 
 func (b *zipBody) open() io.Reader {
@@ -213,7 +211,7 @@ func (b *zipBody) open() io.Reader {
 		return failingReader(err)
 	}
 	b.closers = append(b.closers, content)
-	return &checkedBody{r: content, size: int64(f.UncompressedSize64), crc: f.CRC32}
+	return content
 }
 
 func (b *zipBody) close() {
