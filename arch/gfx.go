@@ -191,6 +191,14 @@ func parseAMDImage(text string) (Image, bool) {
 // IsAMD reports whether the target is one of AMD's GPUs.
 func (t Target) IsAMD() bool { return t.GFX != "" }
 
+// Architecture is the GPU's compute capability, such as "8.6", or its processor, such as "gfx90a".
+func (t Target) Architecture() string {
+	if t.IsAMD() {
+		return string(t.GFX.Processor())
+	}
+	return t.Capability.String()
+}
+
 // RunsAs is the target ID that AMD's runtime finds code for: the GPU's own, or the one that overrides it.
 func (t Target) RunsAs() GFX {
 	if t.Override == "" {

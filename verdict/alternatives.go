@@ -16,7 +16,7 @@ type alternative struct {
 
 // findAlternatives returns the sets of files of which the package uses one: its run-time compilers of one kind,
 // and files with largely the same kernels whose paths differ in a CUDA version or an architecture.
-func findAlternatives(files []FileResult) (sets [][]alternative) {
+func findAlternatives(files []FileResult, buildOf func(path string) nvlib.Build) (sets [][]alternative) {
 	if len(files) < 2 {
 		return nil
 	}
@@ -26,7 +26,7 @@ func findAlternatives(files []FileResult) (sets [][]alternative) {
 		if file.Shape.Rule == "" && file.Compiler == nil {
 			continue
 		}
-		candidate := alternative{i, nvlib.BuildOf(file.Path)}
+		candidate := alternative{i, buildOf(file.Path)}
 		key := family{path: candidate.Family}
 		if file.Compiler != nil {
 			key = family{compiler: file.Compiler.Name}
@@ -114,7 +114,7 @@ func (p *PackageResult) chooseAlternative(t int, gpu arch.Capability, set []alte
 	}
 	judged := verdictOf(chosen)
 	judged.Alternatives = len(set)
-	if judged.Status.Loads() && lacksBuildFor(p.around.CUDA, set) {
+	if judged.Status.Loads() && !p.isAMD && lacksBuildFor(p.around.CUDA, set) {
 		judged.Verdict = answer(Partial, NoBuildForCUDA)
 	}
 }

@@ -29,8 +29,11 @@ func backbone(variants []*inventory.Variant) (best []*inventory.Variant) {
 	return best
 }
 
-// width is the number of major versions in a module's machine code.
+// width is the number of major versions in a module's machine code, or of AMD's processors.
 func width(variant *inventory.Variant) int {
+	if isAMDVariant(variant) {
+		return len(variant.Entries)
+	}
 	var majors []int
 	for _, entry := range variant.Entries {
 		if entry.Image.Kind == arch.SASS && !slices.Contains(majors, entry.Image.Arch.Major) {

@@ -47,9 +47,8 @@ func (r *Result) addBreaches() {
 	withCode := map[string]bool{}
 	for i := range r.Packages {
 		pkg := &r.Packages[i]
-		if files := pkg.OwnFiles(); len(files) > 0 && !pkg.Outside {
+		if !pkg.Outside && r.checkVendors(pkg) {
 			withCode[pkg.Source] = true
-			r.checkPackage(pkg, files)
 		}
 	}
 	// Only an input that was read in full is known to lack something.
@@ -87,7 +86,7 @@ func (r *Result) addBreach(breach Breach, gaps []Gap) {
 		}
 	}
 	for _, gap := range gaps {
-		subject := Subject{Package: breach.Package.Name, File: gap.File.Path, GPU: gap.Image.Arch}
+		subject := Subject{Package: breach.Package.Name, File: gap.File.Path, GPU: gap.Image.Arch, GFX: gap.Image.GFX}
 		if len(gap.Kernels) == 0 {
 			record(gap, r.waive(subject))
 		}
@@ -111,8 +110,10 @@ func (r *Result) inputsMissing(scope Scope) []string {
 			continue
 		}
 		covered[pkg.Source] = true
-		if slices.ContainsFunc(pkg.Files, func(f FileResult) bool { return f.Shape.Rule != "" && matchesPath(scope.File, f.Path) }) {
-			found[pkg.Source] = true
+		for _, view := range pkg.Views() {
+			if slices.ContainsFunc(view.Files, func(f FileResult) bool { return f.Shape.Rule != "" && matchesPath(scope.File, f.Path) }) {
+				found[pkg.Source] = true
+			}
 		}
 	}
 	return slices.DeleteFunc(inputsWithout(r.Inventory, found), func(name string) bool {

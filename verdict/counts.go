@@ -45,7 +45,7 @@ func survey(pkg *inventory.Package, around surroundings, own []string) PackageRe
 		})
 	p.livesOnCompiler = pkg.Kind != inventory.Unowned && !nvlib.IsToolkitPackage(pkg.Name) && len(p.OwnFiles()) == 0
 	p.markCopies()
-	p.alternatives = findAlternatives(p.Files)
+	p.alternatives = findAlternatives(p.Files, nvlib.BuildOf)
 	return p
 }
 

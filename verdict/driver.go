@@ -32,6 +32,9 @@ func deviceIn(source inventory.Source, target arch.Target) device {
 
 // applyDriver adds what the driver rules out whatever the images.
 func (l *loader) applyDriver(verdict *FileVerdict) {
+	if l.device.IsAMD() {
+		return
+	}
 	info, _ := l.device.Capability.Info()
 	verdict.oldest = verdict.oldest.Max(firstRelease(func(cuda arch.Version) bool {
 		return !cuda.Less(info.FirstCUDA) && cuda.Major >= l.Toolkit.Major && arch.Driver{CUDA: cuda}.Runs(l.Toolkit)

@@ -26,6 +26,9 @@ func judgeFile(file *inventory.File, shape *Shape, d device) FileVerdict {
 	default:
 		verdict.Reason = NothingToLoad
 	}
+	if shape.Side != nil {
+		shape.Side.amend(&verdict, d)
+	}
 	if isForOtherCPU(file, d.Target) && whyNotJudged(file, shape) == "" {
 		verdict.Verdict = answer(Fail, WrongCPU)
 	}

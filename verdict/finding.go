@@ -48,6 +48,9 @@ type cause struct {
 	driver, better, last arch.Driver
 	// gpuAge is -1 for a GPU that is older than all of the file's images, 1 for a newer one, and else 0.
 	gpuAge int
+	// amd is true for AMD's GPUs, and override is the setting that would cure it there.
+	amd      bool
+	override override
 }
 
 func (r *Result) addFindings(pkg *PackageResult) {
@@ -65,11 +68,17 @@ func (r *Result) addFindings(pkg *PackageResult) {
 }
 
 func (r *Result) causeOf(found Finding) cause {
-	key := cause{Verdict: found.Verdict, waiver: found.Waived}
+	main := found.Cases[0]
+	key := cause{Verdict: found.Verdict, waiver: found.Waived, amd: r.Targets[main.Target].IsAMD()}
 	if found.Status == JIT {
 		return key
 	}
-	main := found.Cases[0]
+	if found.Reason == WrongVendor {
+		return key
+	}
+	if key.amd {
+		key.override.processor, key.override.found = r.BetterOverride(found.Package.Source, main.Target)
+	}
 	gpu := r.Targets[main.Target].Capability
 	key.file, key.gpuAge = main.File, gpuAge(main.File, gpu)
 	if !found.Package.BetterDriver(main.Target).IsZero() {
@@ -110,8 +119,12 @@ func gpuAge(file *FileResult, gpu arch.Capability) int {
 // first, so that a waiver on one file or kernel does not hide another's fault.
 func (r *Result) findingsOn(pkg *PackageResult, t int) (found []Finding) {
 	worstByWaiver := map[string]Status{}
-	for i := range pkg.Files {
-		for _, part := range r.findingsIn(pkg, &pkg.Files[i], t) {
+	files := pkg.For(r.Targets[t]).Files
+	if pkg.isForOtherVendor(r.Targets[t]) {
+		files = pkg.otherView(r.Targets[t]).Files
+	}
+	for i := range files {
+		for _, part := range r.findingsIn(pkg, &files[i], t) {
 			worstByWaiver[part.Waived] = max(worstByWaiver[part.Waived], part.Status)
 			found = mergeFinding(found, part)
 		}
@@ -135,7 +148,11 @@ func (c Case) weight() int {
 }
 
 func mergeFinding(found []Finding, next Finding) []Finding {
-	at := slices.IndexFunc(found, func(f Finding) bool { return f.Verdict == next.Verdict && f.Waived == next.Waived })
+	at := slices.IndexFunc(found, func(f Finding) bool {
+		// A gap in each folder of side files costs something else.
+		isOtherFolder := next.Reason == NoSideFiles && f.Cases[0].File != next.Cases[0].File
+		return f.Verdict == next.Verdict && f.Waived == next.Waived && !isOtherFolder
+	})
 	if at < 0 {
 		return append(found, next)
 	}
@@ -161,7 +178,7 @@ func (r *Result) findingsIn(pkg *PackageResult, file *FileResult, t int) (found 
 	add := func(waiver string, losses ...Loss) {
 		found = append(found, Finding{verdict, pkg, []Case{{file, t, losses}}, waiver, r.Policy.Gates(verdict.Status, waiver)})
 	}
-	subject := Subject{Package: pkg.Name, File: file.Path, GPU: r.Targets[t].Capability}
+	subject := Subject{Package: pkg.Name, File: file.Path, GPU: r.Targets[t].Capability, GFX: r.Targets[t].GFX}
 	if len(judged.Losses) == 0 {
 		add(r.waive(subject))
 	}

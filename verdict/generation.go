@@ -53,8 +53,12 @@ func generationVotes(variant *inventory.Variant) (votes int) {
 	if len(names) == 0 {
 		names = variant.Examples
 	}
+	isSpecial := namesAGeneration
+	if isAMDVariant(variant) {
+		isSpecial = amdGeneration().MatchString
+	}
 	for _, name := range names {
-		if namesAGeneration(name) {
+		if isSpecial(name) {
 			votes++
 		} else {
 			votes--
@@ -65,6 +69,9 @@ func generationVotes(variant *inventory.Variant) (votes int) {
 
 // hasOnlySuffixedImages allows for the plain PTX that nvcc -arch=sm_90a adds for the same architecture.
 func hasOnlySuffixedImages(variant *inventory.Variant) bool {
+	if isAMDVariant(variant) {
+		return false
+	}
 	for _, entry := range variant.Entries {
 		isTwin := func(other inventory.Entry) bool {
 			return other.Image.Suffix != arch.Plain && other.Image.Arch == entry.Image.Arch

@@ -40,6 +40,9 @@ func outcome(status Status, reason Reason) load { return load{Verdict: answer(st
 
 // load picks an image as the driver does: the nearest SASS, or else the nearest PTX, with no second try.
 func (d *device) load(variant *inventory.Variant) load {
+	if d.IsAMD() {
+		return d.loadAMD(variant)
+	}
 	if d.ForcePTX && d.DisablePTX {
 		return outcome(Unknown, JITSetting)
 	}

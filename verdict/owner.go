@@ -61,7 +61,7 @@ func vendorLibrary(file *inventory.File) nvlib.Library {
 			return library
 		}
 	}
-	return nvlib.Library{}
+	return rocmLibrary(file)
 }
 
 // familyOf gives "cudnn" for cudnn_ops.

@@ -20,6 +20,9 @@ type PackageResult struct {
 	// livesOnCompiler is true for a package with no images that brings a compiler to make them.
 	livesOnCompiler bool
 	betterDrivers   []arch.Driver
+	// amd is the same package with AMD's code in the place of NVIDIA's, and isAMD is true of that view.
+	amd   *PackageResult
+	isAMD bool
 }
 
 // FileResult is a file with its verdicts.
@@ -32,11 +35,14 @@ type FileResult struct {
 }
 
 func judgePackages(inv *inventory.Inventory, targets []arch.Target, own []string) []PackageResult {
-	around := surroundingsOf(inv)
+	around, amd := surroundingsOf(inv), surveyAMD(inv, targets, own)
 	results := make([]PackageResult, len(inv.Packages))
 	for i := range inv.Packages {
 		pkg := &inv.Packages[i]
 		surveyed := survey(pkg, around[pkg.Source], own)
+		if amd != nil {
+			surveyed.amd = &amd[i]
+		}
 		results[i] = *surveyed.judged(targets)
 		for t, target := range targets {
 			results[i].tryDrivers(t, target)
@@ -53,16 +59,23 @@ func (p *PackageResult) judged(targets []arch.Target) *PackageResult {
 	for i := range result.Files {
 		result.Files[i].Verdicts = make([]FileVerdict, len(targets))
 	}
+	if p.amd != nil {
+		result.amd = p.amd.sharing(&result)
+	}
 	for t, target := range targets {
-		d := deviceIn(p.around.Source, target)
-		for _, file := range result.Files {
+		if result.isForOtherVendor(target) {
+			result.Verdicts[t] = result.failForVendor(t, target)
+			continue
+		}
+		view, d := result.For(target), deviceIn(p.around.Source, target)
+		for _, file := range view.Files {
 			file.Verdicts[t] = judgeFile(file.File, file.Shape, d)
 			file.Verdicts[t].Exemption = file.Exemption
 			if p.livesOnCompiler && file.Compiler != nil && file.Verdicts[t].Status == Native {
 				file.Verdicts[t].Verdict = answer(JIT, RunTimeCode)
 			}
 		}
-		result.Verdicts[t] = result.judgeOn(t, target.Capability)
+		result.Verdicts[t] = view.judgeOn(t, target.Capability)
 	}
 	return &result
 }
@@ -150,7 +163,7 @@ func (p *PackageResult) softenFailures(t int, own tally) {
 		switch {
 		case judged.Exemption == EmbeddedOnly && judged.Reason == PTXTooNew && file.Shape.Owner == Own:
 			judged.Exemption = Specialised
-		case judged.Exemption != "" || judged.Status != Fail || judged.Reason == WrongCPU:
+		case judged.Exemption != "" || judged.Status != Fail || judged.Reason == WrongCPU || judged.Reason == NoDevicePackage:
 		case servesOthers:
 			judged.Exemption = Specialised
 		case file.Shape.Owner == Vendor && (p.isVendors || file.Linked):
@@ -186,7 +199,7 @@ func (p *PackageResult) worst(t int) Verdict {
 	return verdict
 }
 
-// HasCUDA reports whether any file of the package is judged: it has kernels that get loaded, or makes them.
+// HasCUDA reports whether any file of the package is judged: it has kernels that get loaded, CUDA's or ROCm's, or makes them.
 func (p *PackageResult) HasCUDA() bool {
-	return slices.ContainsFunc(p.Files, func(f FileResult) bool { return f.Exemption == "" })
+	return slices.ContainsFunc(p.Files, func(f FileResult) bool { return f.Exemption == "" }) || p.amd != nil && p.amd.HasCUDA()
 }

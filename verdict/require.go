@@ -37,6 +37,9 @@ func hasImage(wanted arch.Image) demand {
 // meets reports whether an image is the one that was asked for. SASS with a suffix meets a request
 // without one, since it runs on that GPU. PTX with a suffix does not: plain PTX is asked for to reach later GPUs.
 func meets(image, wanted arch.Image) bool {
+	if wanted.GFX != "" {
+		return meetsAMD(image.GFX, wanted.GFX)
+	}
 	return image == wanted || image.Kind == arch.SASS && wanted == arch.Image{Kind: arch.SASS, Arch: image.Arch}
 }
 
@@ -89,6 +92,9 @@ func (r *Result) checkPackage(pkg *PackageResult, files []FileResult) {
 	promisesImages := func(s Scope) bool { return s.Images != nil || !s.MinArch.IsZero() }
 	if !slices.ContainsFunc(c.required, Requirements.asksForImages) && slices.ContainsFunc(r.Policy.Require.Scopes, promisesImages) {
 		r.addBreach(Breach{Reason: NoRequirement, Package: pkg}, []Gap{{File: files[0]}})
+	}
+	for i := range c.required {
+		c.required[i] = c.required[i].ofVendor(pkg.isAMD)
 	}
 	r.addBreach(Breach{Reason: MissingImage, Package: pkg}, c.missing())
 	r.addBreach(Breach{Reason: ExtraImage, Package: pkg}, c.extra())

@@ -14,6 +14,8 @@ func Judge(inv *inventory.Inventory, targets []arch.Target, policy Policy) *Resu
 	r.kernelMemo, r.drivers = map[kernelMatch]bool{}, map[sourceOnTarget]arch.Driver{}
 	r.NoGPU = len(targets) == 0 && policy.Require.IsZero()
 	r.Packages = judgePackages(inv, targets, policy.Own)
+	r.overrides = map[sourceOnTarget]override{}
+	r.leaveToOtherGPUs()
 	for _, problem := range inv.Problems {
 		r.Problems = append(r.Problems, Problem{problem, r.waiveProblem(problem)})
 	}
@@ -46,6 +48,7 @@ type Result struct {
 
 	kernelMemo map[kernelMatch]bool
 	drivers    map[sourceOnTarget]arch.Driver
+	overrides  map[sourceOnTarget]override
 }
 
 // Problem is something that could not be read or assessed.

@@ -16,7 +16,7 @@ const (
 	Own Owner = iota
 	// Grafted is someone else's library that was copied into the package.
 	Grafted
-	// Vendor is one of NVIDIA's libraries.
+	// Vendor is one of NVIDIA's libraries, or of AMD's.
 	Vendor
 )
 
@@ -36,6 +36,8 @@ type Shape struct {
 	Toolkit arch.Version
 	// LTO is true if it has modules with nothing but LTO IR.
 	LTO bool
+	// Side is set for a file of AMD's whose code lies in other files.
+	Side *SideCode
 
 	// static is the backbone of NVIDIA's static libraries, and embedded the embedded kernels beside linked ones.
 	static, embedded []*KernelSet

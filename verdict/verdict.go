@@ -58,6 +58,10 @@ const (
 	Unlinked        Reason = "unlinked"
 	KernelAbsent    Reason = "kernel-absent"
 	NoBuildForCUDA  Reason = "no-build-for-cuda"
+	WrongVendor     Reason = "wrong-vendor"
+	GFXOverride     Reason = "gfx-override"
+	NoDevicePackage Reason = "no-device-package"
+	NoSideFiles     Reason = "no-side-files"
 
 	DependsOnDriver Reason = "depends-on-driver"
 	UnknownKind     Reason = "unknown-kind"
@@ -70,6 +74,7 @@ const (
 	NothingToLoad Reason = "nothing-to-load"
 	AMDCode       Reason = "amd-code"
 	Unused        Reason = "unused"
+	OtherGPU      Reason = "other-gpu"
 
 	// These are the reasons of a Breach.
 	MissingImage  Reason = "missing-architecture"

@@ -21,7 +21,9 @@ type Waiver struct {
 	Package, File, Kernel string
 	// Either makes a match of Package or of File enough.
 	Either bool
-	GPUs   []arch.Capability
+	// GPUs and Processors are NVIDIA's and AMD's. A match of either is enough.
+	GPUs       []arch.Capability
+	Processors []arch.GFX
 	// Reason is shown with the finding. A waiver without one has no effect.
 	Reason string
 }
@@ -30,13 +32,15 @@ type Waiver struct {
 type Subject struct {
 	Package, File string
 	GPU           arch.Capability
+	GFX           arch.GFX
 	// Kernel is mangled.
 	Kernel string
 }
 
 // Matches reports whether the waiver covers a subject.
 func (w Waiver) Matches(s Subject) bool {
-	if len(w.GPUs) > 0 && !slices.Contains(w.GPUs, s.GPU) {
+	isNamed := slices.Contains(w.GPUs, s.GPU) || slices.Contains(w.Processors, s.GFX.Processor())
+	if len(w.GPUs)+len(w.Processors) > 0 && !isNamed {
 		return false
 	}
 	packageMatches := s.Package != "" && doublestar.MatchUnvalidated(foldName(w.Package), foldName(s.Package))

@@ -25,7 +25,8 @@ var generations = map[string]string{
 }
 
 // ParseImages reads a list of architectures as PyTorch ("8.0;8.6+PTX", "Ampere"), CMake
-// ("80-real;86;90-virtual") or nvcc ("sm_80,compute_86") spells it, and returns the images that it asks for.
+// ("80-real;86;90-virtual"), nvcc ("sm_80,compute_86") or ROCm ("gfx90a;gfx1100") spells it, and
+// returns the images that it asks for.
 func ParseImages(list string) (images []arch.Image, err error) {
 	for _, item := range strings.FieldsFunc(list, func(r rune) bool { return strings.ContainsRune(" \t\r\n;,\"'", r) }) {
 		more, err := parseItem(strings.ToLower(item))
@@ -45,6 +46,13 @@ var builtFrom = lazy.Regexp(`^(\d+\.\d[af]?)\((\d+\.\d[af]?)\)(\+ptx)?$`)
 var errNotArchitecture = errors.New("is not an architecture such as 8.6, 9.0a, 12.0+PTX, 80-real, sm_80, compute_86 or Ampere")
 
 func parseItem(item string) ([]arch.Image, error) {
+	if strings.HasPrefix(item, "gfx") || item == "amdgcnspirv" {
+		image, err := arch.ParseImage(item)
+		if err != nil {
+			return nil, errors.New("is not one AMD target such as gfx1100, gfx90a:xnack- or gfx11-generic")
+		}
+		return []arch.Image{image}, nil
+	}
 	if list, ok := generations[strings.TrimSuffix(item, "+ptx")]; ok {
 		return ParseImages(list)
 	}

@@ -153,7 +153,8 @@ func (f *Fleet) chooseHosts(sections []*section, unlabelled string) (found bool)
 	for _, s := range sections {
 		s.machine = f.parseOutput(s.text.String())
 		s.isHost = slices.ContainsFunc(s.machine.Targets, func(t arch.Target) bool {
-			return t.HasDriver() || t.Name != t.Capability.String() || allLabelled && hasDigit(s.label)
+			// A bare architecture is also the value in "cuda: 12.1" and in rocminfo's "Name: gfx90a".
+			return t.HasDriver() || t.Name != t.Architecture() || allLabelled && hasDigit(s.label)
 		})
 		found = found || s.isHost || s.complaint != "" || len(s.machine.Problems) > 0 && hasDigit(s.label)
 	}

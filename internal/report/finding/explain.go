@@ -60,6 +60,10 @@ func Explain(result *verdict.Result, found verdict.Finding) Finding {
 			e.gpus = append(e.gpus, result.Targets[c.Target])
 		}
 	}
+	if e.device().IsAMD() || e.Reason == verdict.WrongVendor {
+		e.explainAMD()
+		return e.Finding
+	}
 	e.Summary = e.pkg.Label() + e.summary()
 	e.addLoss()
 	e.Add("File", e.file.Path+e.choice())
@@ -108,6 +112,9 @@ func (e *explanation) predicate() string {
 	gpu, verb := NameTargets(e.gpus, e.result.Targets), "cannot run on "
 	if e.Status == verdict.Partial {
 		verb = "has some kernels that cannot run on "
+	}
+	if text := e.amdPredicate(gpu, verb); text != "" {
+		return text
 	}
 	if limit, isDrivers := driverLimits[e.Reason]; isDrivers {
 		return verb + gpu + ": " + limit
@@ -225,7 +232,7 @@ func (e *explanation) addLoss() {
 		e.Add("Lost", words.Count(lost, unit))
 	default:
 		var newest arch.Capability
-		if e.Reason == verdict.NoImage {
+		if e.Reason == verdict.NoImage && !e.device().IsAMD() {
 			newest = e.capabilities()[len(e.capabilities())-1]
 		}
 		e.Add("Lost", describeTopics(topicsOf(sets), newest))

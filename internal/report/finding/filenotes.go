@@ -23,7 +23,9 @@ func packageNotes(result *verdict.Result, pkg *verdict.PackageResult) (notes []s
 		if pkg.Verdicts[t].Status == verdict.Fail {
 			continue
 		}
-		for _, r := range slices.Concat(optionalRemarks(pkg, t), choiceRemarks(result, pkg, t), kernelRemarks(pkg, t, kernelNames)) {
+		view := pkg.For(target)
+		for _, r := range slices.Concat(optionalRemarks(view, t), choiceRemarks(result, view, t), kernelRemarks(view, t, kernelNames),
+			featureRemarks(view, t, target)) {
 			if affected[r] == nil {
 				remarks = append(remarks, r)
 			}
@@ -49,7 +51,8 @@ func optionalRemarks(pkg *verdict.PackageResult, t int) (remarks []remark) {
 			continue
 		}
 		copyRuns := slices.ContainsFunc(pkg.Files, func(other verdict.FileResult) bool {
-			return other.Shape.Rule != "" && other.Verdicts[t].Status.Loads() && nvlib.Lookup(other.Path).Name == nvlib.Lookup(file.Path).Name
+			isCopy := other.Shape.Feature == feature && nvlib.Lookup(other.Path).Name == nvlib.Lookup(file.Path).Name
+			return other.Shape.Rule != "" && other.Verdicts[t].Status.Loads() && isCopy
 		})
 		if !copyRuns {
 			seen = append(seen, feature)
@@ -79,6 +82,9 @@ func choiceRemarks(result *verdict.Result, pkg *verdict.PackageResult, t int) []
 
 // chosenFor says what picked a file from its alternatives.
 func chosenFor(result *verdict.Result, pkg *verdict.PackageResult, file *verdict.FileResult) string {
+	if len(file.AMDGroups) > 0 {
+		return chosenForROCm(pkg, file)
+	}
 	build, installed := nvlib.BuildOf(file.Path), result.Inventory.Source(pkg.Package).CUDA
 	switch {
 	case build.CUDA.IsZero():
@@ -150,7 +156,7 @@ func setAsideNote(result *verdict.Result, pkg *verdict.PackageResult) string {
 	least, most, unit := 0, 0, ""
 	var affected []arch.Target
 	for t, target := range result.Targets {
-		aside, itsUnit := sizeOf(setAside(pkg, t))
+		aside, itsUnit := sizeOf(setAside(pkg.For(target), t))
 		if aside == 0 || pkg.Verdicts[t].Status == verdict.Fail {
 			continue
 		}

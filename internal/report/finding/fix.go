@@ -119,10 +119,11 @@ func (e *explanation) otherBuild() string {
 // harm to the next. A survey of every kind of GPU has no such build, so there it is the finding's alone.
 func (e *explanation) gpusToServe() []arch.Target {
 	const mostNamed = 10
-	if len(capabilitiesOf(e.result.Targets)) > mostNamed {
+	named := slices.DeleteFunc(slices.Clone(e.result.Targets), func(t arch.Target) bool { return t.IsAMD() != e.device().IsAMD() })
+	if len(capabilitiesOf(named)) > mostNamed || len(processorsOf(named)) > mostNamed {
 		return e.gpus
 	}
-	return e.result.Targets
+	return named
 }
 
 // rebuild gives the setting that builds for the GPUs from source.

@@ -12,7 +12,7 @@ import (
 
 // Notes lists what a reader should know although it changes no verdict. hostCPU is this machine's.
 func Notes(result *verdict.Result, hostCPU string) (notes []string) {
-	var amd, notLoaded, otherCPU []string
+	var notLoaded, otherCPU []string
 	// Beside code that is judged, a toolkit's static libraries are not worth a line.
 	hasJudgedCode := map[string]bool{}
 	for i := range result.Packages {
@@ -22,10 +22,7 @@ func Notes(result *verdict.Result, hostCPU string) (notes []string) {
 	}
 	for i := range result.Packages {
 		pkg := &result.Packages[i]
-		if slices.ContainsFunc(pkg.Files, func(f verdict.FileResult) bool { return f.AMD }) {
-			amd = append(amd, pkg.Label())
-		}
-		if !hasJudgedCode[pkg.Source] && slices.ContainsFunc(pkg.Files, func(f verdict.FileResult) bool { return len(f.Shape.Variants) > 0 || f.Shape.LTO }) {
+		if !hasJudgedCode[pkg.Source] && slices.ContainsFunc(pkg.Files, hasUnloadedCode) {
 			notLoaded = append(notLoaded, pkg.Label())
 		}
 		if at := slices.IndexFunc(pkg.Files, func(f verdict.FileResult) bool { return f.CPU != "" && f.CPU != hostCPU }); at >= 0 &&
@@ -39,9 +36,7 @@ func Notes(result *verdict.Result, hostCPU string) (notes []string) {
 		notes = append(notes, fmt.Sprintf("%s meets the requirement for %s with %s, which a GPU of compute capability %s cannot run",
 			caveat.Package.Label(), caveat.Wanted.Arch, caveat.Image, caveat.Excluded))
 	}
-	if len(amd) > 0 {
-		notes = append(notes, "Code for AMD GPUs, which NVIDIA GPUs cannot run and archscan does not judge: "+words.Some(amd, 4))
-	}
+	notes = append(notes, amdNotes(result)...)
 	if len(otherCPU) > 0 {
 		notes = append(notes, fmt.Sprintf("Built for another CPU than this machine's %s: %s", hostCPU, words.Some(otherCPU, 4)))
 	}
@@ -58,11 +53,15 @@ func Notes(result *verdict.Result, hostCPU string) (notes []string) {
 	return notes
 }
 
+func hasUnloadedCode(f verdict.FileResult) bool {
+	return len(f.Shape.Variants) > 0 || f.Shape.LTO || len(f.AMDGroups) > 0 && !f.Type.IsLoaded()
+}
+
 func nameWaiver(waiver verdict.Waiver) string {
 	if waiver.Either {
 		return waiver.Reason
 	}
-	gpus := strings.Join(words.Strings(waiver.GPUs), ",")
+	gpus := strings.Join(append(words.Strings(waiver.GPUs), gfxNames(waiver.Processors)...), ",")
 	parts := []string{prefixed("package ", waiver.Package), prefixed("file ", waiver.File), prefixed("kernel ", waiver.Kernel), prefixed("GPU ", gpus)}
 	return "The waiver for " + strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), ", ")
 }
@@ -76,7 +75,7 @@ var (
 	}
 	exemptionTexts = map[verdict.Exemption]string{
 		verdict.NotLoaded:       "does not count: it is not loaded at run time",
-		verdict.NoKernels:       "does not count: it has no CUDA kernels",
+		verdict.NoKernels:       "does not count: it has no kernels for this vendor's GPUs",
 		verdict.OtherCPU:        "does not count: it is for another CPU",
 		verdict.OtherSystem:     "does not count: it is for another operating system",
 		verdict.OtherGeneration: "does not count: it was made for another generation",
@@ -91,7 +90,13 @@ var (
 func Rule(file verdict.FileResult, judged *verdict.FileVerdict) string {
 	var text string
 	switch {
-	case file.Compiler != nil:
+	case judged.Reason == verdict.WrongVendor:
+		return "its code is for the other vendor, and the package has no other"
+	case file.Side != nil && judged.Exemption == "":
+		return "its library opens the files that are named for the GPU"
+	case judged.Reason == verdict.NoDevicePackage:
+		text = "its code is in kpack archives, and none is for this GPU"
+	case file.Compiler != nil && judged.Exemption != verdict.NoKernels:
 		text = CompilerName(file.Compiler) + " must know the GPU"
 	case judged.Rule != "":
 		text = fmt.Sprintf("%s (%s of %s counted)", ruleTexts[judged.Rule], words.Number(judged.Modules),
@@ -100,6 +105,9 @@ func Rule(file verdict.FileResult, judged *verdict.FileVerdict) string {
 		return "it has " + runTimeMeans[file.MakesCode] + ", and the package has no images"
 	default:
 		return exemptionTexts[judged.Exemption]
+	}
+	if len(file.AMDGroups) > 0 || file.Moved != nil {
+		text = strings.Replace(text, "NVIDIA", "AMD", 1)
 	}
 	if file.Shape.Owner == verdict.Grafted {
 		text += "; it is not the package's own code"

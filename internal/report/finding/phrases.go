@@ -21,7 +21,7 @@ func NameTargets(some, all []arch.Target) string {
 	for _, target := range some {
 		name := target.ShortName()
 		if len(some) > mostByName {
-			name = target.Capability.String()
+			name = target.Architecture()
 		}
 		if slices.ContainsFunc(all, func(t arch.Target) bool { return t.Capability == target.Capability && t.Driver != target.Driver }) {
 			name += " with driver " + cmp.Or(target.Version, target.Driver.String())
@@ -30,7 +30,7 @@ func NameTargets(some, all []arch.Target) string {
 			names = append(names, name)
 		}
 	}
-	if len(names) > 0 && (len(some) > mostByName || names[0] == some[0].Capability.String()) {
+	if len(names) > 0 && !some[0].IsAMD() && (len(some) > mostByName || names[0] == some[0].Capability.String()) {
 		names[0] = "compute capability " + names[0]
 	}
 	return words.List(names, "and")
@@ -54,12 +54,12 @@ func Contents(variants []*inventory.Variant) string {
 
 // Images spells a sorted list of images: "sm_70 sm_75, PTX compute_75".
 func Images(images []arch.Image) string {
-	var byKind [3][]string
+	var byKind [arch.SPIRV + 1][]string
 	for _, image := range images {
 		byKind[image.Kind] = append(byKind[image.Kind], image.String())
 	}
 	var parts []string
-	for kind, label := range [...]string{arch.SASS: "", arch.PTX: "PTX ", arch.LTO: "LTO "} {
+	for kind, label := range [...]string{arch.SASS: "", arch.PTX: "PTX ", arch.LTO: "LTO ", arch.AMDGPU: "", arch.SPIRV: ""} {
 		if len(byKind[kind]) > 0 {
 			parts = append(parts, label+strings.Join(byKind[kind], " "))
 		}

@@ -82,7 +82,7 @@ func ofBreach(breach verdict.Breach) Finding {
 		f.Add("Fix", "add a [[requirement]] that matches it, or a require key for all")
 	default:
 		f.Summary = breach.Source + " has no GPU code of its own"
-		f.Add("Fix", "check that the build found CUDA; if it is meant to have none, add --allow-empty")
+		f.Add("Fix", "check that the build found CUDA or ROCm; if it is meant to have none, add --allow-empty")
 	}
 	return f
 }

@@ -14,9 +14,9 @@ import (
 	"github.com/archscan/archscan/inventory"
 )
 
-// Assemble is Tree.Assemble for some of the files of a tree, so it calls none missing.
+// Assemble is Tree.Assemble for a tree of these entries.
 func Assemble(source inventory.Source, entries []Entry) *inventory.Inventory {
-	return (&Tree{Entries: entries, partial: true}).Assemble(source)
+	return (&Tree{Entries: entries}).Assemble(source)
 }
 
 // Assemble gives the files of a tree to their packages, and accounts for each. Each environment in the
@@ -114,6 +114,7 @@ type assembly struct {
 	owners  *owners
 	unowned *owner
 	counts  inventory.Counts
+	judged  map[*Binary]bool
 	// sampled lists the archives that were taken for data by their start.
 	sampled []string
 	// inv has the source's own packages, and archives the sources that were found inside it.
@@ -139,7 +140,7 @@ func (a *assembly) labelOf(name string) string {
 
 func (a *assembly) finish(present presence) *inventory.Inventory {
 	source := a.source()
-	a.owners = newOwners(a.entries)
+	a.owners, a.judged = newOwners(a.entries), map[*Binary]bool{}
 	a.unowned = &owner{Package: inventory.Package{Name: sourceBase(source), Kind: inventory.Unowned}}
 	for _, entry := range a.entries {
 		pkg, ships := a.owners.of(entry, a.kind != "")
@@ -148,7 +149,7 @@ func (a *assembly) finish(present presence) *inventory.Inventory {
 		}
 		a.place(entry, pkg, a.carried)
 	}
-	if !a.tree.partial && !a.carried.inArchive {
+	if !a.carried.inArchive {
 		a.checkRecords(present)
 	}
 	reported := map[*Binary]bool{}
@@ -158,8 +159,6 @@ func (a *assembly) finish(present presence) *inventory.Inventory {
 			continue
 		}
 		pkg.Files = pkg.files(reported)
-		a.counts.Judged += len(pkg.Files)
-		a.setAside(OtherName, pkg.withGPUCode()-len(pkg.Files))
 		a.inv.Packages = append(a.inv.Packages, pkg.Package)
 	}
 	source.Counts, source.Counts.Unit = a.counts, "file"
@@ -179,9 +178,7 @@ func (a *assembly) place(entry Entry, pkg *owner, carried carriage) {
 	case entry.Binary != nil:
 		pkg = cmp.Or(pkg, a.unowned)
 		pkg.binaries = append(pkg.binaries, entry)
-		if entry.Binary.File == nil {
-			a.setAside(NoGPUCode, 1)
-		}
+		a.countBinary(entry)
 	case entry.Metadata != nil:
 		a.setAside(isMetadata, 1)
 	case entry.HardLink != "":
@@ -197,6 +194,18 @@ func (a *assembly) place(entry Entry, pkg *owner, carried carriage) {
 }
 
 var errNoOutcome = errors.New("it was listed but never examined")
+
+func (a *assembly) countBinary(entry Entry) {
+	switch {
+	case a.judged[entry.Binary]:
+		a.setAside(OtherName, 1)
+	case entry.Binary.File == nil && !isSideFile(entry.Path):
+		a.setAside(NoGPUCode, 1)
+	default:
+		a.judged[entry.Binary] = true
+		a.counts.Judged++
+	}
+}
 
 func (a *assembly) placeProblem(entry Entry, pkg *owner, carried carriage) {
 	switch {
@@ -268,13 +277,4 @@ func (o *owner) siblings(name string) (names []string) {
 		}
 	}
 	return names
-}
-
-func (o *owner) withGPUCode() (files int) {
-	for _, entry := range o.binaries {
-		if entry.Binary.File != nil {
-			files++
-		}
-	}
-	return files
 }
