@@ -120,7 +120,7 @@ func publish(server *indextest.Server, python realPython, library []byte) {
 		server.AddConda(p)
 	}
 	mark, info := "ops/"+markPrefix+"conda-ops-1.0.so", "ops-1.0.dist-info/"
-	server.AddConda(indextest.Package{Name: "ops", Version: "1.0", Depends: []string{"python"}, Files: packagetest.Files{
+	server.AddConda(indextest.Package{Name: "ops", Version: "1.0", Build: "py_0", Depends: []string{"python"}, Files: packagetest.Files{
 		site + mark:              library,
 		site + info + "METADATA": []byte("Metadata-Version: 2.1\nName: ops\nVersion: 1.0\n"),
 		site + info + "RECORD":   []byte(mark + ",,\n" + info + "METADATA,,\n" + info + "RECORD,,\n"),

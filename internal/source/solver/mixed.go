@@ -24,29 +24,39 @@ func pythonOf(answer *plan.Plan, request *plan.CondaRequest) plan.Python {
 
 var pipVersion = lazy.Regexp(`^\d+(?:\.\d+)*(?:(?:a|b|rc)\d+)?(?:\.post\d+)?(?:\.dev\d+)?$`)
 
+// isForPython also goes by the build string, since conda reports no dependencies for a package that is cached.
+func isForPython(a plan.Artifact) bool {
+	return strings.Contains(a.Build, "py") || slices.ContainsFunc(a.Depends, func(spec string) bool { return CondaName(spec) == "python" })
+}
+
 // providedByConda returns the versions that pip would find installed, by pip's names.
 func providedByConda(answer *plan.Plan) map[string]string {
 	provided := map[string]string{}
 	for _, a := range answer.Artifacts {
-		needsPython := slices.ContainsFunc(a.Depends, func(spec string) bool { return CondaName(spec) == "python" })
-		// A report has no dependencies for a package that is cached.
-		if (needsPython || a.Depends == nil) && pipVersion().MatchString(a.Version) && !strings.HasPrefix(a.Name, "_") {
+		if (isForPython(a) || len(a.Depends) == 0) && pipVersion().MatchString(a.Version) && !strings.HasPrefix(a.Name, "_") {
 			provided[plan.PipName(a.Name)] = a.Version
 		}
 	}
 	return provided
 }
 
-// pipAfterConda acts as the `pip install -U` that conda runs. That upgrades what is named, and what another package needs
-// newer. It takes the packages that pip replaces out of conda's answer.
+// pipAfterConda acts as the `pip install` that follows a conda install, and takes what pip replaces out of conda's answer.
+// pip replaces a package whose version does not suit. conda, unlike mamba, also has it upgrade those that are named.
 func (s *Solver) pipAfterConda(ctx context.Context, request wheelRequest, conda *plan.Plan) (*plan.Plan, error) {
 	provided := providedByConda(conda)
 	if request.NoDeps || len(provided) == 0 {
 		return s.pip(ctx, request)
 	}
 	request.installed = maps.Clone(provided)
+	t, _ := s.condaTool() // It has just run.
+	var kept []string
 	for _, req := range request.Requirements {
-		delete(request.installed, inventory.NormalName(req.Name))
+		name := inventory.NormalName(req.Name)
+		if t.name == "conda" {
+			delete(request.installed, name)
+		} else if provided[name] != "" && pinnedVersion(req) == "" {
+			kept = append(kept, name)
+		}
 	}
 	request.Without = slices.Clone(request.Without)
 	for {
@@ -54,10 +64,17 @@ func (s *Solver) pipAfterConda(ctx context.Context, request wheelRequest, conda 
 		if err != nil {
 			return nil, err
 		}
-		if !request.settle(wheels, provided) {
-			replaceInConda(conda, wheels, provided)
-			return wheels, nil
+		if request.settle(wheels, provided) {
+			continue
 		}
+		replaceInConda(conda, wheels)
+		for _, name := range kept {
+			if _, isReplaced := wheels.Find(name); !isReplaced {
+				wheels.Notes = append(wheels.Notes, t.name+" keeps conda's "+name+", although the pip section names it. "+
+					"conda would have pip upgrade it: check that with --solver conda.")
+			}
+		}
+		return wheels, nil
 	}
 }
 
@@ -80,11 +97,10 @@ func (r *wheelRequest) settle(wheels *plan.Plan, provided map[string]string) (ch
 	return changed
 }
 
-func replaceInConda(conda, wheels *plan.Plan, provided map[string]string) {
+func replaceInConda(conda, wheels *plan.Plan) {
 	conda.Artifacts = slices.DeleteFunc(conda.Artifacts, func(a plan.Artifact) bool {
 		wheel, isReplaced := wheels.Find(plan.PipName(a.Name))
-		// Where it is not known to be a Python package, pip may leave its files alone.
-		if !isReplaced || provided[plan.PipName(a.Name)] == "" || a.Depends == nil {
+		if !isReplaced || !isForPython(a) {
 			return false
 		}
 		wheels.Notes = append(wheels.Notes, "pip replaces conda's "+a.Name+" "+a.Version+" with "+wheel.Label()+".")

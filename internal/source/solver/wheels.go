@@ -22,6 +22,8 @@ type wheelRequest struct {
 	installed map[string]string
 }
 
+func (r wheelRequest) isInstalled(req plan.Requirement) bool { return r.installed[inventory.NormalName(req.Name)] != "" }
+
 // pipTool prefers uv, which is much faster, unless it would answer otherwise than pip: it reads none of
 // pip's settings, and searches several indexes in another order.
 func (s *Solver) pipTool(request plan.PipRequest) (tool, error) {
@@ -125,7 +127,7 @@ func (s *Solver) solveTogether(ctx context.Context, t tool, request wheelRequest
 		p, err := s.solveWheels(ctx, t, request)
 		if err == nil {
 			result.Add(p)
-			result.Add(unanswered(request.Requirements, p, t))
+			result.Add(unanswered(slices.DeleteFunc(request.Requirements, request.isInstalled), p, t))
 			return result, nil
 		}
 		failure, ok := errors.AsType[*Error](err)
@@ -137,7 +139,10 @@ func (s *Solver) solveTogether(ctx context.Context, t tool, request wheelRequest
 			return nil, err
 		}
 		request.Without = append(request.Without, name)
-		result.Skipped = append(result.Skipped, plan.Skipped{Name: name, Reason: noWheel + failure.Message})
+		// uv looks for a package that is installed too. It does no harm if the index has none of that name.
+		if request.installed[name] == "" || !strings.Contains(failure.whole, "was not found in") {
+			result.Skipped = append(result.Skipped, plan.Skipped{Name: name, Reason: noWheel + failure.Message})
+		}
 	}
 }
 
