@@ -2,6 +2,7 @@ package clientconf
 
 import (
 	"net/http"
+	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"strings"
@@ -78,5 +79,19 @@ func TestMasksAreDropped(t *testing.T) {
 		if got := configWith(t, nil, nil).FillCredentials(address); got != "https://example.org/c/a.conda" {
 			t.Error(got)
 		}
+	}
+}
+
+func TestAllProxy(t *testing.T) {
+	variables := map[string]string{"ALL_PROXY": "socks5://127.0.0.1:1080", "NO_PROXY": "near.example.org", "PIP_CONFIG_FILE": os.DevNull}
+	c := New(func(name string) string { return variables[name] })
+	// The process's own variables never apply to a loopback address.
+	req := httptest.NewRequest(http.MethodGet, "https://127.0.0.1/a.whl", nil)
+	if proxy, err := c.Proxy(req); err != nil || proxy.String() != variables["ALL_PROXY"] {
+		t.Errorf("%v, %v", proxy, err)
+	}
+	variables["NO_PROXY"] = "127.0.0.1"
+	if proxy, err := c.Proxy(req); err != nil || proxy != nil {
+		t.Errorf("%v, %v", proxy, err)
 	}
 }

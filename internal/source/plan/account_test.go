@@ -36,6 +36,7 @@ var forms = []form{
 		rows: []string{"[pip3] NAME==1.0", "[conda] NAME  1.0  h0_0", "[pip3] NAME"}},
 	{path: "requirements.txt", rows: []string{
 		"NAME==1.0", "NAME", "# see \\\nNAME", "--pre -r NAME.txt", "--requirem=NAME.txt", "-rNAME.txt", "--requirements NAME.txt",
+		"NAME@" + wheelAt + " ; python_version > '3'", "!pip install NAME==1.0",
 		"--pre NAME", "-e NAME", wheelAt, "NAME 1.0", "Install NAME==1.0 first", "NAME \\\n --hash=sha256:00", "-r a.txt -r NAME.txt",
 	}},
 	{head: "dependencies:", rows: []string{
@@ -76,6 +77,7 @@ var mishaps = []func(row string) string{
 	func(row string) string { return "`" + row + "`" },
 	func(row string) string { return "- " + row },
 	func(row string) string { return row + "```" },
+	func(row string) string { return row + "%" },
 	func(row string) string { return row + "</details>" },
 	func(row string) string { return "\n" + row + "\n" },
 	func(row string) string { return "...\n" + row + "\nThanks for any help!" },

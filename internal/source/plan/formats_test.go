@@ -117,6 +117,7 @@ func TestFindProject(t *testing.T) {
 		{"pyproject.toml environment.yml requirements-dev.txt", needs, "{[pyproject.toml] [environment.yml requirements-dev.txt]  }"},
 		{"pyproject.toml environment.yml", "[tool.ruff]", "{[environment.yml] []  }"},
 		{"requirements/gpu.txt requirements/constraints.txt requirements-a.txt", "", "{[requirements-a.txt requirements/gpu.txt] []  }"},
+		{"requirements.txt environment.yml", "# nothing yet", "{[environment.yml] []  }"},
 		{"Pipfile", "", "{[] [] Pipfile run `pipenv lock`, and check again}"},
 		{"setup.py lib/requirements.txt", "", "{[] []  }"},
 	} {

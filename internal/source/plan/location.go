@@ -5,6 +5,8 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+
+	"github.com/archscan/archscan/internal/text/lazy"
 )
 
 // isLocation reports whether pip would take a requirement for a path or an address, and so might build it.
@@ -45,4 +47,30 @@ func fileURL(path string) string {
 		return path
 	}
 	return "file:///" + strings.NewReplacer("%", "%25", " ", "%20", ";", "%3B").Replace(strings.TrimPrefix(filepath.ToSlash(absolute), "/"))
+}
+
+var ownFolder = lazy.Regexp(`^\./?(?:\[([\w\s,.-]*)\])?$`)
+
+// sourceTree skips a package that would be built. The project that the file belongs to stands for its dependencies, as in a
+// lock file, if its pyproject.toml lists them.
+func (r *requirementsReader) sourceTree(name, location, dir string) outcome {
+	own := ownFolder().FindStringSubmatch(location)
+	if own == nil {
+		return r.leaveOut(cmp.Or(name, sourceName(location, dir)), sourceTree)
+	}
+	path := filepath.Join(dir, "pyproject.toml")
+	project := Source{Path: path, Include: r.include}.pyproject()
+	if !isName(project.Project.Name) || project.hasDynamicDependencies() {
+		return r.leaveOut(cmp.Or(name, project.Project.Name, sourceName(location, dir)), sourceTree)
+	}
+	if key := path + own[1]; !r.seen[key] {
+		r.seen[key] = true
+		project.Tool.UV, project.Tool.Poetry.Source = uvSettings{}, nil // pip knows nothing of these.
+		all, in := project.dependencies(), r.interpreter()
+		chosen := choose(all, in, strings.Fields(strings.ReplaceAll(own[1], ",", " ")), nil)
+		clear(chosen.groups)
+		account(r.plan, all, projectReader{r, project, in, chosen, dir}.dependency)
+	}
+	r.request.Without = append(r.request.Without, project.Project.Name)
+	return ownProject(project.Project.Name)
 }

@@ -190,7 +190,7 @@ func (r *pasteReader) readText(l line) outcome {
 		return noPackage
 	}
 	text := stripComment(l.text)
-	if rule().MatchString(text) || notice().MatchString(text) {
+	if rule().MatchString(text) || isNotice(text) {
 		return noPackage
 	}
 	if label := rowLabel().FindStringSubmatch(text); label != nil && strings.HasPrefix(text, label[0]) {
@@ -249,7 +249,7 @@ func listedBy(command string) listKind {
 // readField notes the machine that a list is from.
 func (r *pasteReader) readField(text string) bool {
 	field := reportField().FindStringSubmatch(text)
-	if field == nil || holdsPin().MatchString(text) {
+	if field == nil || holdsPin(text) {
 		return false
 	}
 	switch key, value := field[1], field[2]; key {

@@ -44,7 +44,8 @@ func FindProject(folder fs.FS, read func(name string) (string, error)) (project 
 		return err == nil && !info.IsDir()
 	}
 	main := slices.DeleteFunc(slices.Concat(lockFiles, specFiles), func(name string) bool {
-		return !exists(name) || name == "pyproject.toml" && !declaresDependencies(read(name))
+		return !exists(name) || name == "pyproject.toml" && !declaresDependencies(read(name)) ||
+			name == "requirements.txt" && isBlank(read(name))
 	})
 	var further []string
 	for _, pattern := range furtherFiles {
@@ -80,4 +81,8 @@ func declaresDependencies(text string, err error) bool {
 		return true
 	}
 	return len(f.dependencies()) > 0 || f.hasDynamicDependencies() || f.Tool.Pixi != nil
+}
+
+func isBlank(text string, err error) bool {
+	return err == nil && !slices.ContainsFunc(logicalLines(text), func(l line) bool { return l.text != "" })
 }

@@ -55,7 +55,9 @@ func parseRequirementsFile(source Source, selection Selection) (*Plan, error) {
 		switch {
 		case pinLine().MatchString(l.text):
 			telling, pins = telling+1, pins+1
-		case parts != nil && parts[2] != "", directLine().MatchString(spec), FromURL(spec).Kind == inventory.Pip:
+		case parts != nil && parts[2] != "", directLine().MatchString(spec):
+			telling++
+		case strings.Contains(spec, ".whl") && FromURL(spec).Kind == inventory.Pip:
 			telling++
 		case spec == "" && (hasOptions(options) || strings.HasPrefix(options, "-e")):
 			telling++
@@ -182,7 +184,7 @@ func (r *requirementsReader) read(text, dir string, constraints, mayHaveBanner b
 func isAboveRequirements(text string) bool {
 	spec, _ := cutOptions(text)
 	spec, _, _ = strings.Cut(spec, ";")
-	if prompt().MatchString(text) || notice().MatchString(text) {
+	if prompt().MatchString(text) && !holdsPin(text) || isNotice(text) {
 		return true
 	}
 	if hasOptions(text) || strings.HasPrefix(text, "-e") || requirementLine().MatchString(spec) || isLocation(spec) || !isProse(text) {
@@ -222,7 +224,7 @@ func (r *requirementsReader) option(o option, dir string, constraints bool) outc
 		return r.includeFile(o.value, dir, true)
 	case "--editable":
 		if !constraints {
-			return r.leaveOut(sourceName(o.value, dir), sourceTree)
+			return r.sourceTree("", o.value, dir)
 		}
 	case "--no-binary":
 		for name := range strings.SplitSeq(o.value, ",") {
@@ -307,7 +309,7 @@ func (r *requirementsReader) requirement(text, dir string, constraint bool) outc
 	if marker != "" && !r.interpreter().mayHold(marker) {
 		return otherSystem
 	}
-	return r.leaveOut(cmp.Or(name, sourceName(location, dir)), sourceTree)
+	return r.sourceTree(name, location, dir)
 }
 
 func notRequirement(text string) error {

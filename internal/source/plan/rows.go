@@ -26,8 +26,10 @@ var (
 
 // row reads a row of any list, and returns nil for anything else. Most rows show their kind, so a second list needs no header.
 func (r *pasteReader) row(text string) outcome {
-	if a := FromURL(text); a.Kind != "" && !strings.ContainsAny(text, " \t") || a.Kind != "" && r.kind == condaExplicit {
-		return r.addressRow(a, text)
+	if r.kind == condaExplicit || !strings.ContainsAny(text, " \t") {
+		if a := FromURL(text); a.Kind != "" {
+			return r.addressRow(a, text)
+		}
 	}
 	if row := exportRow().FindStringSubmatch(text); row != nil {
 		r.kind, r.hasCondaRow = condaExport, r.hasCondaRow || numberedBuild().MatchString(row[4])
@@ -47,7 +49,7 @@ func (r *pasteReader) row(text string) outcome {
 		return r.pipRow(pin[1], pin[2])
 	}
 	if row := pipRow().FindStringSubmatch(text); row != nil {
-		return r.pipTableRow(row, strings.Contains(text, "  "))
+		return r.pipTableRow(row, strings.Contains(text, "  ") || strings.Contains(text, "\t"))
 	}
 	return r.locationRow(text)
 }
