@@ -25,7 +25,7 @@ import (
 // they installed with what archscan reads from the plan. It needs Linux on x86-64, and on PATH Python 3.11 or newer with
 // pip, uv, Poetry, Pipenv, pixi, conda and micromamba:
 //
-//	go test -tags differential ./cmd/archscan -run TestDifferential
+//	go test -tags differential -timeout 30m ./cmd/archscan -run TestDifferential
 func TestDifferential(t *testing.T) {
 	python := describePython(t)
 	library, err := os.ReadFile("../../testdata/fixtures/sass_only.so")
@@ -70,7 +70,8 @@ type realPython struct{ Executable, Version, Pip string }
 
 func describePython(t *testing.T) (python realPython) {
 	const program = `import json, os, pip, sys
-print(json.dumps({"Executable": os.path.realpath(sys.executable), "Version": "%d.%d" % sys.version_info[:2], "Pip": pip.__path__[0]}))`
+version = "%d.%d" % sys.version_info[:2]
+print(json.dumps({"Executable": os.path.realpath(sys.executable), "Version": version, "Pip": pip.__path__[0]}))`
 	out, err := exec.Command("python3", "-c", program).Output()
 	if err == nil {
 		err = json.Unmarshal(out, &python)
@@ -96,7 +97,8 @@ func publish(server *indextest.Server, python realPython, library []byte) {
 		{Name: "needs-any", Version: "1.0", Depends: []string{"ops>=1"}},
 		{Name: "base", Version: "1.0"}, {Name: "base", Version: "2.0"}, {Name: "base", Version: "3.0rc1"},
 		{Name: "ops", Version: "1.0", Depends: []string{"runtime"}}, {Name: "ops", Version: "2.0", Depends: []string{"runtime"}},
-		{Name: "runtime", Version: "1.0"}, {Name: "winonly", Version: "1.0"}, {Name: "lint", Version: "1.0"}, {Name: "docs", Version: "1.0"},
+		{Name: "runtime", Version: "1.0"}, {Name: "winonly", Version: "1.0"}, {Name: "lint", Version: "1.0"},
+		{Name: "docs", Version: "1.0"},
 		{Name: "ops", Version: "1.0+cu12", Index: "cuda"}, {Name: "base", Version: "0.5", Index: "cuda"},
 		{Name: "secret", Version: "1.0", Index: "private"},
 		{Name: "rebuilt", Version: "1.0"}, {Name: "rebuilt", Version: "1.0", Build: "10-py3-none-any"},

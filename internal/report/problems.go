@@ -49,7 +49,8 @@ func lostBlock(lost []verdict.Problem) finding.Finding {
 	block.Summary = words.Count(len(lost), "package") + ": not assessed: they cannot be found, or come only as source"
 	block.Add("Packages", words.Some(names, mostNamed))
 	block.Add("Example", names[0]+": "+strings.TrimPrefix(lost[0].Message, "not assessed: "))
-	block.Add("Fix", "say where they came from with --channel, --extra-index-url or --platform, or pass --ignore for those without GPU code")
+	block.Add("Fix", "say where they came from with --channel, --extra-index-url or --platform, "+
+		"or pass --ignore for those without GPU code")
 	block.Add("Fix", "`archscan check -v` and --format json give the reason for each")
 	return block
 }

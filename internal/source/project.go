@@ -50,7 +50,8 @@ func (s *Session) withProject(ctx context.Context, folder string, inv *inventory
 	case (hasCode || s.options.OnlyFiles) && project.Unlocked != "":
 		note("Only the files in the folder were checked, and not what " + filepath.Join(folder, project.Unlocked) + " would install.")
 	case hasCode || s.options.OnlyFiles:
-		note("Only the files in the folder were checked. To check what the project would install, name " + inFolder(project.Plans) + ".")
+		note("Only the files in the folder were checked. " +
+			"To check what the project would install, name " + inFolder(project.Plans) + ".")
 	case project.Unlocked != "":
 		inv.Add(inventory.Failed(filepath.Join(folder, project.Unlocked),
 			"not assessed: only the project's own tool can tell what this would install", project.Advice))
@@ -73,7 +74,8 @@ func (s *Session) scanProjectFile(ctx context.Context, path string) *inventory.I
 	}
 	inv, err := s.scanPlanFile(ctx, &input{argument: path, label: path, path: path, decoded: &text})
 	if errors.Is(err, plan.ErrUnknown) {
-		return inventory.Failed(path, "it has the name of a plan, but is "+err.Error(), "mend it, or name another of the project's files")
+		return inventory.Failed(path, "it has the name of a plan, but is "+err.Error(),
+			"mend it, or name another of the project's files")
 	} else if err != nil {
 		return planFailed(path, err)
 	}

@@ -14,7 +14,8 @@ import (
 	"github.com/archscan/archscan/internal/source/remote/packagetest"
 )
 
-const checkCachedLock = `ARCHSCAN_CACHE_DIR="$input"/cache exec "$archscan" check "$input"/uv.lock --python 3.12 --gpu a100 --no-policy`
+const checkCachedLock = `ARCHSCAN_CACHE_DIR="$input"/cache ` +
+	`exec "$archscan" check "$input"/uv.lock --python 3.12 --gpu a100 --no-policy`
 
 var cachedLock = growth{"lock entries, cached", 200, makeCachedLock, checkCachedLock}
 

@@ -102,7 +102,8 @@ func (c *Config) Proxy(req *http.Request) (*url.URL, error) {
 // RootCAs returns the system's certificates plus the bundles that the tools are told to trust, or nil if there are none.
 func (c *Config) RootCAs() (pool *x509.CertPool) {
 	c.load()
-	bundles := append([]string{c.getenv("SSL_CERT_FILE"), c.getenv("REQUESTS_CA_BUNDLE"), c.getenv("CURL_CA_BUNDLE")}, c.certificates...)
+	bundles := append([]string{c.getenv("SSL_CERT_FILE"), c.getenv("REQUESTS_CA_BUNDLE"), c.getenv("CURL_CA_BUNDLE")},
+		c.certificates...)
 	slices.Sort(bundles)
 	for _, path := range slices.Compact(bundles) {
 		pem, err := os.ReadFile(c.expand(path))

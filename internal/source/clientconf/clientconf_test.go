@@ -27,11 +27,13 @@ func configWith(t *testing.T, files, env map[string]string) *Config {
 
 func TestAuthorize(t *testing.T) {
 	config := configWith(t, map[string]string{
-		".config/pip/pip.conf": "[global]\n# index-url = https://old:old@pip.example.org\nextra-index-url =\n  https://a:1@pip.example.org/team-a/simple\n  https://b:2%40@pip.example.org/team-b/simple\n",
-		".config/uv/uv.toml":   "[[index]]\nname = 'my-index'\nurl = 'https://uv.example.org/simple'\n",
-		".condarc":             "channels: [https://conda.example.org/t/${TOKEN}/private]\n",
+		".config/pip/pip.conf": "[global]\n# index-url = https://old:old@pip.example.org\nextra-index-url =\n  " +
+			"https://a:1@pip.example.org/team-a/simple\n  https://b:2%40@pip.example.org/team-b/simple\n",
+		".config/uv/uv.toml": "[[index]]\nname = 'my-index'\nurl = 'https://uv.example.org/simple'\n",
+		".condarc":           "channels: [https://conda.example.org/t/${TOKEN}/private]\n",
 		// As `micromamba auth login` writes it.
-		".mamba/auth/authentication.json": `{"mamba.example.org": {"password": "cHcxMjM0NTY=", "type": "BasicHTTPAuthentication", "user": "me"},
+		".mamba/auth/authentication.json": `{"mamba.example.org": {"password": "cHcxMjM0NTY=", "type": "BasicHTTPAuthentication",
+			"user": "me"},
 			"bearer.example.org": {"token": "tk", "type": "BearerToken"}}`,
 	}, map[string]string{"TOKEN": "tk-123456", "UV_INDEX_MY_INDEX_USERNAME": "u", "UV_INDEX_MY_INDEX_PASSWORD": "p"})
 	for address, want := range map[string]string{

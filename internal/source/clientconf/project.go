@@ -60,7 +60,8 @@ func (c *Config) addPoetrySource(source namedIndex) {
 		_ = toml.Unmarshal([]byte(readText(filepath.Join(dir, "auth.toml"))), &file) // Poetry will complain.
 	}
 	prefix, saved := "POETRY_HTTP_BASIC_"+variableName(source.Name), file.Logins[source.Name]
-	c.addByName(source.URL, cmp.Or(c.getenv(prefix+"_USERNAME"), saved.Username), cmp.Or(c.getenv(prefix+"_PASSWORD"), saved.Password))
+	c.addByName(source.URL, cmp.Or(c.getenv(prefix+"_USERNAME"), saved.Username),
+		cmp.Or(c.getenv(prefix+"_PASSWORD"), saved.Password))
 }
 
 func (c *Config) addByName(address, user, password string) {
@@ -69,7 +70,8 @@ func (c *Config) addByName(address, user, password string) {
 	}
 }
 
-// WithProjectLogin puts into an index's address the credentials that were found by its name, for a solver that would not find them.
+// WithProjectLogin puts into an index's address the credentials that were found by its name, for a solver that would
+// not find them.
 func (c *Config) WithProjectLogin(address string) string {
 	parsed, err := url.Parse(address)
 	if err != nil || parsed.User != nil || !strings.HasPrefix(parsed.Scheme, "http") {

@@ -26,7 +26,8 @@ func prefixOf(program string) string {
 }
 
 func (c *Config) loadPip() {
-	files := c.paths("/etc/pip.conf", "/etc/xdg/pip/pip.conf", "/Library/Application Support/pip/pip.conf", "$ProgramData/pip/pip.ini",
+	files := c.paths("/etc/pip.conf", "/etc/xdg/pip/pip.conf", "/Library/Application Support/pip/pip.conf",
+		"$ProgramData/pip/pip.ini",
 		"~/.pip/pip.conf", "~/.config/pip/pip.conf", "$XDG_CONFIG_HOME/pip/pip.conf", "~/Library/Application Support/pip/pip.conf",
 		"~/pip/pip.ini", "$APPDATA/pip/pip.ini", "$CONDA_PREFIX/pip.conf", "$VIRTUAL_ENV/pip.conf", "$VIRTUAL_ENV/pip.ini")
 	if prefix := prefixOf("pip"); prefix != "" {
@@ -82,7 +83,8 @@ func (c *Config) loadUV() {
 			}
 		}
 	}
-	for _, path := range c.paths("$UV_CONFIG_FILE", "uv.toml", "pyproject.toml", "$XDG_CONFIG_HOME/uv/uv.toml", "~/.config/uv/uv.toml",
+	for _, path := range c.paths("$UV_CONFIG_FILE", "uv.toml", "pyproject.toml", "$XDG_CONFIG_HOME/uv/uv.toml",
+		"~/.config/uv/uv.toml",
 		"$APPDATA/uv/uv.toml", "/etc/uv/uv.toml") {
 		c.loadIndexes(path)
 	}

@@ -59,7 +59,8 @@ var forms = []form{
 		"[[package]]\nname = 'NAME'\nsource = {type = 'new'}",
 	}},
 	{head: "[project]\nname = 'demo'\ndependencies = [", foot: "]", rows: []string{"'NAME',", "'NAME @ ./tree',", "'NAME 1.0',"}},
-	{head: "[tool.poetry.dependencies]", rows: []string{"NAME = '^1.0'", "NAME = '1 || 2'", "NAME = {git = 'https://example.org/x'}"}},
+	{head: "[tool.poetry.dependencies]", rows: []string{"NAME = '^1.0'", "NAME = '1 || 2'",
+		"NAME = {git = 'https://example.org/x'}"}},
 	{head: `{"_meta": {}, "default": {`, foot: `"last": {"version": "==1"}}}`,
 		rows: []string{`"NAME": {"version": "==1.0"},`, `"NAME": {},`, `"NAME": {"file": "` + wheelAt + `"},`}},
 	{rows: []string{

@@ -190,7 +190,8 @@ func parseReports(documents []json.RawMessage) (*Plan, error) {
 		return nil, ErrUnknown
 	}
 	if len(p.taken)+len(p.Skipped) == 0 {
-		p.Notes = append(p.Notes, "The solver found nothing to install. What is already installed is not checked here: run archscan on the environment.")
+		p.Notes = append(p.Notes, "The solver found nothing to install. "+
+			"What is already installed is not checked here: run archscan on the environment.")
 	}
 	return p, nil
 }

@@ -46,7 +46,8 @@ func fileURL(path string) string {
 	if err != nil || path == "" || strings.Contains(path, "://") || strings.HasPrefix(path, "$") {
 		return path
 	}
-	return "file:///" + strings.NewReplacer("%", "%25", " ", "%20", ";", "%3B").Replace(strings.TrimPrefix(filepath.ToSlash(absolute), "/"))
+	escapes := strings.NewReplacer("%", "%25", " ", "%20", ";", "%3B")
+	return "file:///" + escapes.Replace(strings.TrimPrefix(filepath.ToSlash(absolute), "/"))
 }
 
 var ownFolder = lazy.Regexp(`^\./?(?:\[([\w\s,.-]*)\])?$`)

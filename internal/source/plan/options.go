@@ -13,7 +13,8 @@ import (
 // pipOptions are those that any pip from 22.2 on takes in a requirements file, and whether each has a value.
 var pipOptions = map[string]bool{
 	"--requirement": true, "--constraint": true, "--editable": true,
-	"--index-url": true, "--pypi-url": true, "--extra-index-url": true, "--find-links": true, "--trusted-host": true, "--no-index": false,
+	"--index-url": true, "--pypi-url": true, "--extra-index-url": true, "--find-links": true, "--trusted-host": true,
+	"--no-index":  false,
 	"--no-binary": true, "--only-binary": true, "--prefer-binary": false,
 	"--pre": false, "--all-releases": true, "--only-final": true,
 	"--require-hashes": false, "--no-require-hashes": false, "--use-feature": true,

@@ -79,7 +79,8 @@ func (p *Plan) chooseEnvironment(names []string, asked string) (string, error) {
 		return "", fmt.Errorf("it has no environment %q; choose one of %s with --environment", name, strings.Join(names, ", "))
 	}
 	if asked == "" && len(names) > 1 {
-		p.Notes = append(p.Notes, "Checked the default environment, of "+strings.Join(names, ", ")+". Choose another with --environment.")
+		all := strings.Join(names, ", ")
+		p.Notes = append(p.Notes, "Checked the default environment, of "+all+". Choose another with --environment.")
 	}
 	return name, nil
 }

@@ -18,7 +18,8 @@ import (
 	"github.com/archscan/archscan/internal/text/usertext"
 )
 
-// The samples were written by conda 26.7, micromamba 2.9, pixi 0.69, conda-lock, uv 0.12 and pip 26.2.
+// The samples were written by conda 26.7, micromamba 2.9, pixi 0.69, conda-lock, uv 0.12, pip 26.2, Poetry 2.5
+// and Pipenv 2026.14.
 // Hosts and home folders are replaced, and the pip report's descriptive metadata is cut.
 func sample(t testing.TB, name string) string {
 	data, err := os.ReadFile(filepath.Join("testdata", name))
@@ -86,6 +87,8 @@ func TestSamples(t *testing.T) {
 		{"pylock.uv.toml", 5, curandPip},
 		{"pylock.pip.toml", 2, "pip six-1.17.0-py2.py3-none-any.whl 4721f391"},
 		{"pip-report.json", 2, curandPip},
+		{"poetry.lock", 7, "secret==1.0 https://example.org/private/simple"},
+		{"Pipfile.lock", 4, "ops==1.0+cu12 https://example.org/cuda/simple"},
 	} {
 		t.Run(test.file, func(t *testing.T) {
 			text := sample(t, test.file)
@@ -100,7 +103,8 @@ func TestSamples(t *testing.T) {
 			for name, variant := range map[string]string{
 				"BOM": "\ufeff" + text, "UTF-16": utf16, "comment": "# from CI\n\n" + text, "fence": "```\n" + text + "\n```\n",
 				"quoted": "> " + strings.ReplaceAll(text, "\n", "\n> "),
-				"banner": "$ run the solver\nwarning  libmamba Cache file was modified\n[+] 0.0s\nChannels:\n - conda-forge\nSolving environment: done\n" + text,
+				"banner": "$ run the solver\nwarning  libmamba Cache file was modified\n[+] 0.0s\nChannels:\n - conda-forge\nSolving " +
+					"environment: done\n" + text,
 			} {
 				got, err := Parse(Source{Text: usertext.Decode([]byte(variant))}, linux(11))
 				if err == nil {
@@ -116,7 +120,8 @@ func TestSamples(t *testing.T) {
 
 func TestOddCredentialsStayOutOfNames(t *testing.T) {
 	for _, address := range []string{
-		"https://me:hidden#1@example.org/a-1-0.conda", "https://me:hidden?1@example.org/a", "https://hidden@example.org", "https://example.org/t/hidden",
+		"https://me:hidden#1@example.org/a-1-0.conda", "https://me:hidden?1@example.org/a", "https://hidden@example.org",
+		"https://example.org/t/hidden",
 	} {
 		p, err := Parse(Source{Text: "@EXPLICIT\n" + address}, linux(11))
 		if err != nil {
@@ -199,14 +204,16 @@ func TestCachedCondaPackageHasBothExtensions(t *testing.T) {
 		t.Fatal(err)
 	}
 	a, _ := p.Find("cuda-version")
-	if want := "https://example.org/conda-forge/noarch/cuda-version-12.9-h4f385c5_3"; a.URL != want+".conda" || a.Fallbacks[0] != want+".tar.bz2" {
+	const want = "https://example.org/conda-forge/noarch/cuda-version-12.9-h4f385c5_3"
+	if a.URL != want+".conda" || a.Fallbacks[0] != want+".tar.bz2" {
 		t.Errorf("%+v", a)
 	}
 }
 
 func TestSearch(t *testing.T) {
 	for _, file := range []string{"conda-search.json", "micromamba-search.json"} {
-		if found, err := ParseSearch(sample(t, file)); err != nil || len(found) != 2 || found[0].Size == 0 || found[0].Build != "h676940d_0" {
+		if found, err := ParseSearch(sample(t, file)); err != nil || len(found) != 2 || found[0].Size == 0 ||
+			found[0].Build != "h676940d_0" {
 			t.Errorf("%s: %+v, %v", file, found, err)
 		}
 	}
@@ -219,23 +226,28 @@ func TestTypedFiles(t *testing.T) {
 		}
 		return "", fs.ErrNotExist
 	}
-	for text, want := range map[string]string{
-		"torch==2.8.0 \\\n  --hash=sha256:00 # why\njax[cuda12] >= 0.4, <1 ; os_name == 'posix'": "torch==2.8.0|jax[cuda12] >= 0.4, <1 ; os_name == 'posix'",
-		"-r base.txt\n-c pins.txt": "skip ops|numpy<3|numpy>=2",
-		"-i https://example.org/s --no-binary apex\n--use-feature x\napex\ntorch --global-option=x":     "skip apex|--index-url https://example.org/s|torch",
-		"a==1\ngit+https://example.org/b.git@v1\nc @ https://example.org/c.zip\n./d\ne-1.0.tar.gz":      "skip b|skip c|skip d|skip e|a==1",
-		"a==1\nb @ git+https://example.org/b ; sys_platform == 'win32'":                                 "a==1",
-		"https://example.org/a-1-py3-none-any.whl":                                                      "a @ https://example.org/a-1-py3-none-any.whl",
-		"dependencies:\n- python=3.12\n- sel(win): vc\n- pip:\n  - timm\n  - -e git+ssh://h/x#egg=mine": "skip mine|python=3.12|timm",
-		"pytorch  2.1.0  py3.10_cuda12.1_0  pytorch\ntriton  2.1.0  pypi_0  pypi\nmkl 2023.1 h213_4":    "{pytorch 2.1.0 py3.10_cuda12.1_0 pytorch}|{mkl 2023.1 h213_4 defaults}|triton==2.1.0",
-		"Package Version\n------- -------\ntorch   2.8.0+cu128\n":                                       "torch==2.8.0+cu128",
-		"a==1\ntorch=2.8\nb==2":                                           `"torch=2.8" is not a requirement such as torch==2.8.0`,
-		"torch torchvision torchaudio\na==1\nb==2":                        `"torch torchvision torchaudio" is not a requirement such as torch==2.8.0`,
-		"Resolved 2 packages in 3ms\na==1\nb==2":                          "a==1|b==2",
-		"# Name Version Build Channel\na 1 h0_0 c\nb 2 h0_0 c d 3 h0_0 c": "skip b|{a 1 h0_0 c}",
-		"version: 7\nenvironments:\n  default:\n":                         "damaged pixi.lock: its list of packages is missing or empty",
-		"-r missing.txt": "in the included missing.txt: file does not exist",
+	for _, test := range []struct{ text, want string }{
+		{"torch==2.8.0 \\\n  --hash=sha256:00 # why\njax[cuda12] >= 0.4, <1 ; os_name == 'posix'",
+			"torch==2.8.0|jax[cuda12] >= 0.4, <1 ; os_name == 'posix'"},
+		{"-r base.txt\n-c pins.txt", "skip ops|numpy<3|numpy>=2"},
+		{"-i https://example.org/s --no-binary apex\n--use-feature x\napex\ntorch --global-option=x",
+			"skip apex|--index-url https://example.org/s|torch"},
+		{"a==1\ngit+https://example.org/b.git@v1\nc @ https://example.org/c.zip\n./d\ne-1.0.tar.gz",
+			"skip b|skip c|skip d|skip e|a==1"},
+		{"a==1\nb @ git+https://example.org/b ; sys_platform == 'win32'", "a==1"},
+		{"https://example.org/a-1-py3-none-any.whl", "a @ https://example.org/a-1-py3-none-any.whl"},
+		{"dependencies:\n- python=3.12\n- sel(win): vc\n- pip:\n  - timm\n  - -e git+ssh://h/x#egg=mine", "skip mine|python=3.12|timm"},
+		{"pytorch  2.1.0  py3.10_cuda12.1_0  pytorch\ntriton  2.1.0  pypi_0  pypi\nmkl 2023.1 h213_4",
+			"{pytorch 2.1.0 py3.10_cuda12.1_0 pytorch}|{mkl 2023.1 h213_4 defaults}|triton==2.1.0"},
+		{"Package Version\n------- -------\ntorch   2.8.0+cu128\n", "torch==2.8.0+cu128"},
+		{"a==1\ntorch=2.8\nb==2", `"torch=2.8" is not a requirement such as torch==2.8.0`},
+		{"torch torchvision torchaudio\na==1\nb==2", `"torch torchvision torchaudio" is not a requirement such as torch==2.8.0`},
+		{"Resolved 2 packages in 3ms\na==1\nb==2", "a==1|b==2"},
+		{"# Name Version Build Channel\na 1 h0_0 c\nb 2 h0_0 c d 3 h0_0 c", "skip b|{a 1 h0_0 c}"},
+		{"version: 7\nenvironments:\n  default:\n", "damaged pixi.lock: its list of packages is missing or empty"},
+		{"-r missing.txt", "in the included missing.txt: file does not exist"},
 	} {
+		text, want := test.text, test.want
 		p, err := Parse(Source{Text: text, Include: include}, linux(11))
 		got := fmt.Sprint(err)
 		if err == nil {
@@ -248,13 +260,15 @@ func TestTypedFiles(t *testing.T) {
 }
 
 func TestOtherTextIsUnknown(t *testing.T) {
-	for _, text := range []string{"", "hello", "torch\nnumpy", "# Notes\nSee the docs.\nThey are long.\nx==1", `{"schema": 1, "packages": [{"name": "a"}]}`,
+	for _, text := range []string{"", "hello", "torch\nnumpy", "# Notes\nSee the docs.\nThey are long.\nx==1",
+		`{"schema": 1, "packages": [{"name": "a"}]}`,
 		"cmake 3.20 required", ".version 8.0\n.target sm_90\n"} {
 		if _, err := Parse(Source{Path: "notes.txt", Text: text}, linux(11)); !errors.Is(err, ErrUnknown) {
 			t.Errorf("%q: %v", text, err)
 		}
 	}
-	if p, err := Parse(Source{Path: "requirements.txt", Text: "torch\nnumpy"}, linux(11)); err != nil || len(p.Pip.Requirements) != 2 {
+	if p, err := Parse(Source{Path: "requirements.txt", Text: "torch\nnumpy"}, linux(11)); err != nil ||
+		len(p.Pip.Requirements) != 2 {
 		t.Errorf("bare names in requirements.txt: %v", err)
 	}
 }
@@ -287,14 +301,16 @@ func TestWheelPreference(t *testing.T) {
 		return in.rank(name.Name)
 	}
 	var last []int
-	for _, tags := range []string{"py2.py3-none-any", "py3-none-manylinux1_x86_64", "py3-none-manylinux_2_28_x86_64", "cp39-abi3-linux_x86_64", "cp312-cp312-manylinux2014_x86_64"} {
+	for _, tags := range []string{"py2.py3-none-any", "py3-none-manylinux1_x86_64", "py3-none-manylinux_2_28_x86_64",
+		"cp39-abi3-linux_x86_64", "cp312-cp312-manylinux2014_x86_64"} {
 		rank := rankOf(tags)
 		if slices.Compare(rank, last) <= 0 {
 			t.Errorf("%s ranks %v, after %v", tags, rank, last)
 		}
 		last = rank
 	}
-	for _, tags := range []string{"cp313-abi3-linux_x86_64", "cp312-cp312t-linux_x86_64", "cp312-cp312-musllinux_1_2_x86_64", "py3-none-win_amd64", "py2-none-any"} {
+	for _, tags := range []string{"cp313-abi3-linux_x86_64", "cp312-cp312t-linux_x86_64", "cp312-cp312-musllinux_1_2_x86_64",
+		"py3-none-win_amd64", "py2-none-any"} {
 		if rankOf(tags) != nil {
 			t.Errorf("%s fits", tags)
 		}

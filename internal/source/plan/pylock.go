@@ -79,5 +79,6 @@ func (in interpreter) checkPlatform(environments []string) error {
 			}
 		}
 	}
-	return fmt.Errorf("it locks nothing for %s, only for %s; choose with --platform", in.platform.Subdir(), strings.Join(environments, " or "))
+	return fmt.Errorf("it locks nothing for %s, only for %s; choose with --platform", in.platform.Subdir(),
+		strings.Join(environments, " or "))
 }

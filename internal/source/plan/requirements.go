@@ -19,8 +19,9 @@ const (
 )
 
 var (
-	leadingName      = lazy.Regexp(`^` + namePattern)
-	requirementLine  = lazy.Regexp(`^(` + namePattern + `)` + extrasPattern + `\(?\s*(` + clausePattern + `(?:,\s*` + clausePattern + `)*,?)?\s*\)?$`)
+	leadingName     = lazy.Regexp(`^` + namePattern)
+	requirementLine = lazy.Regexp(`^(` + namePattern + `)` + extrasPattern + `\(?\s*(` + clausePattern + `(?:,\s*` +
+		clausePattern + `)*,?)?\s*\)?$`)
 	directLine       = lazy.Regexp(`^(` + namePattern + `)(` + extrasPattern + `)@\s*(\S+)$`)
 	eggName          = lazy.Regexp(`[#&]egg=(` + namePattern + `)`)
 	sourceFile       = lazy.Regexp(`(?i)(-\d[^/]*)?\.(zip|tar|tgz|tbz|txz|tlz|tar\.\w+|git)$`)
@@ -35,7 +36,9 @@ func isRequirementsName(path string) bool {
 
 // isAddress reports whether a text can stand on a line of a requirements file as one option's value.
 func isAddress(text string) bool {
-	return text != "" && !strings.HasPrefix(text, "-") && !strings.ContainsFunc(text, func(r rune) bool { return !unicode.IsPrint(r) || r == ' ' })
+	return text != "" && !strings.HasPrefix(text, "-") && !strings.ContainsFunc(text, func(r rune) bool {
+		return !unicode.IsPrint(r) || r == ' '
+	})
 }
 
 // parseRequirementsFile decides whether a text is a requirements file. Bare words would go to the network as
@@ -187,11 +190,13 @@ func isAboveRequirements(text string) bool {
 	if prompt().MatchString(text) && !holdsPin(text) || isNotice(text) {
 		return true
 	}
-	if hasOptions(text) || strings.HasPrefix(text, "-e") || requirementLine().MatchString(spec) || isLocation(spec) || !isProse(text) {
+	if hasOptions(text) || strings.HasPrefix(text, "-e") || requirementLine().MatchString(spec) || isLocation(spec) ||
+		!isProse(text) {
 		return false
 	}
 	words := strings.Fields(text)
-	isSentence := len(words) > 2 && text != strings.ToLower(text) || strings.ContainsAny(text[:1], "[(") || strings.HasSuffix(words[0], ":")
+	isSentence := len(words) > 2 && text != strings.ToLower(text) || strings.ContainsAny(text[:1], "[(") ||
+		strings.HasSuffix(words[0], ":")
 	return isSentence && (len(words) < 2 || !strings.ContainsAny(words[0]+words[1][:1], "=<>~!"))
 }
 

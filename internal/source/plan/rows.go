@@ -17,7 +17,8 @@ var (
 	exportRow = lazy.Regexp(`^(?:(\S+)::)?(\w[\w.+-]*)==?(v?\d[\w.+!-]*)=([\w.+]+)$`)
 	matchSpec = lazy.Regexp(`^(?:\S+::)?\w[\w.+-]*(?:\s*[=<>!~]=?\s*[\w*][^\s;]*|\[\w+=.*\])?$`)
 	// A row of `pip list` may go on with a build tag, and then with a location or more.
-	pipRow  = lazy.Regexp(`^(` + namePattern + `)\s+(v?\d[\w.+!-]*)(?:\s+\d\w*)?(\s+(?:[A-Za-z]:)?[/\\~.].*|\s+\d\S*\s+(?:wheel|sdist))?$`)
+	pipRow = lazy.Regexp(`^(` + namePattern + `)\s+(v?\d[\w.+!-]*)(?:\s+\d\w*)?(\s+(?:[A-Za-z]:)?[/\\~.].*|` +
+		`\s+\d\S*\s+(?:wheel|sdist))?$`)
 	pinLine = lazy.Regexp(`^(` + namePattern + `)===?(v?\d[\w.+!-]*)$`)
 
 	numberedBuild  = lazy.Regexp(`^[\w.+]*[a-z][\w.+]*_\d+`)

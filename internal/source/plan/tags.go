@@ -68,7 +68,8 @@ func (w fittingWheel) compare(other fittingWheel) int {
 		n, _ := strconv.Atoi(releaseNumbers().FindString(build))
 		return n
 	}
-	return cmp.Or(slices.Compare(w.rank, other.rank), cmp.Compare(number(w.build), number(other.build)), cmp.Compare(w.build, other.build))
+	return cmp.Or(slices.Compare(w.rank, other.rank), cmp.Compare(number(w.build), number(other.build)),
+		cmp.Compare(w.build, other.build))
 }
 
 // bestWheel returns the Artifact that an installer would prefer, or a Skipped.

@@ -20,7 +20,8 @@ var (
 	pdmMark       = lazy.Regexp(`(?m)^\s*content_hash\s*=`)
 	uvLockMark    = lazy.Regexp(`(?m)^\s*version\s*=\s*\d+\s*(#.*)?$`)
 	pyprojectMark = lazy.Regexp(`(?m)^\s*\[\s*(?:project|dependency-groups|tool\.(?:poetry|uv|pixi))\s*[.\]]`)
-	tomlKey       = lazy.Regexp(`(?m)^[ \t]*(?:[\w.-]+ *= *["'\[{]|[a-z-]+ += +\d|version=\d+$|\[\[?[a-z][\w."-]+\]\]?[ \t]*(?:#.*)?$)`)
+	tomlKey       = lazy.Regexp(`(?m)^[ \t]*(?:[\w.-]+ *= *["'\[{]|[a-z-]+ += +\d|version=\d+$|` +
+		`\[\[?[a-z][\w."-]+\]\]?[ \t]*(?:#.*)?$)`)
 )
 
 func parseTOML(source Source, selection Selection) (*Plan, error) {

@@ -254,7 +254,8 @@ func (w *uvWalk) isMeant(pkg *uvPackage, dependency uvDependency) bool {
 	if dependency.Version == "" && dependency.Source == nil {
 		return len(w.lock.byName[pkg.Name]) == 1 || w.isForInterpreter(pkg) && meets(pkg.Version, dependency.Specifier)
 	}
-	return cmp.Or(dependency.Version, pkg.Version) == pkg.Version && (dependency.Source == nil || maps.Equal(dependency.Source, pkg.Source))
+	return cmp.Or(dependency.Version, pkg.Version) == pkg.Version &&
+		(dependency.Source == nil || maps.Equal(dependency.Source, pkg.Source))
 }
 
 func (w *uvWalk) visit(pkg *uvPackage, extras []string) {

@@ -95,7 +95,8 @@ func (r projectReader) readSettings() {
 			request.Overrides = append(request.Overrides, req.Line)
 		}
 	}
-	request.Without = append(request.Without, slices.DeleteFunc(asStrings(uv.Excluded), func(name string) bool { return !isName(name) })...)
+	request.Without = append(request.Without, slices.DeleteFunc(asStrings(uv.Excluded),
+		func(name string) bool { return !isName(name) })...)
 	r.noBinary = nameSet(uv.NoBinary)
 	request.UVSettings = map[string]string{}
 	for key, value := range map[string]string{

@@ -13,7 +13,8 @@ import (
 	"github.com/archscan/archscan/inventory"
 )
 
-var yamlKey = lazy.Regexp(`(?m)^(version|metadata|packages?|platforms|environments|name|channels|dependencies|pip|prefix|variables):(\s|$)`)
+var yamlKey = lazy.Regexp(`(?m)^(version|metadata|packages?|platforms|environments|name|channels|dependencies|pip|prefix|` +
+	`variables):(\s|$)`)
 
 func parseYAML(source Source, selection Selection) (*Plan, error) {
 	keys := map[string]bool{}

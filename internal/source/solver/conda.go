@@ -85,7 +85,8 @@ func (s *Solver) runConda(ctx context.Context, t tool, args, channels, specs []s
 	if platform := s.options.Platform; !platform.IsZero() {
 		env = append(env, "CONDA_SUBDIR="+platform.Subdir())
 		if platform.OS == "linux" && runtime.GOOS != "linux" {
-			env = append(env, "CONDA_OVERRIDE_GLIBC="+cmp.Or(s.options.Getenv("CONDA_OVERRIDE_GLIBC"), fmt.Sprint("2.", plan.AssumedGlibc)))
+			env = append(env, "CONDA_OVERRIDE_GLIBC="+cmp.Or(s.options.Getenv("CONDA_OVERRIDE_GLIBC"),
+				fmt.Sprint("2.", plan.AssumedGlibc)))
 		}
 	}
 	out := s.run(ctx, t, env, append(args, specs...)...)
@@ -119,7 +120,8 @@ func (s *Solver) withMachineHint(failure *Error, capability string) error {
 			"these packages are not meant for that GPU, or the solver is too old to know __cuda_arch", capability))
 	}
 	if driverPackage().MatchString(failure.whole) {
-		hints = append(hints, fmt.Sprintf("the solver was told that the driver supports CUDA %s; these packages need a newer driver", s.CUDA()))
+		hints = append(hints, fmt.Sprintf("the solver was told that the driver supports CUDA %s; "+
+			"these packages need a newer driver", s.CUDA()))
 	}
 	return hinted.Wrap(failure, strings.Join(hints, "; also, "))
 }

@@ -26,7 +26,9 @@ var pipVersion = lazy.Regexp(`^\d+(?:\.\d+)*(?:(?:a|b|rc)\d+)?(?:\.post\d+)?(?:\
 
 // isForPython also goes by the build string, since conda reports no dependencies for a package that is cached.
 func isForPython(a plan.Artifact) bool {
-	return strings.Contains(a.Build, "py") || slices.ContainsFunc(a.Depends, func(spec string) bool { return CondaName(spec) == "python" })
+	return strings.Contains(a.Build, "py") || slices.ContainsFunc(a.Depends, func(spec string) bool {
+		return CondaName(spec) == "python"
+	})
 }
 
 // providedByConda returns the versions that pip would find installed, by pip's names.

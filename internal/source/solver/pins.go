@@ -107,5 +107,6 @@ func (s *Solver) beside(known plan.Artifact, pin plan.Pin) plan.Artifact {
 			places = append(places, channel+"/"+subdir+"/"+pin.Name+"-"+pin.Version+"-"+pin.Build+extension)
 		}
 	}
-	return plan.Artifact{Kind: inventory.Conda, Name: pin.Name, Version: pin.Version, Build: pin.Build, URL: places[0], Fallbacks: places[1:]}
+	return plan.Artifact{Kind: inventory.Conda, Name: pin.Name, Version: pin.Version, Build: pin.Build, URL: places[0],
+		Fallbacks: places[1:]}
 }

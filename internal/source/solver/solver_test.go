@@ -39,7 +39,8 @@ func testRealTool(t *testing.T, tool string) {
 	}
 	const dataSize = 2_000_000
 	wheels := t.TempDir()
-	big := packagetest.Wheel("big", "1.0", []string{"sdist-only", "winonly; sys_platform == 'win32'"}, packagetest.Files{"a/data": packagetest.Noise(1, dataSize)})
+	big := packagetest.Wheel("big", "1.0", []string{"sdist-only", "winonly; sys_platform == 'win32'"},
+		packagetest.Files{"a/data": packagetest.Noise(1, dataSize)})
 	for name, data := range map[string][]byte{
 		"winonly-1.0-py3-none-any.whl": packagetest.Wheel("winonly", "1.0", nil, nil),
 		"sneaky-1.0-py3-none-any.whl":  packagetest.Wheel("sneaky", "1.0", []string{"tree @ file://" + filepath.ToSlash(source)}, nil),
@@ -65,12 +66,14 @@ func testRealTool(t *testing.T, tool string) {
 	t.Setenv("UV_NO_CONFIG", "1")
 
 	solve := func(requirement string, platform plan.Platform) string {
-		s, err := New(Options{Getenv: os.Getenv, Config: clientconf.New(func(string) string { return "" }), Tools: []string{tool}, Platform: platform})
+		s, err := New(Options{Getenv: os.Getenv, Config: clientconf.New(func(string) string { return "" }), Tools: []string{tool},
+			Platform: platform})
 		if err != nil {
 			t.Fatal(err)
 		}
 		links := strings.Replace(server.URL, "//", "//me:"+fetchtest.Secret+"@", 1) + "/password/links.html"
-		p, err := plan.ParseRequirements(plan.Source{Text: "--no-index\n-f " + links + "\n-f " + wheels + "\n" + requirement}, plan.Selection{})
+		p, err := plan.ParseRequirements(plan.Source{Text: "--no-index\n-f " + links + "\n-f " + wheels + "\n" + requirement},
+			plan.Selection{})
 		if err == nil {
 			p, err = s.Resolve(t.Context(), p)
 		}

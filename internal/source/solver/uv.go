@@ -74,7 +74,9 @@ func (s *Solver) writeUVInputs(dir string, request wheelRequest) (args []string,
 	}
 	plain := request.PipRequest
 	// uv passes over these in a requirements file, or refuses them.
-	plain.Options = slices.DeleteFunc(slices.Clone(plain.Options), func(option string) bool { return option == "--pre" || isReleaseOption(option) })
+	plain.Options = slices.DeleteFunc(slices.Clone(plain.Options), func(option string) bool {
+		return option == "--pre" || isReleaseOption(option)
+	})
 	if err := writeRequirements(dir, plain); err != nil {
 		return nil, err
 	}

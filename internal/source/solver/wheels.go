@@ -22,7 +22,9 @@ type wheelRequest struct {
 	installed map[string]string
 }
 
-func (r wheelRequest) isInstalled(req plan.Requirement) bool { return r.installed[inventory.NormalName(req.Name)] != "" }
+func (r wheelRequest) isInstalled(req plan.Requirement) bool {
+	return r.installed[inventory.NormalName(req.Name)] != ""
+}
 
 // pipTool prefers uv, which is much faster, unless it would answer otherwise than pip: it reads none of
 // pip's settings, and searches several indexes in another order.
@@ -106,7 +108,8 @@ func (s *Solver) pip(ctx context.Context, request wheelRequest) (*plan.Plan, err
 	if p, err = s.lookUpWheels(ctx, t, request); err != nil {
 		return nil, err
 	}
-	p.Notes = append(p.Notes, "These versions cannot be installed together, so each was looked up by itself, without its dependencies.")
+	p.Notes = append(p.Notes, "These versions cannot be installed together, "+
+		"so each was looked up by itself, without its dependencies.")
 	return p, nil
 }
 

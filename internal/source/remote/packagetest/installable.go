@@ -2,10 +2,12 @@ package packagetest
 
 import (
 	"archive/zip"
+	"bytes"
 	"crypto/sha256"
 	"encoding/base64"
 	"encoding/json"
 	"fmt"
+	"hash/crc32"
 	"maps"
 	"slices"
 )
@@ -35,7 +37,7 @@ func CondaWith(index map[string]any, files Files) []byte {
 		})
 	}
 	stem := fmt.Sprint(index["name"], "-", index["version"], "-", index["build"], ".tar.zst")
-	return zipped(zip.Store, Files{
+	return stored(Files{
 		"metadata.json": []byte(`{"conda_pkg_format_version": 2}`),
 		"pkg-" + stem:   tarball(files),
 		"info-" + stem: tarball(Files{
@@ -43,4 +45,17 @@ func CondaWith(index map[string]any, files Files) []byte {
 			"info/paths.json": must(json.Marshal(map[string]any{"paths_version": 1, "paths": paths})),
 		}),
 	})
+}
+
+// stored puts each size before its member, since pixi reads a package as a stream.
+func stored(files Files) []byte {
+	var out bytes.Buffer
+	w := zip.NewWriter(&out)
+	for _, name := range slices.Sorted(maps.Keys(files)) {
+		data, size := files[name], uint64(len(files[name]))
+		header := &zip.FileHeader{Name: name, CRC32: crc32.ChecksumIEEE(data), CompressedSize64: size, UncompressedSize64: size}
+		must(must(w.CreateRaw(header)).Write(data))
+	}
+	finish(w)
+	return out.Bytes()
 }

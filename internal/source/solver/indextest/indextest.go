@@ -136,17 +136,20 @@ func (s *Server) content(place string) (data []byte, contentType string) {
 			records = s.records
 		}
 		// Strings and numbers always encode.
-		data, _ = json.Marshal(map[string]any{"info": map[string]any{"subdir": subdir}, "packages": map[string]any{}, "packages.conda": records})
+		data, _ = json.Marshal(map[string]any{"info": map[string]any{"subdir": subdir}, "packages": map[string]any{},
+			"packages.conda": records})
 		return data, "application/json"
 	}
 	return s.files[place], "application/octet-stream"
 }
 
 // Env returns NAME=VALUE pairs that make the index "main" and the channel each tool's defaults, and keep its
-// settings and caches in home. Give a tool only these and PATH. Poetry, Pipenv and pixi also need the addresses in their manifests.
+// settings and caches in home. Give a tool only these and PATH. Poetry, Pipenv and pixi also need the addresses in
+// their manifests.
 func (s *Server) Env(t testing.TB, home string) (env []string) {
 	condarc := filepath.Join(home, ".condarc")
-	settings := fmt.Sprintf("channels: [%[1]s]\ndefault_channels: [%[1]s]\nchannel_alias: %[2]s\nnotify_outdated_conda: false\n", s.Channel(), s.URL)
+	settings := fmt.Sprintf("channels: [%[1]s]\ndefault_channels: [%[1]s]\nchannel_alias: %[2]s\nnotify_outdated_conda: false\n",
+		s.Channel(), s.URL)
 	if err := os.WriteFile(condarc, []byte(settings), 0o600); err != nil {
 		t.Fatal(err)
 	}
