@@ -28,7 +28,7 @@ func (inv *Inventory) Add(other *Inventory) {
 // and who needs whom, so call it while the packages without GPU code are still present.
 func (inv *Inventory) AsSource(source Source) {
 	source.Packages = 0
-	neededBy, wanted := map[string][]int{}, map[[2]string]bool{}
+	graph, wanted := dependencyGraph{numbers: map[string]int{}}, map[[2]string]bool{}
 	for _, pkg := range inv.Packages {
 		for name, extras := range pkg.Wants {
 			for _, extra := range extras {
@@ -48,38 +48,17 @@ func (inv *Inventory) AsSource(source Source) {
 				depends = append(depends, names...)
 			}
 		}
-		for _, name := range depends {
-			neededBy[NormalName(name)] = append(neededBy[NormalName(name)], i)
-		}
+		graph.add(pkg.Name, depends)
 	}
 	for i := range inv.Packages {
 		if len(inv.Packages[i].Files) > 0 {
-			inv.Packages[i].NeededBy = inv.dependents(inv.Packages[i].Name, neededBy)
+			inv.Packages[i].NeededBy = graph.dependents(inv.Packages[i].Name)
 		}
 	}
 	if source.CUDA.IsZero() {
 		source.CUDA = installedCUDA(inv.Packages)
 	}
 	inv.Sources = []Source{source}
-}
-
-// dependents lists the packages that need name, directly or not, nearest first.
-func (inv *Inventory) dependents(name string, neededBy map[string][]int) (all []string) {
-	seen := map[string]bool{NormalName(name): true}
-	for level := []string{name}; len(level) > 0; {
-		var next []string
-		for _, needed := range level {
-			for _, i := range neededBy[NormalName(needed)] {
-				if name := inv.Packages[i].Name; !seen[NormalName(name)] {
-					seen[NormalName(name)] = true
-					next = append(next, name)
-				}
-			}
-		}
-		slices.Sort(next)
-		all, level = append(all, next...), next
-	}
-	return all
 }
 
 // NormalName folds the spellings that pip treats as one name.

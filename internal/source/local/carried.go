@@ -13,7 +13,9 @@ import (
 // some are broken on purpose, so less is held against them than against an archive that the user put in a folder.
 type carriage struct{ inArchive, inTests bool }
 
-func (c carriage) excuses(problem Entry) bool { return c.inTests || c.inArchive && problem.MayBeData }
+func (c carriage) excuses(problem Entry) bool {
+	return c.inTests && problem.Problem != errTooDeep.Error() || c.inArchive && problem.MayBeData
+}
 
 // placeArchive makes an archive a source of its own if it is loose or holds packages. Otherwise its members are files of pkg.
 func (a *assembly) placeArchive(entry Entry, pkg *owner, carried carriage) {

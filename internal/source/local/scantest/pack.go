@@ -11,6 +11,7 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"path/filepath"
 	"strings"
 
 	"github.com/dsnet/compress/bzip2"
@@ -26,7 +27,7 @@ func Pack(dir, name string) ([]byte, error) {
 	var out bytes.Buffer
 	var err error
 	switch tree := os.DirFS(dir); {
-	case strings.HasSuffix(name, ".whl"), strings.HasSuffix(name, ".zip"):
+	case strings.HasSuffix(name, ".whl"), strings.HasSuffix(name, ".zip"), strings.HasSuffix(name, ".jar"):
 		w := zip.NewWriter(&out)
 		err = errors.Join(w.AddFS(tree), w.Close())
 	case strings.HasSuffix(name, ".conda"):
@@ -34,6 +35,18 @@ func Pack(dir, name string) ([]byte, error) {
 	default:
 		err = writeTar(&out, name, tree, func(string) bool { return true })
 	}
+	return out.Bytes(), err
+}
+
+// Compress returns data under the compressor that name ends in.
+func Compress(data []byte, name string) ([]byte, error) {
+	var out bytes.Buffer
+	w, err := compressor(&out, name)
+	if err != nil {
+		return nil, err
+	}
+	_, err = w.Write(data)
+	err = errors.Join(err, w.Close())
 	return out.Bytes(), err
 }
 
@@ -81,8 +94,8 @@ type plain struct{ io.Writer }
 func (plain) Close() error { return nil }
 
 func compressor(out io.Writer, name string) (io.WriteCloser, error) {
-	switch _, suffix, _ := strings.Cut(name, ".tar"); suffix {
-	case "":
+	switch filepath.Ext(name) {
+	case ".tar":
 		return plain{out}, nil
 	case ".gz":
 		return gzip.NewWriter(out), nil
