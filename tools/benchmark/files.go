@@ -7,18 +7,50 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
+
+	"github.com/archscan/archscan/internal/text/words"
 )
 
 const (
-	// checkAgain has a cache, which the run that warms up fills.
-	checkAgain = `ARCHSCAN_CACHE_DIR="$dir"/cache exec "$archscan" check "$input" --gpu a100 --driver 580 --no-policy`
-	statAll    = `find "$input" -type f -printf %s`
+	// An environment is scanned again with the cache that the run to warm up has filled.
+	scanAgain = `env ARCHSCAN_CACHE_DIR="$dir"/cache "$archscan" check "$input" --gpu a100 --driver 580 --no-policy`
+	scanFirst = scanAgain + " --no-cache"
+	statAll   = `find "$input" -type f -printf %s`
+
+	// delay makes each operation on a file take a millisecond longer, as on a network file system.
+	fileCalls = "openat,read,pread64,getdents64,newfstatat,fstat,statx,readlinkat"
+	delay     = "strace -f --seccomp-bpf -qq -o /dev/null -e trace=" + fileCalls + " -e inject=" + fileCalls + ":delay_enter=1ms "
 )
 
-// delayed makes each operation on a file take a millisecond longer, as on a network file system.
-func delayed(command string) string {
-	const calls = "openat,read,pread64,getdents64,newfstatat,fstat,statx,readlinkat"
-	return `strace -f --seccomp-bpf -qq -o /dev/null -e trace=` + calls + ` -e inject=` + calls + `:delay_enter=1ms env ` + command
+// repeat measures the scans of the stock environment that depend on the file system more than on the CPU.
+func (b bench) repeat() error {
+	const mostRatio, mostMemory = 1.5, 64e6
+	table := newTable("\nCase\tarchscan\tfind\tRatio\tMemory\tTarget")
+	input := filepath.Join(b.dir, "torch-conda")
+	for _, c := range []struct{ name, prefix, command string }{
+		{"stock environment, again", "", scanAgain},
+		{"latency of 1 ms, first time", delay, scanFirst},
+		{"latency of 1 ms, repeated", delay, scanAgain},
+	} {
+		if !strings.Contains(c.name, b.word) {
+			continue
+		}
+		ours, theirs, err := b.alternate("exec "+c.prefix+c.command, "exec "+c.prefix+statAll, input, input, false)
+		if err != nil {
+			return fmt.Errorf("%s: %w", c.name, err)
+		}
+		ratio, target := ours.seconds/theirs.seconds, ""
+		if c.prefix == "" {
+			target = fmt.Sprintf("%s, %s: met", speed(mostRatio), words.Bytes(mostMemory))
+			if ratio > mostRatio || ours.memory > mostMemory {
+				target = strings.Replace(target, "met", "MISSED", 1)
+			}
+		}
+		fmt.Fprintf(table, "%s\t%.3f s\t%.3f s\t%s\t%s\t%s\n",
+			c.name, ours.seconds, theirs.seconds, speed(ratio), words.Bytes(ours.memory), target)
+	}
+	return table.Flush()
 }
 
 // makeChain writes a conda environment in which each package has GPU code and needs the one before it.

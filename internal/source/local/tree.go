@@ -13,8 +13,6 @@ type Tree struct {
 	// Size is that of the archive as it is shipped.
 	Size int64 `json:"size,omitempty"`
 
-	// partial is true if files without GPU code were left out, so that none can be called missing.
-	partial bool
 	// onDisk is true if recorded files were also looked for behind links and outside the tree.
 	onDisk bool
 	// installed is true if the root is itself a folder of installed packages.
