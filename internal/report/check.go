@@ -69,7 +69,8 @@ func (c Check) Report() *Report {
 	}
 	for i, name := range packageNames(result.Packages) {
 		if pkg := &result.Packages[i]; pkg.HasCUDA() {
-			r.Table.Rows, r.Subjects = append(r.Table.Rows, Row{name, pkg.Verdicts}), append(r.Subjects, pkg.Label())
+			r.Table.Rows = append(r.Table.Rows, Row{name, pkg.Verdicts})
+			r.Subjects = append(r.Subjects, Subject{pkg.Label(), pkg.Source})
 		}
 	}
 	slices.SortStableFunc(r.Table.Rows, func(a, b Row) int { return int(b.worst() - a.worst()) })

@@ -48,7 +48,7 @@ func (d Diff) Report() *Report {
 	finding.Sort(r.Findings)
 	for _, pair := range d.Result.Pairs {
 		if pair.New.Name != "" {
-			r.Subjects = append(r.Subjects, pair.New.Label())
+			r.Subjects = append(r.Subjects, Subject{pair.New.Label(), pair.Package().Source})
 		}
 	}
 	r.Closing = d.closing(r)

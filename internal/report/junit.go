@@ -49,9 +49,9 @@ func (r *Report) writeJUnit(w io.Writer) error {
 	for _, note := range r.Notes {
 		suite.Output += "\n" + printable(note)
 	}
-	mentioned := map[string]bool{}
+	mentioned := map[Subject]bool{}
 	for _, block := range r.blocks() {
-		mentioned[strings.TrimSpace(block.Package+" "+block.Version)] = true
+		mentioned[Subject{strings.TrimSpace(block.Package + " " + block.Version), block.Source}] = true
 		item := junitCase{Class: printable("archscan." + block.Package), Name: printable(withPackageFile(block.Summary, block.Source))}
 		message := &junitMessage{label(block) + " " + item.Name, strings.Join(plainText(block), "\n")}
 		switch {
@@ -72,7 +72,7 @@ func (r *Report) writeJUnit(w io.Writer) error {
 	}
 	for _, subject := range r.Subjects {
 		if !mentioned[subject] && !r.NoGPU {
-			suite.Cases = append(suite.Cases, junitCase{Class: "archscan", Name: printable(subject)})
+			suite.Cases = append(suite.Cases, junitCase{Class: "archscan", Name: printable(withPackageFile(subject.Label, subject.Source))})
 		}
 	}
 	numberRepeats(suite.Cases)

@@ -37,7 +37,7 @@ type Report struct {
 	// Closing is the answer in a sentence or two. Text and Markdown open with it.
 	Closing string
 	// Subjects names all that was judged, so that a test report can list the passes too.
-	Subjects []string
+	Subjects []Subject
 	// NoGPU means that there was no real target, and so no answer.
 	NoGPU bool
 	// Quiet leaves only the answer in the text report.

@@ -19,3 +19,6 @@ func withPackageFile(text, source string) string {
 	}
 	return text + " (in " + source + ")"
 }
+
+// Subject is a package that was judged.
+type Subject struct{ Label, Source string }
