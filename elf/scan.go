@@ -146,7 +146,7 @@ func (p *parser) layout(f *File) (layout fatbin.Layout) {
 			continue
 		}
 		if region.Packed {
-			region.Head = p.readOptional(region.Offset, fatbin.HeadSize)
+			region.Head = string(p.readOptional(region.Offset, fatbin.HeadSize))
 		}
 		layout.Regions = append(layout.Regions, region)
 	}

@@ -159,11 +159,6 @@ func subslice(data []byte, offset, size uint64) ([]byte, bool) {
 	return data[offset : offset+size], true
 }
 
-// startsWithKernel reports whether the start of a cubin names a bank of parameters, which only a kernel has.
-func startsWithKernel(prefix []byte) bool {
-	return IsCubin(prefix) && bytes.Contains(prefix, []byte("\x00.nv.constant0."))
-}
-
 // cubinToolkit returns the CUDA release that wrote a cubin, if its start says.
 func cubinToolkit(cubin []byte) arch.Version {
 	if len(cubin) < elfHeaderSize {

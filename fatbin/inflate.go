@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io"
 
+	"github.com/klauspost/compress/huff0"
 	"github.com/klauspost/compress/zlib"
 	"github.com/klauspost/compress/zstd"
 	"github.com/pierrec/lz4/v4"
@@ -14,9 +15,10 @@ var errWrongSize = errors.New("its size is not the stated one")
 
 // inflater decompresses images, or their starts, into one reused buffer.
 type inflater struct {
-	out   []byte
-	frame []byte
-	zstd  *zstd.Decoder
+	out     []byte
+	frame   []byte
+	zstd    *zstd.Decoder
+	huffman *huff0.Scratch
 }
 
 // inflate returns the whole image if it has at most limit bytes, and otherwise a start of about
@@ -34,10 +36,7 @@ func (f *inflater) inflate(header entryHeader, stored []byte, limit int) (data [
 	if whole && limit > smallPTX && limit/maxExpansion > len(stored) {
 		return nil, errWrongSize
 	}
-	if cap(f.out) < limit+zstdBlockSize {
-		// Fresh memory costs nothing until it is touched, and most images then need no more.
-		f.out = make([]byte, 0, max(limit+limit/4, smallPTX/4)+zstdBlockSize)
-	}
+	f.reserve(limit + zstdBlockSize)
 	switch out := f.out[:limit]; {
 	case header.Codec == LZ4 && whole:
 		var n int
@@ -59,6 +58,13 @@ func (f *inflater) inflate(header entryHeader, stored []byte, limit int) (data [
 		err = errWrongSize
 	}
 	return data, err
+}
+
+func (f *inflater) reserve(size int) {
+	if cap(f.out) < size {
+		// Fresh memory costs nothing until it is touched, and most images then need no more.
+		f.out = make([]byte, 0, max(size+size/4, 1<<20))
+	}
 }
 
 // readPrefix fills out as far as the input goes, which may be only the start of a stream.

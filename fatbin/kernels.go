@@ -130,7 +130,7 @@ func (s *scanner) probe(p payload, examples int) (found contents, err error) {
 		limits = []int{2 << 10, 32 << 10, smallPTX}
 	case p.isPTX():
 		limits = []int{zstdBlockSize, smallPTX}
-	case partial && examples == 0 && s.glanceShowsKernel(p):
+	case examples == 0 && s.glanceShowsKernel(p):
 		return contents{hasKernels: true, named: true}, nil
 	case partial && p.Size > 2*firstNameLimit:
 		limits = []int{firstNameLimit, smallImage}
@@ -138,21 +138,13 @@ func (s *scanner) probe(p payload, examples int) (found contents, err error) {
 		limits = []int{zstdBlockSize, smallImage}
 	}
 	for _, limit := range limits {
-		if found, err = s.inspect(p.entryHeader, s.stored(p, limit), limit, examples); err != nil || found.named || !found.cutShort {
+		found, err = s.inspect(p.entryHeader, s.stored(p, limit), limit, examples)
+		wantsToolkit := examples > 0 && p.Kind == KindCubin && found.toolkit.IsZero()
+		if err != nil || !found.cutShort || found.named && !wantsToolkit {
 			break
 		}
 	}
 	return found, err
-}
-
-// glanceShowsKernel reads only as much of a cubin as usually holds the section names of its first kernel.
-func (s *scanner) glanceShowsKernel(p payload) bool {
-	const glance = 1 << 10
-	if p.Size <= 4*glance {
-		return false
-	}
-	start, err := s.inflater.inflate(p.entryHeader, s.stored(p, glance), glance)
-	return err == nil && startsWithKernel(start)
 }
 
 // stored returns as much of a payload as gives limit bytes of the image.

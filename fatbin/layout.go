@@ -1,13 +1,13 @@
 package fatbin
 
 import (
-	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
 	"io"
 	"math"
 	"slices"
+	"strings"
 )
 
 // Region is a part of a host file that may hold modules, usually a section.
@@ -24,7 +24,7 @@ type Region struct {
 	// Otherwise a long one is a hole where modules were.
 	Padded bool
 	// Head is the first HeadSize bytes of a packed region, if they are known.
-	Head []byte
+	Head string
 }
 
 // HeadSize is the size of the headers with which a sound packed region starts.
@@ -35,7 +35,7 @@ var ErrOpaque = errors.New("packed in a way that archscan cannot read")
 
 // looksCompressed tells a section that was packed from one whose headers are damaged, which are mostly zeros.
 func (r Region) looksCompressed() bool {
-	return r.Name != "" && 3*bytes.Count(r.Head, []byte{0}) < HeadSize
+	return r.Name != "" && 3*strings.Count(r.Head, "\x00") < HeadSize
 }
 
 // Layout is what a host file says about where its modules are.

@@ -128,13 +128,15 @@ func (e Entry) PTXISA() arch.Version {
 
 func (e Entry) isPTX() bool { return e.Kind == KindPTX || e.Kind == KindRelocatablePTX }
 
+var oldestRelease = arch.Releases()[0].CUDA
+
 // oldestToolkit returns the oldest CUDA release that writes an entry with this header.
 func (e Entry) oldestToolkit() arch.Version {
 	const firstBlackwell = 100
 	switch {
 	case e.isPTX():
 		release, _ := arch.ReleaseForPTX(e.PTXISA())
-		if release == arch.Releases()[0] {
+		if release.CUDA == oldestRelease {
 			return arch.Version{} // the table does not reach further back
 		}
 		return release.CUDA

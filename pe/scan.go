@@ -132,7 +132,7 @@ func (h *headers) readTables(r io.ReaderAt, size int64) (layout fatbin.Layout, e
 			region.Name, region.Role = "", fatbin.Linked
 		}
 		if region.Packed {
-			region.Head = readAvailable(r, region.Offset, fatbin.HeadSize)
+			region.Head = string(readAvailable(r, region.Offset, fatbin.HeadSize))
 		}
 		layout.Regions = append(layout.Regions, region)
 	}

@@ -16,8 +16,10 @@ var ballast []byte
 func tune(workers int, deep bool) {
 	runtime.GOMAXPROCS(min(cmp.Or(workers, source.MostDefaultWorkers), runtime.GOMAXPROCS(0)))
 	if os.Getenv("GOGC") == "" && ballast == nil {
-		// The heap is mostly large buffers without pointers, so collecting early is cheap, and keeps the peak low.
-		debug.SetGCPercent(40)
+		// The first collection waits for a heap of 48 MB, ballast included, so a short run has none. After it,
+		// collecting early keeps the peak low, and is cheap: the heap is mostly large buffers without pointers.
+		debug.SetGCPercent(1200)
+		runtime.AddCleanup(new([64]byte), func(percent int) { debug.SetGCPercent(percent) }, 40)
 		ballast = make([]byte, 32<<20)
 	}
 	if os.Getenv("GOMEMLIMIT") == "" && !deep {

@@ -28,14 +28,16 @@ type comparison struct {
 }
 
 const (
-	libtorch = "conda/libtorch-2.10.0-cuda130_mkl_hb2e6204_303"
-	checksum = `find "$input" -type f -exec cksum {} +`
-	check    = `exec "$archscan" check "$input" --gpu a100 --driver 580 --no-cache --no-policy`
+	libtorch  = "conda/libtorch-2.10.0-cuda130_mkl_hb2e6204_303"
+	cuobjdump = `"$dir"/cuda13.2/bin/cuobjdump -lelf -lptx "$input"`
+	checksum  = `find "$input" -type f -exec cksum {} +`
+	check     = `exec "$archscan" check "$input" --gpu a100 --driver 580 --no-cache --no-policy`
 )
 
 var comparisons = []comparison{
-	{"library", libtorch + "/lib/libtorch_cuda.so", `"$dir"/cuda13.2/bin/cuobjdump -lelf -lptx "$input"`, 1.0 / 200, 64, false},
-	{"environment", "torch-conda", checksum, 1.0 / 3, 128, false},
+	{"library", libtorch + "/lib/libtorch_cuda.so", cuobjdump, 1.0 / 300, 64, false},
+	{"library, every kernel", libtorch + "/lib/libtorch_cuda.so", cuobjdump, 1, 256, false},
+	{"environment", "torch-conda", checksum, 1.0 / 4, 128, false},
 	{".conda", libtorch + ".conda", `unzip -p "$input" 'pkg-*' | zstd -dc`, 1.3, 256, false},
 	{"wheel", "wheels/torch/*.whl", `unzip -p "$input"`, 1 / 1.5, 96, false},
 	{"wheel, beside igzip", "wheels/torch/*.whl", igzip, 1.25, 96, false},
@@ -101,7 +103,11 @@ func (b bench) compare() error {
 				return fmt.Errorf("%s: %w", c.name, err)
 			}
 		}
-		ours, theirs, err := b.alternate(check, c.reference, inputs[0], inputs[0], c.cold)
+		command := check
+		if strings.HasSuffix(c.name, "every kernel") {
+			command += " --kernels"
+		}
+		ours, theirs, err := b.alternate(command, c.reference, inputs[0], inputs[0], c.cold)
 		if err != nil {
 			return fmt.Errorf("%s: %w", c.name, err)
 		}
