@@ -89,7 +89,8 @@ func TestBzip2NoticesEveryFlippedBit(t *testing.T) {
 	for bit := start + magicBits; bit < end; bit++ {
 		damaged := bytes.Clone(data)
 		damaged[bit/8] ^= 0x80 >> (bit % 8)
-		if r, err := decoder.decode(bitString{damaged[start/8:], 0, end - start}); err == nil && !bytes.Equal(must(io.ReadAll(r)), content) {
+		r, err := decoder.decode(bitString{damaged[start/8:], 0, end - start})
+		if err == nil && !bytes.Equal(must(io.ReadAll(r)), content) {
 			t.Errorf("bit %d changed the content unnoticed", bit)
 		}
 	}

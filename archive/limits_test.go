@@ -20,7 +20,8 @@ import (
 // zstdFrame is a frame that declares a window of 1<<windowLog bytes and holds content uncompressed.
 func zstdFrame(windowLog byte, content []byte) []byte {
 	header := len(content)<<3 | 1
-	return append([]byte{0x28, 0xb5, 0x2f, 0xfd, 0, (windowLog - 10) << 3, byte(header), byte(header >> 8), byte(header >> 16)}, content...)
+	return append([]byte{0x28, 0xb5, 0x2f, 0xfd, 0, (windowLog - 10) << 3, byte(header), byte(header >> 8), byte(header >> 16)},
+		content...)
 }
 
 func zstdZeros(mebibytes int) []byte {

@@ -17,7 +17,8 @@ import (
 
 func init() { scriptCommands["serve-channel"] = serveChannel }
 
-// serveChannel builds the folder linux-64 from the lines of channel.txt, NAME VERSION FIXTURE, and serves it under $SERVER/FAULT/.
+// serveChannel builds the folder linux-64 from the lines of channel.txt, NAME VERSION FIXTURE,
+// and serves it under $SERVER/FAULT/.
 func serveChannel(ts *testscript.TestScript, _ bool, _ []string) {
 	folder, records := ts.MkAbs("linux-64"), map[string]any{}
 	ts.Check(os.Mkdir(folder, 0o700))
@@ -25,7 +26,8 @@ func serveChannel(ts *testscript.TestScript, _ bool, _ []string) {
 	for line := range strings.Lines(strings.TrimSpace(ts.ReadFile("channel.txt"))) {
 		fields := strings.Fields(line)
 		name, version, library := fields[0], fields[1], ts.ReadFile(filepath.Join(ts.Getenv("FIXTURES"), fields[2]))
-		data := packagetest.Conda(name, version, "0", nil, packagetest.Files{"lib/lib" + name + ".so": []byte(library)})
+		data := packagetest.Conda(name, version, "0", nil,
+			packagetest.Files{"lib/lib" + name + filepath.Ext(fields[2]): []byte(library)})
 		file, hash := name+"-"+version+"-0.conda", fmt.Sprintf("%x", sha256.Sum256(data))
 		records[file] = map[string]any{"name": name, "version": version, "build": "0", "size": len(data), "sha256": hash}
 		write(file, data)

@@ -67,7 +67,8 @@ func (s *Session) scanAll(ctx context.Context, inputs []string) (*inventory.Inve
 		}
 	}
 	if len(indexes) == 0 && len(s.options.Packages) > 0 {
-		return nil, hinted.New("--package narrows a channel, but no input is one", "name the channel's repodata.json, as a file or an address")
+		return nil, hinted.New("--package narrows a channel, but no input is one",
+			"name the channel's repodata.json, as a file or an address")
 	}
 	if specs := slices.Concat(s.options.Conda, s.options.Pip); len(specs) > 0 {
 		w.items = append(w.items, item{name: strings.Join(specs, " "), isSpecs: true})
@@ -127,7 +128,9 @@ func (w *work) keepShard(index, count int) inventory.Shard {
 	for i, item := range w.items {
 		all[i] = labelled{item, fetch.RedactText(item.name)} // each job may have a token of its own
 	}
-	slices.SortStableFunc(all, func(a, b labelled) int { return cmp.Or(cmp.Compare(b.size(), a.size()), cmp.Compare(a.label, b.label)) })
+	slices.SortStableFunc(all, func(a, b labelled) int {
+		return cmp.Or(cmp.Compare(b.size(), a.size()), cmp.Compare(a.label, b.label))
+	})
 	digest := sha256.New()
 	w.items = nil
 	for i, item := range all {

@@ -29,7 +29,9 @@ func (b bench) copyLargestMember(wheel string) error {
 		return err
 	}
 	defer archive.Close()
-	largest := slices.MaxFunc(archive.File, func(a, b *zip.File) int { return cmp.Compare(a.UncompressedSize64, b.UncompressedSize64) })
+	largest := slices.MaxFunc(archive.File, func(a, b *zip.File) int {
+		return cmp.Compare(a.UncompressedSize64, b.UncompressedSize64)
+	})
 	data, err := largest.OpenRaw()
 	if err != nil {
 		return err
@@ -39,7 +41,8 @@ func (b bench) copyLargestMember(wheel string) error {
 		return err
 	}
 	const header = "\x1f\x8b\x08\x00\x00\x00\x00\x00\x00\xff"
-	trailer := binary.LittleEndian.AppendUint32(binary.LittleEndian.AppendUint32(nil, largest.CRC32), uint32(largest.UncompressedSize64))
+	trailer := binary.LittleEndian.AppendUint32(binary.LittleEndian.AppendUint32(nil, largest.CRC32),
+		uint32(largest.UncompressedSize64))
 	_, err = io.Copy(out, io.MultiReader(strings.NewReader(header), data, bytes.NewReader(trailer)))
 	return errors.Join(err, out.Close())
 }

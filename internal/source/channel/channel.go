@@ -29,7 +29,8 @@ const (
 
 var (
 	indexName = lazy.Regexp(`^(current_)?repodata(_from_packages)?\.json(\.zst|\.bz2|\.gz)?$`)
-	indexHead = lazy.Regexp(`(?s)^\s*\{.*("packages\.conda"\s*:\s*\{|"packages"\s*:\s*\{\s*"[^"]+\.tar\.bz2"|"repodata_version"\s*:)`)
+	indexHead = lazy.Regexp(`(?s)^\s*\{.*("packages\.conda"\s*:\s*\{|"packages"\s*:\s*\{\s*"[^"]+\.tar\.bz2"|` +
+		`"repodata_version"\s*:)`)
 )
 
 // IsIndexName reports whether a file's name is one that channels give their index.

@@ -8,7 +8,8 @@ import (
 
 const sample = `{"info": {"subdir": "linux-64", "base_url": "../files"},
  "packages": {"a-1-0.tar.bz2": {"name": "a", "version": "1"}, "a-2-0.tar.bz2": {"name": "a", "version": "2", "md5": null}},
- "packages.conda": {"a-2-0.conda": {"name": "a", "version": "2"}, "lib_b-1-0.conda": {"name": "lib_b", "version": "1", "size": 7}},
+ "packages.conda": {"a-2-0.conda": {"name": "a", "version": "2"},
+  "lib_b-1-0.conda": {"name": "lib_b", "version": "1", "size": 7}},
  "removed": ["c-1-0.conda"], "v3": {"conda": {}}, "repodata_version": 2}`
 
 func TestNarrowing(t *testing.T) {
@@ -34,7 +35,8 @@ func TestNarrowing(t *testing.T) {
 
 func TestNothingIsDroppedInSilence(t *testing.T) {
 	texts := []string{
-		sample + sample, `{}`, `{"packages": []}`, `{"packages": {"a-1-0.conda": {}}}`, `{"packages": {"../a-1-0.conda": {"name": "a"}}}`,
+		sample + sample, `{}`, `{"packages": []}`, `{"packages": {"a-1-0.conda": {}}}`,
+		`{"packages": {"../a-1-0.conda": {"name": "a"}}}`,
 		`{"packages": {}, "packages.whl": {"a": {"name": "a"}}}`, `{"packages": {}, "v3": {"conda": {"a-1-0": {}}}}`,
 	}
 	for end := range len(sample) {

@@ -20,10 +20,11 @@ var (
 	// ErrChanged means that two responses came from different files. Start again.
 	ErrChanged = hinted.New("the file changed on the server while it was being read", againHint)
 
-	errMalformed = hinted.New("not a valid address", "percent-encode special characters in a password, and write an @ in a path as %40")
-	errCut       = hinted.New("the connection was cut before the end of the file", againHint)
-	errStalled   = hinted.New("timed out waiting for the server", "try again, or raise --timeout")
-	errRedirect  = errors.New("bad redirect")
+	errMalformed = hinted.New("not a valid address",
+		"percent-encode special characters in a password, and write an @ in a path as %40")
+	errCut      = hinted.New("the connection was cut before the end of the file", againHint)
+	errStalled  = hinted.New("timed out waiting for the server", "try again, or raise --timeout")
+	errRedirect = errors.New("bad redirect")
 )
 
 // StatusError is a response that is not the file.

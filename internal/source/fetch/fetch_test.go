@@ -120,7 +120,8 @@ func TestCredentials(t *testing.T) {
 	server, home := serve(t), t.TempDir()
 	host := strings.TrimPrefix(server.URL, "http://")
 	withPassword := "http://me:" + fetchtest.Secret + "@" + host
-	if err := os.WriteFile(filepath.Join(home, ".netrc"), []byte("machine 127.0.0.1 login me password "+fetchtest.Secret+"\n"), 0o600); err != nil {
+	login := []byte("machine 127.0.0.1 login me password " + fetchtest.Secret + "\n")
+	if err := os.WriteFile(filepath.Join(home, ".netrc"), login, 0o600); err != nil {
 		t.Fatal(err)
 	}
 	for _, test := range []struct {

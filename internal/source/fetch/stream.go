@@ -146,7 +146,8 @@ func (s *stream) request() error {
 }
 
 func refusesRange(status int) bool {
-	return status == http.StatusRequestedRangeNotSatisfiable || status == http.StatusNotImplemented || status == http.StatusBadRequest
+	return status == http.StatusRequestedRangeNotSatisfiable || status == http.StatusNotImplemented ||
+		status == http.StatusBadRequest
 }
 
 // catchUp passes over what a server without ranges sends again, and then over the overlap.

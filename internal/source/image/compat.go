@@ -82,16 +82,19 @@ func compatVersion(number, dir string) arch.Version {
 
 // compatUse says what decides whether the libraries in dir replace the host's, and whether they can.
 func (t *tree) compatUse(dir *node, start process) (use string, isUsed bool) {
-	const always = ", so it is loaded on every host, and CUDA fails to start on GeForce GPUs (error 804) and under a newer driver (803)"
+	const always = ", so it is loaded on every host, " +
+		"and CUDA fails to start on GeForce GPUs (error 804) and under a newer driver (803)"
 	leadsThere := func(name string) bool { return name != "" && t.find(name) == dir }
 	for _, variable := range start.Env {
-		if value, found := strings.CutPrefix(variable, "LD_LIBRARY_PATH="); found && slices.ContainsFunc(strings.Split(value, ":"), leadsThere) {
+		value, found := strings.CutPrefix(variable, "LD_LIBRARY_PATH=")
+		if found && slices.ContainsFunc(strings.Split(value, ":"), leadsThere) {
 			return "the image's LD_LIBRARY_PATH names it" + always, true
 		}
 	}
 	for _, file := range t.loaderConfiguration() {
 		if slices.ContainsFunc(strings.Fields(file.content.Text), leadsThere) {
-			return "the image's /" + file.path() + " names it, so its place in the loader's order decides whether it replaces the host's driver", true
+			return "the image's /" + file.path() + " names it, " +
+				"so its place in the loader's order decides whether it replaces the host's driver", true
 		}
 	}
 	// NVIDIA's framework images keep it in lib.real, and link it into place at start-up if it suits the host.

@@ -87,7 +87,8 @@ func (c *collector) follow(link *node, name string, home *node) {
 	if target == nil || link.isWithin(target) {
 		return
 	}
-	if inCache := target.closest((*node).isCache) != nil; !inCache && (home == nil || target.home() == home || home.isWithin(target)) {
+	inCache := target.closest((*node).isCache) != nil
+	if !inCache && (home == nil || target.home() == home || home.isWithin(target)) {
 		return
 	}
 	prefix := len(target.path())
@@ -142,7 +143,8 @@ func (n *node) isCache() bool {
 	beside := n.parent.children
 	switch {
 	case n.name == "pkgs": // conda, mamba and pixi
-		return beside["conda-meta"] != nil || n.children["urls.txt"] != nil || slices.Contains([]string{".conda", ".mamba"}, n.parent.name) ||
+		return beside["conda-meta"] != nil || n.children["urls.txt"] != nil ||
+			slices.Contains([]string{".conda", ".mamba"}, n.parent.name) ||
 			(beside["envs"] != nil || beside["repodata"] != nil) && n.holdsCondaPackage()
 	case strings.HasPrefix(n.name, "archive-v"), strings.HasPrefix(n.name, "sdists-v"): // uv
 		return beside["CACHEDIR.TAG"] != nil

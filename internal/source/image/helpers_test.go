@@ -73,7 +73,8 @@ func imageOf(cpu string, layers ...[]byte) v1.Image {
 func indexOf(images ...v1.Image) v1.ImageIndex {
 	var index v1.ImageIndex = empty.Index
 	for _, image := range images {
-		index = mutate.AppendManifests(index, mutate.IndexAddendum{Add: image, Descriptor: v1.Descriptor{Platform: must(image.ConfigFile()).Platform()}})
+		index = mutate.AppendManifests(index, mutate.IndexAddendum{Add: image,
+			Descriptor: v1.Descriptor{Platform: must(image.ConfigFile()).Platform()}})
 	}
 	return index
 }
@@ -108,7 +109,8 @@ func oldSave(layers ...[]byte) []byte {
 		members = append(members, id+"/", id+"/VERSION = 1.0", id+"/json = {}", member)
 		files, digests = append(files, id+"/layer.tar"), append(digests, fmt.Sprintf("sha256:%x", sha256.Sum256(content)))
 	}
-	configuration := must(json.Marshal(map[string]any{"os": "linux", "architecture": "amd64", "rootfs": map[string]any{"diff_ids": digests}}))
+	configuration := must(json.Marshal(map[string]any{"os": "linux", "architecture": "amd64",
+		"rootfs": map[string]any{"diff_ids": digests}}))
 	name := fmt.Sprintf("%x.json", sha256.Sum256(configuration))
 	manifest := must(json.Marshal(dockerManifest{{Config: name, Layers: files}}))
 	return tarOf(append(members, name+" = "+string(configuration), "manifest.json = "+string(manifest), "repositories = {}")...)

@@ -78,7 +78,9 @@ func (s *Scanner) scanAll(ctx context.Context, name string, from store, all []ca
 	return whole
 }
 
-func (s *Scanner) scanOne(ctx context.Context, source inventory.Source, from store, c choice, known map[v1.Hash]*layer) (*inventory.Inventory, error) {
+func (s *Scanner) scanOne(ctx context.Context, source inventory.Source, from store, c choice,
+	known map[v1.Hash]*layer,
+) (*inventory.Inventory, error) {
 	if c.err != nil {
 		return nil, c.err
 	}

@@ -105,7 +105,8 @@ func parsePlatform(text string) (v1.Platform, error) {
 	}
 	platform, err := v1.ParsePlatform(parts)
 	if err != nil {
-		return v1.Platform{}, hinted.New(fmt.Sprintf("%q is not a platform", text), "write it as OS/CPU, such as --platform linux/arm64")
+		return v1.Platform{}, hinted.New(fmt.Sprintf("%q is not a platform", text),
+			"write it as OS/CPU, such as --platform linux/arm64")
 	}
 	return normal(*platform), nil
 }

@@ -35,7 +35,8 @@ func (s *Scanner) Reference(ctx context.Context, input string) *inventory.Invent
 	text := input[len(scheme):]
 	address, _, _ := strings.Cut(text, "@sha")
 	if at := strings.LastIndexByte(address, '@'); at >= 0 {
-		return failed(scheme+text[at+1:], hinted.New("an image reference cannot hold credentials", "leave them out, and run `docker login`"))
+		return failed(scheme+text[at+1:], hinted.New("an image reference cannot hold credentials",
+			"leave them out, and run `docker login`"))
 	}
 	ref, err := name.ParseReference(text)
 	if err != nil {
@@ -144,7 +145,8 @@ func (r *registry) keep(digest v1.Hash, data []byte) {
 }
 
 func (r *registry) document(ctx context.Context, b blob) (data []byte, err error) {
-	if data = r.documents[b.digest]; data != nil || r.Cache.Get(documentKey(b.digest), &data) {
+	data = r.documents[b.digest]
+	if data != nil || r.Cache.Get(documentKey(b.digest), &data) {
 		return data, nil
 	}
 	switch {

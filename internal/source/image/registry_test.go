@@ -30,7 +30,8 @@ type testRegistry struct {
 }
 
 func newRegistry(t *testing.T) *testRegistry {
-	for _, variable := range []string{"HOME", "USERPROFILE", "DOCKER_CONFIG", "XDG_RUNTIME_DIR", "XDG_CONFIG_HOME", "REGISTRY_AUTH_FILE"} {
+	for _, variable := range []string{"HOME", "USERPROFILE", "DOCKER_CONFIG", "XDG_RUNTIME_DIR", "XDG_CONFIG_HOME",
+		"REGISTRY_AUTH_FILE"} {
 		t.Setenv(variable, t.TempDir())
 	}
 	r, handler := new(testRegistry), realregistry.New(realregistry.Logger(log.New(io.Discard, "", 0)))
@@ -141,7 +142,8 @@ func TestRegistryLogin(t *testing.T) {
 	wantFiles(t, login("wrong-secret"), "problem: the registry refused the login or denied access (401 Unauthorized)")
 
 	check(os.WriteFile(filepath.Join(os.Getenv("DOCKER_CONFIG"), "config.json"), []byte("{"), 0o600))
-	if got := newScanner().Reference(t.Context(), reference).Problems; len(got) != 1 || !strings.Contains(got[0].Hint, "config.json") {
+	got := newScanner().Reference(t.Context(), reference).Problems
+	if len(got) != 1 || !strings.Contains(got[0].Hint, "config.json") {
 		t.Errorf("a damaged config.json: %+v", got)
 	}
 

@@ -140,7 +140,8 @@ type tarFiles[T any] struct {
 }
 
 func (t *tarFiles[T]) note(m archive.Member) {
-	if t.members++; t.members == 1 {
+	t.members++
+	if t.members == 1 {
 		t.files, t.links = map[string]T{}, map[string]string{}
 		t.top = m.Name[:strings.IndexByte(m.Name, '/')+1]
 	} else if !strings.HasPrefix(m.Name, t.top) {

@@ -132,7 +132,8 @@ func TestLayersThatRuntimesAccept(t *testing.T) {
 
 func TestSeveralImages(t *testing.T) {
 	base := tarOf("base.so" + gpu)
-	content := tarballOf(map[string]v1.Image{"example.org/a:1": imageOf("amd64", base), "example.org/b:1": imageOf("arm64", base, tarOf("b.so"+gpu))})
+	content := tarballOf(map[string]v1.Image{"example.org/a:1": imageOf("amd64", base),
+		"example.org/b:1": imageOf("arm64", base, tarOf("b.so"+gpu))})
 	wantFiles(t, scanPath(t, newScanner(), fileOf(t, content)),
 		"img:example.org/a:1: - base.so", "img:example.org/b:1: - b.so", "img:example.org/b:1: - base.so")
 }

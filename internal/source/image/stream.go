@@ -92,7 +92,8 @@ func isImageFile(name string) bool {
 		return rest == "layer.tar" || hasDigest && (rest == "VERSION" || rest == "json")
 	}
 	_, extension, _ := strings.Cut(name, ".")
-	return name == layoutFile || hasDigest && (strings.HasPrefix(name, "sha256:") || extension == "json" || strings.HasPrefix(extension, "tar"))
+	return name == layoutFile || hasDigest && (strings.HasPrefix(name, "sha256:") || extension == "json" ||
+		strings.HasPrefix(extension, "tar"))
 }
 
 // streamStore has read every file of a tarball as what it seemed to be, before the manifest said
@@ -146,7 +147,8 @@ func (s *streamStore) document(_ context.Context, b blob) ([]byte, error) {
 
 func (s *streamStore) layer(_ context.Context, b blob) (*layer, error) {
 	file, err := s.get(b.file)
-	if err = cmp.Or(err, file.err); err == nil && file.layer == nil {
+	err = cmp.Or(err, file.err)
+	if err == nil && file.layer == nil {
 		err = archive.ErrNotArchive
 	}
 	return file.layer, err

@@ -170,7 +170,8 @@ func (t *tree) resolve(dir *node, name string, create bool) *node {
 		case first == "..":
 			dir = dir.parent
 		case next != nil && next.isLink():
-			if links++; links > maxLinks || len(next.content.Link) > maxPathSize {
+			links++
+			if links > maxLinks || len(next.content.Link) > maxPathSize {
 				return nil
 			}
 			name = next.content.Link + "/" + name

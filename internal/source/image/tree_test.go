@@ -37,7 +37,8 @@ func TestLayersAddUp(t *testing.T) {
 			[]string{"img: - d/e/new.so", "img: - dd/kept.so"},
 		},
 		"replaced by other kinds": {
-			[][]string{{"a" + gpu, "b" + gpu, "c" + gpu, "d/x.so" + gpu, "e/x.so" + gpu}, {"a = text", "b -> nowhere", "c/", "d = text", "e/"}},
+			[][]string{{"a" + gpu, "b" + gpu, "c" + gpu, "d/x.so" + gpu, "e/x.so" + gpu},
+				{"a = text", "b -> nowhere", "c/", "d = text", "e/"}},
 			[]string{"img: - e/x.so"},
 		},
 		"removed and added again": {
@@ -61,7 +62,8 @@ func TestLayersAddUp(t *testing.T) {
 			[]string{"img: - lib/b.so", "img: - usr/lib/a.so"},
 		},
 		"loops and odd names": {
-			[][]string{{"loop -> loop", "env/pyvenv.cfg", "env/up -> /", "env/self -> .", "../../../a.so" + gpu, "\xfe.so" + gpu, "\xff.so" + gpu}},
+			[][]string{{"loop -> loop", "env/pyvenv.cfg", "env/up -> /", "env/self -> .", "../../../a.so" + gpu, "\xfe.so" + gpu,
+				"\xff.so" + gpu}},
 			[]string{`img: - \xfe.so`, `img: - \xff.so`, "img: - a.so"},
 		},
 		"environments stay apart, and the package cache is left out": {
@@ -73,7 +75,8 @@ func TestLayersAddUp(t *testing.T) {
 			[]string{"img/c/envs/one: p c/envs/one/lib/p.so", "img/c/envs/two: q c/envs/two/lib/p.so"},
 		},
 		"a folder is no package cache by its name alone": {
-			[][]string{{"app/envs/prod.yml", "app/pkgs/k.so" + gpu, "m/envs/e/x", "m/pkgs/https/host/p/info/index.json", "m/pkgs/https/host/p/p.so" + gpu}},
+			[][]string{{"app/envs/prod.yml", "app/pkgs/k.so" + gpu, "m/envs/e/x", "m/pkgs/https/host/p/info/index.json",
+				"m/pkgs/https/host/p/p.so" + gpu}},
 			[]string{"img: - app/pkgs/k.so"},
 		},
 		"pip packages that link out of their folder": {
@@ -111,15 +114,18 @@ func TestCompat(t *testing.T) {
 		start      v1.Config
 		cuda, note string
 	}{
-		{[]string{"usr/local/cuda -> /etc/alternatives/cuda", "etc/alternatives/cuda -> /usr/local/cuda-12.8"}, v1.Config{}, "12.8", "Container Toolkit"},
+		{[]string{"usr/local/cuda -> /etc/alternatives/cuda", "etc/alternatives/cuda -> /usr/local/cuda-12.8"}, v1.Config{}, "12.8",
+			"Container Toolkit"},
 		{nil, v1.Config{Env: []string{"LD_LIBRARY_PATH=/lib::/" + dir + "/"}}, "12.8", "image's LD_LIBRARY_PATH"},
 		{[]string{"etc/ld.so.conf.d/00.conf = /" + dir}, v1.Config{}, "12.8", "/etc/ld.so.conf.d/00.conf"},
-		{[]string{"start.sh = ldconfig /usr/local/cuda-*/compat"}, v1.Config{Entrypoint: []string{"sh", "/start.sh"}}, "12.8", "entrypoint"},
+		{[]string{"start.sh = ldconfig /usr/local/cuda-*/compat"}, v1.Config{Entrypoint: []string{"sh", "/start.sh"}}, "12.8",
+			"entrypoint"},
 		{[]string{"etc/ld.so.conf.d/00.conf = # /" + dir}, v1.Config{}, "", "nothing loads it"},
 		{[]string{"usr/local/cuda-12.8/.wh.compat"}, v1.Config{}, "", ""},
 	} {
 		base := tarOf(dir+library, dir+"/libcuda.so.1 -> libcuda.so.570.124.06", "env/pyvenv.cfg")
-		inv, _ := newScanner().Path(t.Context(), layoutOf(t, must(mutate.Config(imageOf("amd64", base, tarOf(test.members...)), test.start))))
+		inv, _ := newScanner().Path(t.Context(),
+			layoutOf(t, must(mutate.Config(imageOf("amd64", base, tarOf(test.members...)), test.start))))
 		notes := inv.Sources[0].Notes
 		if (len(notes) == 1) != (test.note != "") || !strings.Contains(strings.Join(notes, ""), test.note) {
 			t.Errorf("want a note with %q, got %q", test.note, notes)

@@ -37,7 +37,8 @@ func (r *Reader) condaPlaces(address string) (places []string) {
 	}
 	file := path.Clean("/" + parsed.Path)
 	for _, dir := range r.Config.CondaCaches() {
-		places = append(places, filepath.Join(dir, path.Base(file)), filepath.Join(dir, parsed.Scheme, strings.ReplaceAll(parsed.Host, ":", "_"), file))
+		places = append(places, filepath.Join(dir, path.Base(file)),
+			filepath.Join(dir, parsed.Scheme, strings.ReplaceAll(parsed.Host, ":", "_"), file))
 	}
 	return places
 }

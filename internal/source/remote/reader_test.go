@@ -101,7 +101,8 @@ func TestMisbehavingServers(t *testing.T) {
 	for fault, want := range map[string]string{
 		"ok": oldCode, "noranges": oldCode, "nolength": oldCode, "cut": oldCode, "noranges+cutonce": oldCode, "500": oldCode,
 		"stall": oldCode, "redirect": oldCode, "changes+cut": newCode, "changes+cut+noetag": newCode,
-		"flaps+cut": "changed on the server", "down": "500 Internal Server Error", "noranges+cut": "connection was cut", "password": "401",
+		"flaps+cut": "changed on the server", "down": "500 Internal Server Error", "noranges+cut": "connection was cut",
+		"password": "401",
 	} {
 		for _, name := range []string{wheelName, condaName} {
 			t.Run(fault+"/"+name, func(t *testing.T) {
@@ -122,7 +123,8 @@ func TestMisbehavingServers(t *testing.T) {
 
 func TestWrongHash(t *testing.T) {
 	s := newSite(t)
-	for _, path := range []string{"ok/" + condaName + s.hash(wheelName), "noranges/" + wheelName + s.hash(condaName), "ok/" + condaName + "#" + strings.Repeat("0", 32)} {
+	for _, path := range []string{"ok/" + condaName + s.hash(wheelName), "noranges/" + wheelName + s.hash(condaName),
+		"ok/" + condaName + "#" + strings.Repeat("0", 32)} {
 		for range 2 {
 			if got, _ := s.check(t, path); !strings.Contains(got, "hash: expected") || strings.Contains(got, oldCode) {
 				t.Errorf("%s: %s", path, got)
@@ -138,7 +140,8 @@ func TestDataIsNotFetched(t *testing.T) {
 	}{"few files": {2, 3_000_000, "demo/data/%d.bin"}, "many files": {600, 10_000, "demo/data/%d.dat"},
 		"a large directory": {1000, 2000, "demo/%d.npy"}} {
 		s := newSite(t)
-		files := packagetest.Files{"demo/libdemo.so.1": fixture(t, "sass_only.so"), "demo/bin/tool": fixture(t, "sm120.so"), "demo/kernels/a.dat2": fixture(t, "abi8_13_sm90.cubin")}
+		files := packagetest.Files{"demo/libdemo.so.1": fixture(t, "sass_only.so"), "demo/bin/tool": fixture(t, "sm120.so"),
+			"demo/kernels/a.dat2": fixture(t, "abi8_13_sm90.cubin")}
 		for i := range layout.count {
 			files[fmt.Sprintf(layout.pattern, i)] = packagetest.Noise(i, layout.size)
 		}
@@ -148,7 +151,8 @@ func TestDataIsNotFetched(t *testing.T) {
 		got, want := r.URL(t.Context(), s.URL+"/ok/"+wheelName), r.Scanner.Stream(t.Context(), wheelName, bytes.NewReader(wheel))
 		got.Finish()
 		want.Finish()
-		if len(got.Packages) != 1 || len(got.Packages[0].Files) != 3 || !reflect.DeepEqual(got.Packages[0].Files, want.Packages[0].Files) {
+		if len(got.Packages) != 1 || len(got.Packages[0].Files) != 3 ||
+			!reflect.DeepEqual(got.Packages[0].Files, want.Packages[0].Files) {
 			t.Errorf("%s: by ranges %s, whole %s", name, summary(got), summary(want))
 		}
 		if sent := s.Sent.Load(); sent*20 > int64(len(wheel)) {
@@ -228,13 +232,15 @@ func TestCondaPackageCache(t *testing.T) {
 	expect("the same without a hash", "ok/"+condaName, 1)
 	write(condaName, s.content(condaName))
 	expect("the right file", "ok/"+condaName+s.hash(condaName), 0)
-	write("demo-1.0-h0_0/info/repodata_record.json", fmt.Appendf(nil, `{"url": "%s/ok/%s", "sha256": "%s"}`, s.URL, condaName, s.hash(condaName)[8:]))
+	write("demo-1.0-h0_0/info/repodata_record.json",
+		fmt.Appendf(nil, `{"url": "%s/ok/%s", "sha256": "%s"}`, s.URL, condaName, s.hash(condaName)[8:]))
 	expect("a hash from conda's record", "ok/"+condaName, 0)
 }
 
 func TestFallbackAddress(t *testing.T) {
 	s := newSite(t)
-	a := plan.Artifact{Kind: inventory.Conda, Name: "demo", URL: s.URL + "/ok/absent.conda", Fallbacks: []string{s.URL + "/ok/" + condaName}}
+	a := plan.Artifact{Kind: inventory.Conda, Name: "demo", URL: s.URL + "/ok/absent.conda",
+		Fallbacks: []string{s.URL + "/ok/" + condaName}}
 	if got := summary(s.reader(false).Plan(t.Context(), "plan", &plan.Plan{Artifacts: []plan.Artifact{a}})); got != oldCode {
 		t.Error(got)
 	}

@@ -153,7 +153,8 @@ func sortByName(members []member) (wanted, unsure []member) {
 
 // isDataExtension knows sources, documents, media and compressed data.
 func isDataExtension(extension string) bool {
-	const known = ".py .pyc .pyi .pyx .pxd .pxi .typed .h .hh .hpp .hxx .cuh .cu .c .cc .cpp .inc .inl .ipp .cmake .f .f90 .proto .td .java " +
+	const known = ".py .pyc .pyi .pyx .pxd .pxi .typed " +
+		".h .hh .hpp .hxx .cuh .cu .c .cc .cpp .inc .inl .ipp .cmake .f .f90 .proto .td .java " +
 		".js .ts .map .css .html .xml .json .yaml .yml .toml .ini .cfg .txt .md .rst .csv .tsv .jinja .ipynb .po .mo .pem .pdf " +
 		".png .jpg .jpeg .gif .svg .ico .ttf .otf .woff .woff2 .wav .mp3 .mp4 .npy .npz .safetensors .gz .bz2 .xz .zst "
 	return extension != "" && strings.Contains(known, extension+" ")
