@@ -18,6 +18,8 @@ type Breach struct {
 	Promised, Lowest arch.Capability
 	// Pattern is what no file matched, for MissingFile.
 	Pattern string
+	// Size is the bytes as shipped and Budget the most that are allowed, for MaxSize.
+	Size, Budget int64
 	// Waived is the reason of the waiver that covers it, and Gates is true if it gives exit code 1.
 	Waived string
 	Gates  bool
@@ -41,7 +43,7 @@ type Caveat struct {
 
 func (r *Result) addBreaches() {
 	required := r.Policy.Require
-	if required.IsZero() {
+	if !required.asksOfCode() {
 		return
 	}
 	withCode := map[string]bool{}

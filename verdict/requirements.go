@@ -23,12 +23,16 @@ type Requirements struct {
 	Exact bool
 	// AllowEmpty lets an input without GPU code pass.
 	AllowEmpty bool
+	// MaxSize, unless zero, is the most bytes that a package may have as it is shipped.
+	MaxSize int64
 	// Scopes change the above for some packages or files. Of two that apply, the later wins.
 	Scopes []Scope
 }
 
 // IsZero reports whether nothing is required.
-func (r Requirements) IsZero() bool { return !r.asksForImages() && len(r.Scopes) == 0 }
+func (r Requirements) IsZero() bool { return !r.asksOfCode() && r.MaxSize == 0 }
+
+func (r Requirements) asksOfCode() bool { return r.asksForImages() || len(r.Scopes) > 0 }
 
 func (r Requirements) asksForImages() bool { return len(r.Images) > 0 || !r.MinArch.IsZero() }
 

@@ -26,6 +26,7 @@ func Judge(inv *inventory.Inventory, targets []arch.Target, policy Policy) *Resu
 		r.addFindings(&r.Packages[i])
 	}
 	r.addBreaches()
+	r.addSizeBreaches()
 	return r
 }
 

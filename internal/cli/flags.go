@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -80,11 +79,8 @@ func (s *sizeFlag) Type() string   { return "SIZE" }
 func (s *sizeFlag) String() string { return words.Bytes(int64(*s)) }
 
 func (s *sizeFlag) Set(text string) error {
-	text = strings.ToLower(text)
-	digits := strings.TrimRight(text, "kmgtib ")
-	unit := map[string]float64{"k": 1e3, "m": 1e6, "g": 1e9, "t": 1e12}[strings.Trim(text[len(digits):], "ib ")]
-	number, err := strconv.ParseFloat(digits, 64)
-	if size := number * unit; err == nil && size > 0 && size < 1e18 {
+	// A number alone would be bytes, which nobody means for a download.
+	if size, err := words.ParseBytes(text); err == nil && strings.Trim(text, "0123456789") != "" {
 		*s = sizeFlag(size)
 		return nil
 	}

@@ -28,6 +28,7 @@ type File struct {
 	FailOn     string `toml:"fail-on"`
 	Allow      List   `toml:"allow"`
 	Own        List   `toml:"own"`
+	MaxSize    List   `toml:"max-size"`
 
 	Requirements []requirementTable `toml:"requirement"`
 	Waivers      []waiverTable      `toml:"waiver"`
@@ -195,6 +196,6 @@ func knownKeys(key []string) string {
 	case len(key) > 1 && key[0] == "requirement":
 		return "a requirement has package, version, tag, build, file, require, allow, min-arch, exact and must-exist"
 	}
-	return "the keys are require, allow, min-arch, exact, allow-empty, gpu, driver, machine, fail-on, own, " +
+	return "the keys are require, allow, min-arch, exact, allow-empty, max-size, gpu, driver, machine, fail-on, own, " +
 		"[[requirement]] and [[waiver]]"
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/archscan/archscan/arch"
 	"github.com/archscan/archscan/internal/text/hinted"
+	"github.com/archscan/archscan/internal/text/words"
 	"github.com/archscan/archscan/verdict"
 )
 
@@ -17,7 +18,7 @@ var Thresholds = []verdict.Threshold{verdict.FailOnFail, verdict.FailOnPartial, 
 // Settings are the values that a flag or a policy file can give, as they were typed.
 type Settings struct {
 	Require, Allow    []string
-	MinArch           string
+	MinArch, MaxSize  string
 	Exact, AllowEmpty bool
 	GPUs, Machines    []string
 	Driver            string
@@ -43,6 +44,9 @@ func (p *File) Fill(s *Settings, given func(flag string) bool) error {
 	}
 	if takes("min-arch", p.MinArch != nil, errorOf(parseMinArch(p.MinArch.String()))) {
 		s.MinArch = p.MinArch.String()
+	}
+	if takes("max-size", p.MaxSize != nil, errorOf(words.ParseBytes(p.MaxSize.String()))) {
+		s.MaxSize = p.MaxSize.String()
 	}
 	if takes("exact", p.Exact, nil) {
 		s.Exact = true
@@ -108,6 +112,11 @@ func (s Settings) requirements(scopes []verdict.Scope) (required verdict.Require
 	}
 	if s.Exact && required.IsZero() {
 		return required, hinted.New("--exact has nothing to compare with", "add --require or --min-arch")
+	}
+	if s.MaxSize != "" {
+		if required.MaxSize, err = words.ParseBytes(s.MaxSize); err != nil {
+			return required, fmt.Errorf("--max-size: %w", err)
+		}
 	}
 	return required, nil
 }

@@ -131,6 +131,9 @@ func droppingRows(pkg sizes.Package) (rows [][]string) {
 			clauses = append(clauses, "future GPUs would lose its PTX")
 		}
 		effect := cmp.Or(strings.Join(clauses, "; "), "no GPU would do worse")
+		if len(clauses) == 0 && drop.Image.Suffix != "" {
+			effect += ", unless its kernels need this image's special instructions"
+		}
 		rows = append(rows, []string{drop.Image.String(), "saves " + words.Bytes(pkg.Sizes[i].Stored), effect})
 	}
 	return rows

@@ -26,6 +26,9 @@ func Requirements(r verdict.Requirements) string {
 	if len(r.Allowed) > 0 {
 		parts = append(parts, "but "+Images(r.Allowed)+" is allowed")
 	}
+	if r.MaxSize > 0 {
+		parts = append(parts, "at most "+words.Bytes(r.MaxSize)+" as shipped")
+	}
 	if len(r.Scopes) > 0 {
 		parts = append(parts, words.Count(len(r.Scopes), "requirement")+" of the policy for certain builds or files")
 	}
@@ -74,6 +77,8 @@ func ofBreach(breach verdict.Breach) Finding {
 		f.Add("Fix", "remove them from the build, or add them to the requirement or to --allow")
 	case verdict.MinArch:
 		f.describeMinArch(breach, breach.Promised)
+	case verdict.MaxSize:
+		f.describeSize(pkg, breach)
 	case verdict.MissingFile:
 		f.Summary = fmt.Sprintf("%s has no file with GPU code that matches %s", breach.Source, breach.Pattern)
 		f.Add("Fix", "check that the build made it, with CUDA; if it has another name now, correct the policy")
