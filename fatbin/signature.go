@@ -3,6 +3,7 @@ package fatbin
 import (
 	"bytes"
 	"slices"
+	"strings"
 )
 
 const (
@@ -50,11 +51,14 @@ var signatures = withAMD([]signature{
 	{start: elfMagic},
 	{start: versionDirective},
 	{start: gzipMagic},
-	{start: "nvrtcCompileProgram\x00", sign: NamesNVRTC},
-	{start: "NVPTX Assembly Printer\x00", sign: HasNVPTX},
+	{start: cString("nvrtc", "CompileProgram"), sign: NamesNVRTC},
+	{start: cString("NVPTX ", "Assembly Printer"), sign: HasNVPTX},
 	{start: "cuModuleLoadData\x00", sign: LoadsModules},
 	{start: "cuModuleLoadDataEx\x00", sign: LoadsModules},
 })
+
+// cString is put together at run time, or archscan's own program would have the sign, in any environment that it is installed in.
+func cString(parts ...string) string { return strings.Join(parts, "") + "\x00" }
 
 // signatureSize is enough bytes to recognise any signature.
 const signatureSize = 32
