@@ -32,7 +32,7 @@ func (s *Session) Scan(ctx context.Context, inputs []string) (*inventory.Invento
 	}
 	hasSpecs := len(s.options.Pip)+len(s.options.Conda) > 0
 	if len(inputs) == 0 && !hasSpecs {
-		active := ActiveEnvironment(s.options.Getenv)
+		active := cmp.Or(s.options.Getenv(runningPython), ActiveEnvironment(s.options.Getenv))
 		if active == "" && ProjectIn(".").IsZero() {
 			return nil, hinted.New("nothing to scan: no input was given, no venv or conda environment is active, and this folder is no project",
 				"name a file, a folder or a package, or a conda environment with -n NAME")
@@ -47,9 +47,16 @@ func (s *Session) Scan(ctx context.Context, inputs []string) (*inventory.Invento
 	return inv, ctx.Err()
 }
 
-// ActiveEnvironment prefers a venv, which is usually activated on top of a conda environment.
+// runningPython is the variable in which the Python module names its interpreter, or else that one's prefix.
+const runningPython = "ARCHSCAN_PYTHON"
+
+// ActiveEnvironment prefers the running Python's, and then a venv, which is usually activated on top of a conda environment.
 func ActiveEnvironment(getenv func(string) string) string {
-	return cmp.Or(getenv("VIRTUAL_ENV"), getenv("CONDA_PREFIX"))
+	if running := getenv(runningPython); local.NamedLikePython(running) {
+		python, _ := local.FindPython(running, getenv) // one that cannot be placed has no environment
+		return python.Environment
+	}
+	return cmp.Or(getenv(runningPython), getenv("VIRTUAL_ENV"), getenv("CONDA_PREFIX"))
 }
 
 // NamedEnvironment returns the folder of a conda environment.

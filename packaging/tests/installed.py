@@ -41,6 +41,11 @@ def assert_works(program: Path) -> None:
         assert "sm_120" in run(program, "list", wheel)
 
 
+def assert_module_works(python: Path) -> None:
+    script = "import archscan, sys; print(archscan.check(sys.argv[1], gpu='p100').findings[0].package)"
+    assert run(python, "-c", script, ROOT / "testdata/demo") == "libcumlprims\n"
+
+
 def assert_has_manual(prefix: Path) -> None:
     program = prefix / "bin/archscan"
     assert (prefix / "share/man/man1/archscan.1").read_text() == run(program, "man")

@@ -7,13 +7,14 @@ import sys
 import zipfile
 from pathlib import Path
 
-from installed import VERSION, assert_credits_libraries, assert_has_manual, assert_works, only, run
+from installed import VERSION, assert_credits_libraries, assert_has_manual, assert_module_works, assert_works, only, run
 
 
 def test_wheel_installs_and_uninstalls(release: Path, venv: Path) -> None:
     run(venv / "bin/pip", "install", "--no-index", only(release, "*linux*.whl"))
     program = venv / "bin/archscan"
     assert_works(program)
+    assert_module_works(venv / "bin/python")
     assert_has_manual(venv)
     assert_credits_libraries(program, only(venv, "lib/*/site-packages/archscan-*.dist-info/licenses"))
     run(venv / "bin/pip", "uninstall", "--yes", "archscan")
@@ -62,6 +63,7 @@ def test_sdist_builds_the_same_wheel_whatever_go_settings(release: Path, tmp_pat
 def test_install_from_a_git_url(clone: Path, venv: Path) -> None:
     run(venv / "bin/pip", "install", "--no-cache-dir", f"git+{clone.as_uri()}", env={"GOFLAGS": "-buildvcs=true"})
     assert_works(venv / "bin/archscan")
+    assert_module_works(venv / "bin/python")
     assert json.loads(only(venv, "lib/*/site-packages/archscan-*/direct_url.json").read_text())["vcs_info"]
 
 
