@@ -32,6 +32,8 @@ var growths = []growth{
 	{"targets", 20, makeTargets, `exec "$archscan" check "$dir"/torch-conda --gpu "$(<"$input")" --driver 580 --fail-on never --format json`},
 	{"versions for find", 10, makeVersions, findOldest},
 	{"packages for fix", 100, makeBrokenEnvironment, fixEnvironment},
+	{"MB of a report to explain", 10, reportWithLineEnd("\n"), explainReport},
+	{"MB on one line to explain", 1, reportWithLineEnd(`\n`), explainReport},
 }
 
 // scale compares each input at its usual size and at ten times that.
