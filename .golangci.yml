@@ -1,6 +1,6 @@
 version: "2"
 run:
-  build-tags: [corpus, gpu]
+  build-tags: [browser, corpus, gpu]
 linters:
   default: standard
   enable: [bodyclose, errorlint, gocritic, misspell, nilerr, nolintlint, revive, unconvert, unparam, usestdlibvars]

@@ -153,7 +153,7 @@ func (p *page) judged(result *verdict.Result) {
 	p.findings(result)
 }
 
-// findings lists the worst ones. The others are there too, hidden, for the cells of the matrix to show.
+// findings lists the worst ones. The others are in noscript elements, which a browser leaves as text until a cell asks for one.
 func (p *page) findings(result *verdict.Result) {
 	const mostListed = 30
 	order := make([]int, len(result.Findings))
@@ -166,21 +166,18 @@ func (p *page) findings(result *verdict.Result) {
 	}
 	shortNames := map[string]string{}
 	for place, i := range order {
-		p.printf(`<details class="block" id="f%d"%s>`, i, hiddenIf(place >= mostListed))
+		start, end := markup(`<details class="block" id="f%d">`), markup("</details>\n")
+		if place >= mostListed {
+			start, end = `<noscript id="f%d"><details class="block">`, "</details></noscript>\n"
+		}
+		p.printf(start, i)
 		p.blockContent(finding.Explain(result, result.Findings[i]))
 		p.lostKernels(result.Findings[i], shortNames)
-		p.printf("</details>\n")
+		p.printf(end)
 	}
 	if len(order) > mostListed {
-		p.printf("<p>The cells of the table lead to the other %s.</p>\n", words.Count(len(order)-mostListed, "finding"))
+		p.printf("<p>There are %s. The cells of the table lead to all of them.</p>\n", words.Count(len(order), "finding"))
 	}
-}
-
-func hiddenIf(isHidden bool) markup {
-	if isHidden {
-		return " hidden"
-	}
-	return ""
 }
 
 // lostKernels lists a finding's kernels on its first GPU, with the instances of a template as one. shortNames is a cache.

@@ -51,9 +51,11 @@ if (matrix) {
     const line = document.createElement("p");
     line.textContent = `${cell.textContent}: ${meaning}. GPU: ${headings[cell.cellIndex].title}.`;
     const blocks = (cell.dataset.findings?.split(" ") ?? []).map((number) => {
-      const block = byId(`f${number}`).cloneNode(true);
+      const source = byId(`f${number}`);
+      const holder = document.createElement("div");
+      holder.innerHTML = source.localName === "noscript" ? source.textContent : source.outerHTML;
+      const block = holder.firstChild;
       block.removeAttribute("id");
-      block.hidden = false;
       [block, ...block.querySelectorAll("details")].forEach((details) => (details.open = true));
       return block;
     });

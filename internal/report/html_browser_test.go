@@ -68,9 +68,12 @@ func TestPageKeepsHostileNamesAsText(t *testing.T) {
 	c := openInChromium(t, hostilePage(t))
 	c.expect(`document.querySelectorAll("img, svg, iframe, a, [onload], [onerror], script").length`, "1")
 	c.expect(visibleRows+`[0].startsWith(`+strconv.Quote(hostileName)+`)`, "true")
-	c.click("td.fail")
-	c.expect(dialogText+`.includes(`+strconv.Quote(hostileName)+`)`, "true")
-	c.expect(`document.querySelectorAll("dialog img").length`, "0")
+	for _, cell := range []string{"td[data-findings='0']", "td[data-findings='39']"} {
+		c.click(cell)
+		c.expect(`document.querySelector("dialog .kernels li").textContent`, hostileName)
+		c.expect(`document.querySelectorAll("dialog img").length`, "0")
+		c.press("Escape")
+	}
 	c.expectQuiet()
 }
 

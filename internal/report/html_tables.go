@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"github.com/archscan/archscan/arch"
-	"github.com/archscan/archscan/internal/text/lazy"
+	"github.com/archscan/archscan/internal/command/trial"
 	"github.com/archscan/archscan/internal/text/words"
 	"github.com/archscan/archscan/inventory"
 	"github.com/archscan/archscan/verdict"
@@ -85,7 +85,7 @@ func matrixOrder(packages []verdict.PackageResult) (order []int) {
 		if byName := cmp.Or(cmp.Compare(worst[b.Name], worst[a.Name]), cmp.Compare(a.Name, b.Name)); byName != 0 {
 			return byName
 		}
-		return compareVersions(a.Version, b.Version)
+		return trial.CompareVersions(a.Version, b.Version)
 	})
 	return order
 }
@@ -204,7 +204,7 @@ type support struct {
 // history has a line for each set of GPUs with the same stretches.
 func (p *page) history(builds map[string][]*verdict.PackageResult, labels []string) {
 	versions := slices.Sorted(maps.Keys(builds))
-	slices.SortStableFunc(versions, compareVersions)
+	slices.SortStableFunc(versions, trial.CompareVersions)
 	var histories [][]stretch
 	var gpus [][]string
 	for t, name := range labels {
@@ -256,12 +256,4 @@ func supportOf(builds []*verdict.PackageResult, target int) support {
 		return support{"unknown", verdict.Unknown}
 	}
 	return support{"cannot run", verdict.Fail}
-}
-
-var digits = lazy.Regexp(`\d+`)
-
-// compareVersions compares numbers by their value.
-func compareVersions(a, b string) int {
-	pad := func(number string) string { return strings.Repeat("0", max(20-len(number), 0)) + number }
-	return cmp.Compare(digits().ReplaceAllStringFunc(a, pad), digits().ReplaceAllStringFunc(b, pad))
 }

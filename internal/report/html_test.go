@@ -55,20 +55,25 @@ func pageOf(t *testing.T, targets []arch.Target, packages ...string) []byte {
 	return page.Bytes()
 }
 
-const hostileName = `</title></script><!--"'><img src=x onerror=alert(1)>%s&amp;`
+const hostileName = `</title></noscript></script><!--"'><img src=x onerror=alert(1)>%s&amp;`
 
 // hostilePage has markup in the name of a package, a version, a file, a kernel, a GPU and a machine.
 func hostilePage(t *testing.T) []byte {
 	t.Helper()
 	targets := targetsOf(t, "p100")
 	targets[0].Name, targets[0].Machines = hostileName, []string{hostileName}
-	return pageOf(t, targets,
-		madeUp(hostileName, hostileName, group("sm_70", hostileName)), madeUp(hostileName, "2\u202e", group("sm_70", hostileName)))
+	// There are more findings than the page lists at first.
+	var packages []string
+	for i := range 40 {
+		packages = append(packages, madeUp(hostileName, fmt.Sprint(i, hostileName, "\u202e"), group("sm_70", hostileName)))
+	}
+	return pageOf(t, targets, packages...)
 }
 
 func TestPageEscapesNames(t *testing.T) {
 	page := string(hostilePage(t))
-	if strings.Contains(page, "<img") || strings.Contains(page, "<!--") || strings.Contains(page, "\u202e") || !strings.Contains(page, "&lt;img") {
+	hasRawText := strings.Contains(page, "<img") || strings.Contains(page, "<!--") || strings.Contains(page, "\u202e")
+	if hasRawText || !strings.Contains(page, "&lt;img") {
 		t.Error(page)
 	}
 }
