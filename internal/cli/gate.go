@@ -34,6 +34,7 @@ func (f *gateFlags) addRequirements(command *cobra.Command) {
 		flags.BoolVar(&f.Exact, "exact", false, "also fail on architectures that were not required")
 		flags.StringArrayVar(&f.Allow, "allow", nil, "let --exact tolerate this `LIST` too, without requiring it")
 		flags.BoolVar(&f.AllowEmpty, "allow-empty", false, "let an input with no GPU code meet the requirements")
+		flags.Var(nonEmpty(&f.MaxSize), "max-size", "fail if a package is larger than `SIZE` as it is shipped: 500MB, 100MiB")
 	})
 }
 
