@@ -153,7 +153,7 @@ type pipPin struct {
 
 func (pin pipPin) addTo(p *Plan) {
 	line := pin.name + "==" + pin.version
-	if !pinLine().MatchString(line) {
+	if !pinLine().MatchString(line) || !IsPipVersion(pin.version) {
 		skipped(cmp.Or(pin.name, nameless), pin.version, "this is not a name and version that pip accepts").addTo(p)
 		return
 	}

@@ -29,8 +29,7 @@ var (
 	pipHeader    = lazy.Regexp(`^Package\s+Version(?:\s+(?:Build|Editable project location|Location|Installer|Latest|Type))*$`)
 	listCommand  = lazy.Regexp(`\b(?:pip3? (list|freeze)|(?:conda|mamba|micromamba) list)\b[^>]*$`)
 	bareCommand  = lazy.Regexp(`^(?:uv |python3? -m )?(?:pip3?|conda|mamba|micromamba) (?:list|freeze)(?: +-[\w=-]+| *\|.*)*$`)
-	// pip freeze writes these, and no one would type them.
-	freezeMark = lazy.Regexp(`(?m)^(?:# Editable (?:Git )?install with|## The following requirements were added by pip freeze|` +
+	freezeMark   = lazy.Regexp(`(?m)^(?:# Editable (?:Git )?install with|## The following requirements were added by pip freeze|` +
 		`\S+ @ file:///\S*/work$)`)
 
 	// PyTorch's collect_env puts a label before each row.
@@ -84,7 +83,7 @@ func Lists(text string) *Plan {
 func parsePaste(source Source, _ Selection) (*Plan, error) {
 	kind := noList
 	isNamedFreeze := strings.Contains(strings.ToLower(filepath.Base(source.Path)), "freeze")
-	if !isRequirementsName(source.Path) && !hasOptions(source.Text) && (isNamedFreeze || freezeMark().MatchString(source.Text)) {
+	if !isRequirementsName(source.Path) && !hasOptions(source.Text) && (isNamedFreeze || isFrozen(source.Text)) {
 		kind = pipFreeze
 	}
 	r := readPaste(source, kind)
@@ -97,6 +96,15 @@ func parsePaste(source Source, _ Selection) (*Plan, error) {
 		return nil, ErrUnknown
 	}
 	return r.plan, nil
+}
+
+// isFrozen reports whether a text has a line that `pip freeze` writes, and no one would type.
+func isFrozen(text string) bool {
+	isSystemPin := func(l line) bool {
+		pin := pinLine().FindStringSubmatch(l.text)
+		return pin != nil && !IsPipVersion(pin[2])
+	}
+	return freezeMark().MatchString(text) || slices.ContainsFunc(splitLines(text), isSystemPin)
 }
 
 func readPaste(source Source, kind listKind) *pasteReader {

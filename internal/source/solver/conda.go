@@ -140,9 +140,7 @@ func (s *Solver) conda(ctx context.Context, request *plan.CondaRequest) (*plan.P
 	}
 	added, err := s.solveSpecs(ctx, t, request)
 	if failure, ok := errors.AsType[*Error](err); ok {
-		for _, spec := range request.Specs {
-			p.Skipped = append(p.Skipped, plan.Skipped{Name: CondaName(spec), Reason: failure.Message})
-		}
+		p.Add(skipConda(&plan.CondaRequest{Specs: request.Specs}, failure.Message))
 		return p, nil
 	} else if err != nil {
 		return nil, err
@@ -213,22 +211,6 @@ func (s *Solver) withPython(specs []string) []string {
 
 // CondaName returns the package that a match spec names.
 func CondaName(spec string) string { return plan.CondaName(spec) }
-
-// Search lists the conda builds that match a spec, in no order.
-func (s *Solver) Search(ctx context.Context, spec string) ([]plan.Artifact, error) {
-	found, err := s.remembered([]string{"search", spec}, func() (*plan.Plan, error) {
-		t, err := s.condaTool()
-		if err != nil {
-			return nil, err
-		}
-		found, err := s.search(ctx, t, nil, spec)
-		return &plan.Plan{Artifacts: found}, err
-	})
-	if err != nil {
-		return nil, err
-	}
-	return found.Artifacts, nil
-}
 
 func (s *Solver) search(ctx context.Context, t tool, channels []string, specs ...string) ([]plan.Artifact, error) {
 	// micromamba's search does not load a channel that only a spec names.

@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"github.com/archscan/archscan/internal/source/plan"
-	"github.com/archscan/archscan/internal/text/lazy"
 	"github.com/archscan/archscan/inventory"
 )
 
@@ -22,8 +21,6 @@ func pythonOf(answer *plan.Plan, request *plan.CondaRequest) plan.Python {
 	return python
 }
 
-var pipVersion = lazy.Regexp(`^\d+(?:\.\d+)*(?:(?:a|b|rc)\d+)?(?:\.post\d+)?(?:\.dev\d+)?$`)
-
 // isForPython also goes by the build string, since conda reports no dependencies for a package that is cached.
 func isForPython(a plan.Artifact) bool {
 	return strings.Contains(a.Build, "py") || slices.ContainsFunc(a.Depends, func(spec string) bool {
@@ -35,7 +32,7 @@ func isForPython(a plan.Artifact) bool {
 func providedByConda(answer *plan.Plan) map[string]string {
 	provided := map[string]string{}
 	for _, a := range answer.Artifacts {
-		if (isForPython(a) || len(a.Depends) == 0) && pipVersion().MatchString(a.Version) && !strings.HasPrefix(a.Name, "_") {
+		if (isForPython(a) || len(a.Depends) == 0) && plan.IsPipVersion(a.Version) && !strings.HasPrefix(a.Name, "_") {
 			provided[plan.PipName(a.Name)] = a.Version
 		}
 	}

@@ -138,7 +138,8 @@ func (s *Solver) pipFailure(t tool, out output) error {
 	offTheNet := containsAny(out.stderr,
 		"Retrying (Retry(total=0", "Could not fetch URL", "offline", "connectivity is disabled", "authentication credentials")
 	failure.Unsatisfiable = !offTheNet && containsAny(out.stderr,
-		"No matching distribution", "ResolutionImpossible", "No solution found", "source distributions is disabled")
+		"No matching distribution", "ResolutionImpossible", "No solution found", "requires a different Python",
+		"source distributions is disabled")
 	if strings.Contains(out.stderr, "no such option") {
 		return hinted.Wrap(failure, "a dry run needs pip 22.2 or newer; upgrade it, or install uv")
 	}

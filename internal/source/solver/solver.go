@@ -129,6 +129,10 @@ func (s *Solver) solve(ctx context.Context, p *plan.Plan) (*plan.Plan, error) {
 		return s.pip(ctx, wheelRequest{PipRequest: *p.Pip, python: s.options.Python})
 	}
 	answer, err := s.conda(ctx, p.Conda)
+	if failure, ok := errors.AsType[*Error](err); ok && p.Pip != nil && p.Pip.NoDeps {
+		// The rows of a list stand alone, so pip's can still be judged.
+		answer, err = skipConda(p.Conda, failure.Message), nil
+	}
 	if err != nil || p.Pip == nil {
 		return answer, err
 	}
@@ -143,6 +147,17 @@ func (s *Solver) solve(ctx context.Context, p *plan.Plan) (*plan.Plan, error) {
 	}
 	answer.Add(wheels)
 	return answer, nil
+}
+
+func skipConda(request *plan.CondaRequest, reason string) *plan.Plan {
+	p := &plan.Plan{}
+	for _, pin := range request.Pins {
+		p.Skipped = append(p.Skipped, plan.Skipped{Name: pin.Name, Version: pin.Version, Reason: reason})
+	}
+	for _, spec := range request.Specs {
+		p.Skipped = append(p.Skipped, plan.Skipped{Name: CondaName(spec), Reason: reason})
+	}
+	return p
 }
 
 func skipAll(requirements []plan.Requirement, reason string) *plan.Plan {

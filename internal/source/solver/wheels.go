@@ -97,20 +97,42 @@ func (s *Solver) pip(ctx context.Context, request wheelRequest) (*plan.Plan, err
 	if err != nil {
 		return nil, err
 	}
-	if request.NoDeps {
+	switch {
+	case request.NoDeps:
 		return s.lookUpWheels(ctx, t, request)
+	case request.MayBeFrozen:
+		return s.solveFrozen(ctx, t, request)
 	}
-	p, err := s.solveTogether(ctx, t, request)
-	if !request.MayBeFrozen || !IsUnsatisfiable(err) {
-		return p, err
-	}
-	request.NoDeps = true
-	if p, err = s.lookUpWheels(ctx, t, request); err != nil {
+	return s.solveTogether(ctx, t, request)
+}
+
+// solveFrozen takes pins that may be an environment as it is, or requirements whose dependencies are still to come.
+func (s *Solver) solveFrozen(ctx context.Context, t tool, request wheelRequest) (*plan.Plan, error) {
+	alone := request
+	alone.NoDeps = true
+	listed, err := s.lookUpWheels(ctx, t, alone)
+	if err != nil {
 		return nil, err
 	}
-	p.Notes = append(p.Notes, "These versions cannot be installed together, "+
-		"so each was looked up by itself, without its dependencies.")
-	return p, nil
+	request.Without = slices.Clone(request.Without)
+	for _, skipped := range listed.Skipped {
+		request.Without = append(request.Without, skipped.Name)
+	}
+	together, err := s.solveTogether(ctx, t, request)
+	isRepeated := slices.ContainsFunc(listed.Skipped, func(skipped plan.Skipped) bool {
+		_, hasOtherVersion := listed.Find(skipped.Name)
+		return hasOtherVersion
+	})
+	switch {
+	case IsUnsatisfiable(err), err == nil && isRepeated:
+		listed.Notes = append(listed.Notes, "These versions cannot be installed together, "+
+			"so each was looked up by itself, without its dependencies.")
+		return listed, nil
+	case err != nil:
+		return nil, err
+	}
+	together.Skipped = append(together.Skipped, listed.Skipped...)
+	return together, nil
 }
 
 // solveTogether sets a package aside if it has no wheel, and solves the rest again, so that it hides nothing.
