@@ -17,9 +17,9 @@ import (
 
 const inputsHelp = `An INPUT is recognised by its content: a library, program or static archive; a
 .fatbin, .cubin or .ptx; a wheel, conda package or other archive; a folder or an
-environment; a lock file, install plan or requirements file; a container image;
-a URL; a saved inventory; or - for standard input. With no input, archscan takes
-the active venv or conda environment.`
+environment; a project, lock file, install plan or list of packages; a container
+image; a URL; a saved inventory; or - for standard input. With no input, archscan
+takes the active venv or conda environment, or else this folder's project.`
 
 // addInputFlags adds the flags of a command that takes inputs.
 func addInputFlags(command *cobra.Command, o *archscan.Options) {
@@ -28,7 +28,7 @@ func addInputFlags(command *cobra.Command, o *archscan.Options) {
 	})
 	inGroup(command, plansGroup, func(flags *pflag.FlagSet) {
 		flags.StringVar(&o.Environment, "environment", "", "`NAME` of the environment to take from a pixi.lock")
-		flags.StringSliceVar(&o.Extras, "extra", nil, "include the extra, group or category `NAME` of a lock file")
+		flags.StringSliceVar(&o.Extras, "extra", nil, "include the extra, group or category `NAME` of a project")
 	})
 	addScanFlags(command, o, "scan")
 }
