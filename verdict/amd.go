@@ -64,7 +64,7 @@ func surveyAMD(inv *inventory.Inventory, targets []arch.Target, own []string) []
 		pkg := &view.Packages[i]
 		p := survey(pkg, around[pkg.Source], own)
 		p.isAMD, p.around.CUDA = true, installed[pkg.Source]
-		p.alternatives = findAlternatives(p.Files, amdBuildOf)
+		p.alternatives = findAlternatives(p.Files, nvlib.AMDBuildOf)
 		p.markNamedPools()
 		sides.attach(&p, &inv.Packages[i])
 		results[i] = p
@@ -161,29 +161,6 @@ func isROCmRuntime(file *inventory.File) bool {
 	return rocmRuntimeName().MatchString(strings.ToLower(path.Base(file.Path)))
 }
 
-var (
-	rocmInName = lazy.Regexp(`(?i)[-_]?rocm[-_]?v?(1\d|\d)(?:[._]?(\d+))?`)
-	gfxInPath  = lazy.Regexp(`(?i)[-_.]?gfx\d[0-9a-fx]*(?:(?:-\d)?-generic)?(?:[-_:](?:xnack|sramecc)[-+]?)*`)
-)
-
-// amdBuildOf is nvlib.BuildOf for a path such as libops_rocm64.so or gfx942/ops.so. The version is ROCm's.
-func amdBuildOf(name string) (build nvlib.Build) {
-	build.CUDA, build.HasMinor = rocmIn(name)
-	build.Family = gfxInPath().ReplaceAllString(rocmInName().ReplaceAllString(name, ""), "")
-	return build
-}
-
-// rocmIn reads the last version in a text: "rocm64" is 6.4, "rocm714" is 7.14 and "rocm10.0" is 10.0.
-func rocmIn(text string) (version arch.Version, hasMinor bool) {
-	matches := rocmInName().FindAllStringSubmatch(text, -1)
-	if len(matches) == 0 {
-		return version, false
-	}
-	major, minor := matches[len(matches)-1][1], matches[len(matches)-1][2]
-	version, _ = arch.ParseVersion(major + ".0" + minor) // too many digits give no version
-	return version, minor != ""
-}
-
 // rocmPackages have the version of ROCm as their own.
 var rocmPackages = []string{"rocm-sdk-core", "rocm-sdk-libraries", "rocm-core", "hip-runtime-amd", "rocr-runtime"}
 
@@ -192,9 +169,9 @@ func installedROCm(inv *inventory.Inventory) map[string]arch.Version {
 	installed := map[string]arch.Version{}
 	for _, pkg := range inv.Packages {
 		_, local, _ := strings.Cut(pkg.Version, "+")
-		version, hasMinor := rocmIn(local)
+		version, hasMinor := nvlib.ROCmIn(local)
 		if slices.Contains(rocmPackages, inventory.NormalName(pkg.Name)) {
-			version, hasMinor = rocmIn("rocm" + pkg.Version)
+			version, hasMinor = nvlib.ROCmIn("rocm" + pkg.Version)
 		}
 		if hasMinor {
 			installed[pkg.Source] = installed[pkg.Source].Max(version)
@@ -217,7 +194,7 @@ func (p *PackageResult) ROCm() arch.Version {
 // markNamedPools takes embedded code whose path names a processor, as hsa/gfx942/attention.co does, to be made for it.
 func (p *PackageResult) markNamedPools() {
 	for _, file := range p.Files {
-		if file.Shape.Rule == Pool && gfxInPath().MatchString(file.Path) {
+		if file.Shape.Rule == Pool && nvlib.NamesProcessor(file.Path) {
 			for _, set := range file.Shape.Kernels {
 				set.purpose = max(set.purpose, byName)
 			}

@@ -50,6 +50,7 @@ type Result struct {
 	kernelMemo map[kernelMatch]bool
 	drivers    map[sourceOnTarget]arch.Driver
 	overrides  map[sourceOnTarget]override
+	idle       map[int]bool
 }
 
 // Problem is something that could not be read or assessed.

@@ -57,6 +57,7 @@ func (p *PackageResult) failForVendor(t int, target arch.Target) Verdict {
 // leaveToOtherGPUs takes back the verdicts on a GPU that nobody means to use: in a machine that has both vendors'
 // GPUs, as one with a GeForce and a Ryzen's graphics does, a program uses those that it was built for.
 func (r *Result) leaveToOtherGPUs() {
+	r.idle = map[int]bool{}
 	for t, target := range r.Targets {
 		if !sharesMachine(target, r.Targets) {
 			continue
@@ -68,15 +69,20 @@ func (r *Result) leaveToOtherGPUs() {
 			forOther[pkg.Source] = forOther[pkg.Source] || pkg.isForOtherVendor(target)
 			forThis[pkg.Source] = forThis[pkg.Source] || isOnlyFor(pkg.For(target), pkg.otherView(target))
 		}
+		var anyLeft, anyJudged bool
 		for i := range r.Packages {
 			pkg := &r.Packages[i]
-			if pkg.isForOtherVendor(target) || forOther[pkg.Source] && !forThis[pkg.Source] {
-				pkg.Verdicts[t] = answer(Native, OtherGPU)
-				for _, file := range pkg.Files {
-					file.Verdicts[t] = FileVerdict{Verdict: pkg.Verdicts[t], Exemption: NoKernels}
-				}
+			isLeft := pkg.isForOtherVendor(target) || forOther[pkg.Source] && !forThis[pkg.Source]
+			if !isLeft {
+				anyJudged = anyJudged || pkg.For(target).HasCUDA()
+				continue
+			}
+			anyLeft, pkg.Verdicts[t] = true, answer(Native, OtherGPU)
+			for _, file := range pkg.Files {
+				file.Verdicts[t] = FileVerdict{Verdict: pkg.Verdicts[t], Exemption: NoKernels}
 			}
 		}
+		r.idle[t] = anyLeft && !anyJudged
 	}
 }
 
@@ -100,11 +106,7 @@ func sharesMachine(target arch.Target, all []arch.Target) bool {
 }
 
 // IsIdle reports whether everything in the result is left to another vendor's GPU in the same machine as target t.
-func (r *Result) IsIdle(t int) bool {
-	isLeft := func(p PackageResult) bool { return p.Verdicts[t].Reason == OtherGPU }
-	return slices.ContainsFunc(r.Packages, isLeft) &&
-		!slices.ContainsFunc(r.Packages, func(p PackageResult) bool { return !isLeft(p) && p.HasCUDA() })
-}
+func (r *Result) IsIdle(t int) bool { return r.idle[t] }
 
 // BetterOverride looks for a value of HSA_OVERRIDE_GFX_VERSION with which every package of a source has code for
 // target t, where some now lack it. The processor is "" if the cure is to unset the variable. It considers only

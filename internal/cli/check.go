@@ -96,7 +96,7 @@ func (c *checkCommand) run(ctx context.Context, process *Process, args []string,
 	// With no GPU, one of each kind is shown. That is of use, but it is no answer about any real one.
 	noGPU := len(machine.Targets) == 0 && rules.Require.IsZero()
 	if noGPU {
-		if machine.Targets, err = arch.ParseTargets(everyKind, c.targets.driver); err != nil {
+		if machine.Targets, err = arch.ParseTargets(check.EveryKindFor(inv), c.targets.driver); err != nil {
 			return err
 		}
 	}
@@ -105,6 +105,9 @@ func (c *checkCommand) run(ctx context.Context, process *Process, args []string,
 		targets = c.targets.hosting(inv, targets)
 	}
 	result := verdict.Judge(inv, targets, rules)
+	if used, note := check.WithoutIdle(result); note != "" && !c.targets.named() {
+		result, machine.Notes = verdict.Judge(inv, used, rules), append(machine.Notes, note)
+	}
 	result.NoGPU = noGPU
 	result.Problems = append(result.Problems, command.MachineProblems(machine.Problems)...)
 	content := report.Check{

@@ -66,6 +66,9 @@ func joinName(args []string) []string {
 
 // isCatalogueName is false for text that only has a name in it, such as "t4 nonesuch".
 func isCatalogueName(text string) bool {
+	if _, err := arch.LookupAMD(text); err == nil {
+		return true
+	}
 	found, err := arch.LookupGPU(text)
 	if nameErr, ok := errors.AsType[*arch.NameError](err); ok {
 		return nameErr.Ambiguous

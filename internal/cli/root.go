@@ -38,6 +38,7 @@ func newRoot(process *Process) *cobra.Command {
 		Long: `archscan predicts CUDA's "no kernel image is available for execution on the
 device" before anything runs. It reads the SASS and PTX inside libraries,
 packages and environments, and compares them with a GPU and its driver.
+It does the same for ROCm's code and AMD's GPUs.
 
 Exit codes: 0 passed, 1 a finding at or above the threshold, 2 no answer.`,
 		Example: `  archscan check                       # this environment, this machine

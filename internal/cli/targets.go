@@ -30,7 +30,7 @@ type targetFlags struct {
 
 func (f *targetFlags) add(command *cobra.Command) {
 	inGroup(command, targetsGroup, func(flags *pflag.FlagSet) {
-		flags.StringArrayVar(&f.gpus, "gpu", nil, "judge for this `LIST` of GPUs: p100@535,8.6,\"RTX 4090\" or all")
+		flags.StringArrayVar(&f.gpus, "gpu", nil, "judge for this `LIST` of GPUs: p100@535,8.6,\"RTX 4090\",gfx90a, all or all-amd")
 		flags.Var(nonEmpty(&f.driver), "driver", "driver `VERSION` (550.54.14), or its CUDA version (12.4)")
 		flags.StringArrayVar(&f.machines, "machine", nil, "judge for the machines in `FILE`, a folder or a pattern: the output of nvidia-smi, gpus, sinfo, kubectl or pdsh")
 	})
@@ -42,6 +42,9 @@ func (f *targetFlags) named() bool { return len(f.gpus) > 0 || len(f.machines) >
 
 // everyKind is the word for one GPU of each compute capability.
 const everyKind = "all"
+
+// everyAMD is the word for one GPU of each of AMD's processors.
+const everyAMD = "all-amd"
 
 // gpuNames returns the items of --gpu.
 func (f *targetFlags) gpuNames() []string {
@@ -56,7 +59,8 @@ func isEveryKind(name string) bool {
 func (f *targetFlags) hasEveryKind() bool { return slices.ContainsFunc(f.gpuNames(), isEveryKind) }
 
 func (f *targetFlags) onlyEveryKind() bool {
-	return f.hasEveryKind() && len(f.gpuNames()) == 1 && len(f.machines) == 0
+	names := f.gpuNames()
+	return len(names) == 1 && len(f.machines) == 0 && (f.hasEveryKind() || strings.EqualFold(strings.TrimSpace(names[0]), everyAMD))
 }
 
 // hosting leaves out the GPUs that "all" stands for, and that are not found beside the CPU of an inventory's files.
@@ -90,7 +94,7 @@ func (f *targetFlags) resolve(ctx context.Context, process *Process) (machine gp
 		if err != nil {
 			return machine, err
 		}
-		if !strings.Contains(strings.ToLower(list), "all-amd") {
+		if !strings.Contains(strings.ToLower(list), everyAMD) {
 			machine.ApplyOverride(system, targets)
 		}
 		machine.Targets = append(machine.Targets, targets...)
@@ -153,6 +157,11 @@ func completeGPUs(_ *cobra.Command, _ []string, typed string) (completions []cob
 		if len(known.Capabilities) == 1 {
 			offer(known.Handle(), known.Name+", "+known.Capabilities[0].String())
 		}
+	}
+	offer(everyAMD, "one GPU of each of AMD's processors")
+	everyProcessor, _ := arch.ParseTargets(everyAMD, "") // which is always known
+	for _, known := range everyProcessor {
+		offer(known.Architecture(), known.Name)
 	}
 	return completions, cobra.ShellCompDirectiveNoFileComp
 }

@@ -20,17 +20,22 @@ func KeepMatching(inv *inventory.Inventory, filter string) {
 				kept = append(kept, file)
 				continue
 			}
-			for j := range file.Modules {
-				keepKernels(&file.Modules[j], func(name string) bool { return matches(name) || matches(words.Kernel(name)) })
-			}
-			file.Modules = slices.DeleteFunc(file.Modules, func(m inventory.Module) bool { return len(m.Kernels) == 0 })
-			if len(file.Modules) > 0 {
+			isWanted := func(name string) bool { return matches(name) || matches(words.Kernel(name)) }
+			file.Modules, file.AMDModules = keepModules(file.Modules, isWanted), keepModules(file.AMDModules, isWanted)
+			if len(file.Modules)+len(file.AMDModules) > 0 {
 				kept = append(kept, file)
 			}
 		}
 		pkg.Files = kept
 	}
 	inv.Finish()
+}
+
+func keepModules(modules []inventory.Module, wanted func(name string) bool) []inventory.Module {
+	for i := range modules {
+		keepKernels(&modules[i], wanted)
+	}
+	return slices.DeleteFunc(modules, func(m inventory.Module) bool { return len(m.Kernels) == 0 })
 }
 
 func keepKernels(module *inventory.Module, wanted func(name string) bool) {

@@ -38,8 +38,20 @@ func Draft(inv *inventory.Inventory) (string, error) {
 	var tables [][]requirementTable
 	result := verdict.Judge(inv, nil, verdict.Policy{})
 	for i := range result.Packages {
-		if pkg := &result.Packages[i]; len(pkg.OwnFiles()) > 0 && !pkg.Outside {
-			packages, tables = append(packages, pkg), append(tables, d.describe(pkg))
+		pkg := &result.Packages[i]
+		var own []requirementTable
+		for _, view := range pkg.Views() {
+			if len(view.OwnFiles()) == 0 || pkg.Outside {
+				continue
+			}
+			more := d.describe(view)
+			if len(own) > 0 {
+				more = more[1:] // the table for the whole package is the first vendor's
+			}
+			own = append(own, more...)
+		}
+		if len(own) > 0 {
+			packages, tables = append(packages, pkg), append(tables, own)
 		}
 	}
 	if len(packages) == 0 {
@@ -128,16 +140,19 @@ func compareWidth(a, b []arch.Image) int {
 func (d *draft) waiveGaps(pkg *verdict.PackageResult, file verdict.FileResult, required []arch.Image) []arch.Image {
 	alone := inventory.Package{Name: pkg.Name, Kind: pkg.Kind, Files: []inventory.File{*file.File}}
 	alone.Files[0].Named = true
+	if len(required) > 0 && required[0].GFX != "" {
+		alone.Files[0].AMD, alone.Files[0].AMDGroups, alone.Files[0].Groups, alone.Files[0].Moved = true, file.Groups, nil, nil
+	}
 	policy := verdict.Policy{Require: verdict.Requirements{Images: required}}
 	gpusLacked := map[string][]string{}
 	for _, breach := range verdict.Judge(&inventory.Inventory{Packages: []inventory.Package{alone}}, nil, policy).Breaches {
 		for _, gap := range breach.Gaps {
-			if !file.Shape.HasNames() || len(gap.Kernels) == 0 {
+			if !file.Shape.HasNames() || len(gap.Kernels) == 0 || gap.Image.GFX.IsGeneric() || gap.Image.Kind == arch.SPIRV {
 				required = slices.DeleteFunc(required, func(image arch.Image) bool { return image == gap.Image })
 				continue
 			}
 			for _, pattern := range kernelPatterns(gap) {
-				if gpu := gap.Image.Arch.String(); !slices.Contains(gpusLacked[pattern], gpu) {
+				if gpu := cmp.Or(string(gap.Image.GFX.Processor()), gap.Image.Arch.String()); !slices.Contains(gpusLacked[pattern], gpu) {
 					gpusLacked[pattern] = append(gpusLacked[pattern], gpu)
 				}
 			}

@@ -127,6 +127,9 @@ func parseMinArch(text string) (arch.Capability, error) {
 	if err != nil || len(targets) != 1 {
 		return arch.ParseCapability(text)
 	}
+	if targets[0].IsAMD() {
+		return arch.Capability{}, errors.New("AMD's processors have no order, so list each one with --require")
+	}
 	return targets[0].Capability, nil
 }
 

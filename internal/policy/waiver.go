@@ -52,7 +52,11 @@ func (t waiverTable) waiver() (verdict.Waiver, error) {
 			return waiver, keyError{"gpu", err}
 		}
 		for _, target := range targets {
-			waiver.GPUs = append(waiver.GPUs, target.Capability)
+			if target.IsAMD() {
+				waiver.Processors = append(waiver.Processors, target.GFX.Processor())
+			} else {
+				waiver.GPUs = append(waiver.GPUs, target.Capability)
+			}
 		}
 	}
 	return waiver, nil

@@ -55,13 +55,15 @@ func (a answer) whereItRuns(r *Report, hasRequirements bool) string {
 	case len(a.environments) == 0 && hasRequirements:
 		return ""
 	case len(a.environments) == 0 && slices.ContainsFunc(a.result.Packages, hasIdleCode):
-		return "There are no CUDA kernels here that get loaded at run time."
+		return "There are no GPU kernels here that get loaded at run time."
 	case len(a.environments) == 0:
 		return "No GPU code was found."
 	case len(a.result.Targets) == 0:
 		return ""
+	case a.survey != nil && a.result.Targets[0].IsAMD():
+		return a.amdRangeSentence()
 	case a.survey != nil:
-		return a.rangeSentence()
+		return a.rangeSentence() + a.amdInstead()
 	case len(a.environments) == 1:
 		return a.aboutOne(a.environments[0]) + "."
 	}
@@ -104,7 +106,7 @@ func (a answer) worst(e check.Environment) (worst verdict.Status) {
 
 // targetsWith lists the targets on which an environment has one of some statuses.
 func (a answer) targetsWith(e check.Environment, statuses ...verdict.Status) (targets []int) {
-	for t := range a.result.Targets {
+	for _, t := range a.allTargets() {
 		if slices.Contains(statuses, e.Worst(t).Status) {
 			targets = append(targets, t)
 		}
@@ -115,7 +117,7 @@ func (a answer) targetsWith(e check.Environment, statuses ...verdict.Status) (ta
 // aboutOne gives the bad news first: "demo cannot run on P100 because of libcuml 0.14.0, but runs on V100".
 func (a answer) aboutOne(e check.Environment) string {
 	running := a.targetsWith(e, verdict.Native, verdict.JIT)
-	if len(running) == len(a.result.Targets) {
+	if len(running) == len(a.allTargets()) {
 		return a.subject(e) + " runs " + a.howItRuns(e)
 	}
 	var clauses []string
@@ -142,13 +144,13 @@ func (a answer) howItRuns(e check.Environment) string {
 		return everywhere + " by compiling its kernels at run time"
 	case len(targets) == 0:
 		return everywhere
-	case len(e.Members) == 1 && len(targets) == len(a.result.Targets):
-		return everywhere + " by compiling PTX"
+	case len(e.Members) == 1 && len(targets) == len(a.allTargets()):
+		return everywhere + " by compiling " + a.portableCode(targets)
 	case len(e.Members) == 1:
-		return everywhere + ", and compiles PTX on " + a.nameTargets(targets, "and")
+		return everywhere + ", and compiles " + a.portableCode(targets) + " on " + a.nameTargets(targets, "and")
 	}
-	text := everywhere + "; the driver compiles PTX for " + someOf(packages, 1, "and", "more package")
-	if len(targets) < len(a.result.Targets) {
+	text := everywhere + "; the driver compiles " + a.portableCode(targets) + " for " + someOf(packages, 1, "and", "more package")
+	if len(targets) < len(a.allTargets()) {
 		text += " on " + a.nameTargets(targets, "and")
 	}
 	return text
@@ -169,9 +171,12 @@ func (a answer) compilingPTX(e check.Environment) (packages []string, targets []
 	return packages, slices.DeleteFunc(a.allTargets(), func(t int) bool { return !compilesPTX(e.Worst(t)) })
 }
 
+// allTargets leaves out a GPU that stands beside the other vendor's, for which everything was built.
 func (a answer) allTargets() (targets []int) {
 	for t := range a.result.Targets {
-		targets = append(targets, t)
+		if !a.result.IsIdle(t) {
+			targets = append(targets, t)
+		}
 	}
 	return targets
 }
@@ -241,7 +246,7 @@ func (a answer) aboutSeveral() string {
 			packages, _ := a.compilingPTX(e)
 			return len(packages) > 0
 		}) {
-			text += ", with some PTX to compile"
+			text += ", with some " + a.portableCode(a.allTargets()) + " to compile"
 		}
 		return text
 	}

@@ -54,9 +54,12 @@ func describeChange(c diff.Change, targets []arch.Target) finding.Finding {
 func changeSummary(c diff.Change, targets []arch.Target) string {
 	var names []string
 	for _, t := range c.Targets {
-		names = append(names, targets[t].Capability.String())
+		names = append(names, targets[t].Architecture())
 	}
-	gpus := "compute capability " + words.List(slices.Compact(names), "and")
+	gpus := words.List(slices.Compact(names), "and")
+	if len(c.Targets) > 0 && !targets[c.Targets[0]].IsAMD() {
+		gpus = "compute capability " + gpus
+	}
 	switch c.Reason {
 	case diff.GPULost:
 		if c.Pair.New.Name == "" {
@@ -97,7 +100,7 @@ func addTransitions(f *finding.Finding, c diff.Change, targets []arch.Target) {
 			kinds = append(kinds, kind)
 		}
 		name := targets[t].ShortName()
-		if capability := targets[t].Capability.String(); name != capability {
+		if capability := targets[t].Architecture(); name != capability {
 			name += " (" + capability + ")"
 		}
 		names[kind] = append(names[kind], name)

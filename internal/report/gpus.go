@@ -43,6 +43,9 @@ func (g GPUs) Write(w io.Writer, format Format, style Style) error {
 }
 
 func describeGPU(target arch.Target) []finding.Detail {
+	if target.IsAMD() {
+		return describeAMD(target)
+	}
 	var lines finding.Finding
 	withoutDriver := target
 	withoutDriver.Driver = arch.Driver{}

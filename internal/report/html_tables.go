@@ -48,10 +48,8 @@ func subheading(target arch.Target) string {
 		return words.Some(target.Partitions, 1)
 	case len(target.Machines) > 0:
 		return words.Some(target.Machines, 1)
-	case target.Capability.IsZero():
-		return ""
 	}
-	return target.Capability.String()
+	return target.Architecture()
 }
 
 // environments sums each one up in a row, where there are several.

@@ -63,11 +63,16 @@ func spans(names []string, chosen func(i int) bool) (runs []string) {
 
 // capabilitySpans names the chosen targets, which are in the order of their compute capabilities.
 func capabilitySpans(targets []arch.Target, chosen func(t int) bool) string {
-	names := make([]string, len(targets))
+	var names, processors []string
 	for t, target := range targets {
-		names[t] = target.Capability.String()
+		switch {
+		case !target.IsAMD():
+			names = append(names, target.Capability.String())
+		case chosen(t): // AMD's come last, and have no order that a range could use
+			processors = append(processors, target.Architecture())
+		}
 	}
-	return words.List(spans(names, chosen), "and")
+	return words.List(append(spans(names, chosen), processors...), "and")
 }
 
 // productSpans names the chosen targets by their products: "GTX 750 to RTX 5090, P100 to B300".
@@ -118,7 +123,7 @@ func (r reach) isBest(t int) bool { return r.statuses[t] <= r.best() }
 func (r reach) isGap(t int) bool {
 	skippable := func(t int) bool {
 		info, _ := r.targets[t].Capability.Info()
-		return !r.isBest(t) && (r.statuses[t] == verdict.Partial || info.Tegra)
+		return !r.isBest(t) && !r.targets[t].IsAMD() && (r.statuses[t] == verdict.Partial || info.Tegra)
 	}
 	before, after := t, t
 	for before >= 0 && skippable(before) {
@@ -247,6 +252,9 @@ func (a answer) rangeOf(table Table) *Range {
 // surveyLines describes the targets of a survey, for the top of a report.
 func surveyLines(targets []arch.Target, survey *check.Survey) []finding.Detail {
 	text := "one of each kind, " + capabilitySpans(targets, func(int) bool { return true })
+	if targets[0].IsAMD() {
+		text = "one of each of AMD's " + words.Count(len(targets), "processor")
+	}
 	if survey.LeftOut > 0 {
 		text += fmt.Sprintf(", less %d that need an Arm CPU", survey.LeftOut)
 	}

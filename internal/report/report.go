@@ -71,7 +71,7 @@ func (r Row) worst() (status verdict.Status) {
 
 // cell is the word for a verdict in a table. A library that cannot run, and is not called, is not "native".
 func cell(judged verdict.Verdict) string {
-	if judged.Reason == verdict.Unused {
+	if judged.Reason == verdict.Unused || judged.Reason == verdict.OtherGPU {
 		return string(verdict.Unused)
 	}
 	return judged.Status.String()

@@ -116,7 +116,7 @@ func droppingRows(pkg sizes.Package) (rows [][]string) {
 		for _, outcome := range outcomes {
 			chosen := func(t int) bool {
 				return slices.ContainsFunc(drop.Worse, func(c sizes.Change) bool {
-					return c.Status == outcome.status && c.GPU == pkg.Targets[t].Capability
+					return c.Status == outcome.status && c.GPU == pkg.Targets[t].Capability && c.GFX == pkg.Targets[t].GFX
 				})
 			}
 			gpus := capabilitySpans(pkg.Targets, chosen)

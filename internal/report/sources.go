@@ -74,7 +74,7 @@ func targetLines(targets []arch.Target) (lines []finding.Detail) {
 			lines = append(lines, finding.Detail{Label: "GPU", Text: text})
 		}
 	}
-	if slices.ContainsFunc(targets, func(t arch.Target) bool { return !t.HasDriver() }) {
+	if slices.ContainsFunc(targets, func(t arch.Target) bool { return !t.HasDriver() && !t.IsAMD() }) {
 		lines = append(lines, finding.Detail{Label: "Driver", Text: "not given, so driver limits were not checked (see --driver)"})
 	}
 	return lines

@@ -100,16 +100,16 @@ func (t Table) headings() [][]string {
 	capabilities := map[string]bool{}
 	named, drivers := false, false
 	for _, target := range t.Targets {
-		capabilities[target.Capability.String()] = true
-		named = named || target.ShortName() != target.Capability.String()
-		drivers = drivers || target.Driver != first.Driver
+		capabilities[target.Architecture()] = true
+		named = named || target.ShortName() != target.Architecture()
+		drivers = drivers || !target.IsAMD() && target.Driver != first.Driver
 	}
 	headings := make([][]string, len(t.Targets))
 	for i, target := range t.Targets {
 		if name := target.ShortName(); named && (len(t.Targets) <= mostNamed || len(capabilities) < len(t.Targets)) {
-			headings[i] = append(headings[i], strings.TrimPrefix(name, target.Capability.String()))
+			headings[i] = append(headings[i], strings.TrimPrefix(name, target.Architecture()))
 		}
-		if headings[i] = append(headings[i], target.Capability.String()); drivers {
+		if headings[i] = append(headings[i], target.Architecture()); drivers {
 			headings[i] = append(headings[i], driverName(target))
 		}
 	}
@@ -118,6 +118,8 @@ func (t Table) headings() [][]string {
 
 func driverName(target arch.Target) string {
 	switch {
+	case target.IsAMD():
+		return ""
 	case target.Version != "":
 		return target.Version
 	case target.CUDA.IsZero():

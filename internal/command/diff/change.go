@@ -54,7 +54,7 @@ type Change struct {
 // ModuleLoss is how many of a file's modules got worse on a GPU, at least.
 type ModuleLoss struct {
 	Lost, Of int
-	GPU      arch.Capability
+	GPU      string
 }
 
 // ImageChange is the images that one file dropped and added.
@@ -72,15 +72,15 @@ func (c *comparison) change(reason verdict.Reason, file, waiver string, targets 
 	}
 }
 
-func (c *comparison) waiver(file string, gpu arch.Capability) string {
-	return c.Policy.Waiver(verdict.Subject{Package: c.Package().Name, File: file, GPU: gpu})
+func (c *comparison) waiver(file string, gpu arch.Target) string {
+	return c.Policy.Waiver(verdict.Subject{Package: c.Package().Name, File: file, GPU: gpu.Capability, GFX: gpu.GFX})
 }
 
 // byWaiver starts one change for the targets that no waiver covers, and one for each waiver.
 func (c *comparison) byWaiver(reason verdict.Reason, targets []int, fileOn func(t int) string) (changes []Change) {
 	for _, t := range targets {
 		file := fileOn(t)
-		waiver := c.waiver(file, c.Targets[t].Capability)
+		waiver := c.waiver(file, c.Targets[t])
 		if at := slices.IndexFunc(changes, func(other Change) bool { return other.Waived == waiver }); at >= 0 {
 			changes[at].Targets = append(changes[at].Targets, t)
 		} else {

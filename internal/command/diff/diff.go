@@ -15,7 +15,7 @@ import (
 
 // Options adjusts a comparison.
 type Options struct {
-	// Targets are the GPUs to compare on; none means every known compute capability.
+	// Targets are the GPUs to compare on; none means one of each kind, of the vendors that either release has code for.
 	Targets []arch.Target
 	// Kernels also compares kernel by kernel. Both inventories must list their kernels.
 	Kernels bool
@@ -66,11 +66,7 @@ type Side struct {
 func Compare(before, after *inventory.Inventory, options Options) *Result {
 	result := &Result{Targets: options.Targets}
 	if len(result.Targets) == 0 {
-		for _, info := range arch.Capabilities() {
-			if info.Example != "" {
-				result.Targets = append(result.Targets, arch.Target{Name: info.Example, Capability: info.Capability})
-			}
-		}
+		result.Targets = everyTarget(before, after)
 	}
 	options.Targets = result.Targets
 	judgedBefore, judgedAfter := verdict.Judge(before, result.Targets, options.Policy), verdict.Judge(after, result.Targets, options.Policy)
@@ -95,7 +91,7 @@ func Compare(before, after *inventory.Inventory, options Options) *Result {
 		if !result.ReadAll() && (pair.Old.pkg == nil || pair.New.pkg == nil) {
 			continue // what could not be read would show as lost or gained
 		}
-		result.Changes = append(result.Changes, comparePair(pair, options)...)
+		result.Changes = append(result.Changes, compareVendors(pair, options)...)
 		result.Pairs = append(result.Pairs, pair)
 	}
 	return result
@@ -129,7 +125,7 @@ func (p *Pair) Package() *inventory.Package { return cmp.Or(p.New.pkg, p.Old.pkg
 
 func storedBytes(pkg *inventory.Package) (total int64) {
 	for _, file := range pkg.Files {
-		for _, group := range file.Groups {
+		for _, group := range slices.Concat(file.Groups, file.AMDGroups) {
 			for _, variant := range group.Variants {
 				for _, entry := range variant.Entries {
 					total += entry.Stored

@@ -42,7 +42,7 @@ func (c *comparison) files(targets []int) (changes []Change) {
 		case m.before == nil:
 			other.Added = append(other.Added, m.after.Path)
 		case m.after == nil && c.isGone(m.before):
-			gone := c.change(ModulesLost, m.before.Path, c.waiver(m.before.Path, arch.Capability{}), nil)
+			gone := c.change(ModulesLost, m.before.Path, c.waiver(m.before.Path, arch.Target{}), nil)
 			gone.Had = m.before.Shape.Variants
 			changes = append(changes, gone)
 		case m.after == nil:
@@ -98,11 +98,11 @@ func (c *comparison) isGone(file *verdict.FileResult) bool {
 	if c.families == nil {
 		c.families = map[string]bool{}
 		for _, f := range c.New.pkg.Files {
-			c.families[nvlib.BuildOf(f.Path).Family] = true
+			c.families[buildOf(f).Family] = true
 		}
 		c.modulesDropped = ownModules(c.Old.pkg) - ownModules(c.New.pkg)
 	}
-	if build := nvlib.BuildOf(file.Path); c.families[build.Family] && build.GPU.IsZero() {
+	if build := buildOf(*file); c.families[build.Family] && build.GPU.IsZero() && !nvlib.NamesProcessor(file.Path) {
 		return false
 	}
 	// Without names, only a fall in the package's number of modules shows that they did not move.

@@ -15,10 +15,11 @@ func ListsKernels(inv *inventory.Inventory) bool {
 	hasKernels := false
 	for _, pkg := range inv.Packages {
 		for _, file := range pkg.Files {
-			if slices.ContainsFunc(file.Modules, func(m inventory.Module) bool { return len(m.Kernels) > 0 }) {
+			modules, groups := slices.Concat(file.Modules, file.AMDModules), slices.Concat(file.Groups, file.AMDGroups)
+			if slices.ContainsFunc(modules, func(m inventory.Module) bool { return len(m.Kernels) > 0 }) {
 				return true
 			}
-			hasKernels = hasKernels || slices.ContainsFunc(file.Groups, func(g inventory.Group) bool { return g.Modules > g.Empty })
+			hasKernels = hasKernels || slices.ContainsFunc(groups, func(g inventory.Group) bool { return g.Modules > g.Empty })
 		}
 	}
 	return !hasKernels
@@ -173,8 +174,9 @@ func (c *comparison) kernels(targets []int) (changes []Change) {
 // kernelChanges makes one change of the kernels that no waiver covers, and one for each waiver.
 func (c *comparison) kernelChanges(reason verdict.Reason, file string, lost map[int][]string) (changes []Change) {
 	for _, t := range slices.Sorted(maps.Keys(lost)) {
+		gpu := c.Targets[t]
 		for _, name := range lost[t] {
-			waiver := c.Policy.Waiver(verdict.Subject{Package: c.Package().Name, File: file, GPU: c.Targets[t].Capability, Kernel: name})
+			waiver := c.Policy.Waiver(verdict.Subject{Package: c.Package().Name, File: file, GPU: gpu.Capability, GFX: gpu.GFX, Kernel: name})
 			at := slices.IndexFunc(changes, func(other Change) bool { return other.Waived == waiver })
 			if at < 0 {
 				at, changes = len(changes), append(changes, c.change(reason, file, waiver, nil))

@@ -22,7 +22,7 @@ func (c *comparison) modules(before, after *verdict.FileResult, targets []int) (
 	}
 	for _, change := range c.inFile(ModulesLost, slices.Sorted(maps.Keys(counts)), after.Path) {
 		most := slices.MaxFunc(change.Targets, func(a, b int) int { return counts[a] - counts[b] })
-		change.Modules = ModuleLoss{counts[most], verdict.CountModules(after.Shape.Variants), c.Targets[most].Capability}
+		change.Modules = ModuleLoss{counts[most], verdict.CountModules(after.Shape.Variants), c.Targets[most].Architecture()}
 		change.Has = variants[most]
 		changes = append(changes, change)
 	}

@@ -24,7 +24,8 @@ type comparison struct {
 	modulesDropped int
 }
 
-func comparePair(pair *Pair, options Options) (changes []Change) {
+// comparePair compares one vendor's code on the targets with these indexes.
+func comparePair(pair *Pair, options Options, all []int) (changes []Change) {
 	c := &comparison{Pair: pair, Options: options, statuses: map[fileOnTarget]statusFunc{}}
 	inBoth := c.Old.pkg != nil && c.New.pkg != nil
 	if inBoth {
@@ -32,10 +33,9 @@ func comparePair(pair *Pair, options Options) (changes []Change) {
 		c.lineages, c.followed = trace(c.matches)
 	}
 	moved := map[verdict.Reason][]int{}
-	var all []int
-	for t := range c.Targets {
+	for _, t := range all {
 		reason := c.transition(t)
-		moved[reason], all = append(moved[reason], t), append(all, t)
+		moved[reason] = append(moved[reason], t)
 		if reason != GPULost && reason != NativeToJIT && c.Old.Verdicts[t].Status <= verdict.Partial {
 			c.stillServed = append(c.stillServed, t)
 		}
@@ -46,10 +46,11 @@ func comparePair(pair *Pair, options Options) (changes []Change) {
 	if !inBoth {
 		return changes
 	}
+	changes = append(changes, c.driverFloor(all)...)
 	if !c.Kernels {
 		all = c.stillServed
 	}
-	return slices.Concat(changes, c.driverFloor(), c.kernels(all), c.files(c.stillServed))
+	return slices.Concat(changes, c.kernels(all), c.files(c.stillServed))
 }
 
 // transition names the change of the package's status on a target, or gives "".
@@ -78,7 +79,7 @@ func (c *comparison) decidingFile(t int) (deciding verdict.FileResult, found boo
 	}
 	rank := func(file verdict.FileResult) int {
 		effect := file.Verdicts[t].Effect()
-		if effect > c.Old.Verdicts[t].Status && c.waiver(file.Path, c.Targets[t].Capability) == "" {
+		if effect > c.Old.Verdicts[t].Status && c.waiver(file.Path, c.Targets[t]) == "" {
 			return int(effect + verdict.Fail)
 		}
 		return int(effect)
@@ -112,10 +113,10 @@ func (c *comparison) gpuChanges(reason verdict.Reason, targets []int) []Change {
 }
 
 // driverFloor compares the oldest driver that each release runs on, on the GPUs that both serve in the same way.
-func (c *comparison) driverFloor() (changes []Change) {
+func (c *comparison) driverFloor(targets []int) (changes []Change) {
 	var raised []int
 	var before, after arch.Version
-	for t := range c.Targets {
+	for _, t := range targets {
 		if status := c.Old.Verdicts[t].Status; status > verdict.Partial || status != c.New.Verdicts[t].Status {
 			continue
 		}

@@ -23,7 +23,8 @@ type Drop struct {
 
 // Change is what a package would do on one GPU.
 type Change struct {
-	GPU arch.Capability `json:"compute_capability"`
+	GPU arch.Capability `json:"compute_capability,omitzero"`
+	GFX arch.GFX        `json:"gfx,omitempty"`
 	// Status is the package's new status. Where that would stay, it is partial if more code would not load,
 	// and jit if more code would be compiled.
 	Status verdict.Status `json:"status"`
@@ -83,7 +84,7 @@ func (p *Package) addDropping(source inventory.Source, all []arch.Target) {
 			indexes, targets := servedBy(size.Image, p.Targets)
 			for at, after := range judge(alone(smaller), targets) {
 				if status := after.worsening(before[indexes[at]]); status != verdict.Native {
-					drop.Worse = append(drop.Worse, Change{targets[at].Capability, status})
+					drop.Worse = append(drop.Worse, Change{targets[at].Capability, targets[at].GFX, status})
 				}
 			}
 			p.Dropping[i] = drop
@@ -98,7 +99,11 @@ func (p *Package) addDropping(source inventory.Source, all []arch.Target) {
 func servedBy(image arch.Image, all []arch.Target) (indexes []int, targets []arch.Target) {
 	for t, target := range all {
 		cuda, _, _ := target.Limits()
-		if image.Fits(target.Capability, cuda) != arch.No {
+		fit := image.Fits(target.Capability, cuda)
+		if target.IsAMD() {
+			fit = image.GFX.Fits(target.GFX)
+		}
+		if fit != arch.No {
 			indexes, targets = append(indexes, t), append(targets, target)
 		}
 	}
@@ -111,9 +116,13 @@ func without(pkg inventory.Package, image arch.Image) (_ inventory.Package, last
 	pkg.Files = slices.Clone(pkg.Files)
 	for f := range pkg.Files {
 		file := &pkg.Files[f]
-		file.Groups, file.Modules = slices.Clone(file.Groups), nil
-		for g := range file.Groups {
-			group := &file.Groups[g]
+		file.Groups, file.AMDGroups, file.Modules = slices.Clone(file.Groups), slices.Clone(file.AMDGroups), nil
+		groups := file.Groups
+		if image.GFX != "" {
+			groups = file.AMDGroups
+		}
+		for g := range groups {
+			group := &groups[g]
 			group.Images = slices.DeleteFunc(slices.Clone(group.Images), func(other arch.Image) bool { return other == image })
 			group.Variants = slices.Clone(group.Variants)
 			for v := range group.Variants {

@@ -55,12 +55,17 @@ type File struct {
 // Measure returns the sizes of each package of a finished inventory, in its order.
 func Measure(inv *inventory.Inventory) []Package {
 	all, _ := arch.ParseTargets("all", "") // which is always known
+	withAMD, _ := arch.ParseTargets("all,all-amd", "")
 	packages := make([]Package, len(inv.Packages))
 	for i := range inv.Packages {
 		pkg := &packages[i]
 		pkg.Package = &inv.Packages[i]
 		pkg.addImages()
-		pkg.addDropping(inv.Source(pkg.Package), all)
+		targets := all
+		if slices.ContainsFunc(pkg.Files, func(f inventory.File) bool { return len(f.AMDGroups) > 0 }) {
+			targets = withAMD
+		}
+		pkg.addDropping(inv.Source(pkg.Package), targets)
 		pkg.addKernels()
 	}
 	return packages
@@ -70,7 +75,7 @@ func (p *Package) addImages() {
 	byImage := map[arch.Image]Amount{}
 	for i := range p.Files {
 		file := File{File: &p.Files[i]}
-		for _, group := range file.Groups {
+		for _, group := range slices.Concat(file.Groups, file.AMDGroups) {
 			for _, variant := range group.Variants {
 				for _, entry := range variant.Entries {
 					byImage[entry.Image], file.Amount, p.Total = byImage[entry.Image].plus(entry), file.plus(entry), p.Total.plus(entry)

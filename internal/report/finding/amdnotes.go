@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/archscan/archscan/arch"
+	"github.com/archscan/archscan/internal/command/check"
 	"github.com/archscan/archscan/internal/nvlib"
 	"github.com/archscan/archscan/internal/text/words"
 	"github.com/archscan/archscan/inventory"
@@ -15,20 +16,14 @@ import (
 
 // amdNotes lists what a reader should know about AMD's GPUs although it changes no verdict.
 func amdNotes(result *verdict.Result) (notes []string) {
-	var idle []string
-	for t, target := range result.Targets {
-		if result.IsIdle(t) {
-			idle = append(idle, target.ShortName())
-		}
-	}
-	if len(idle) > 0 {
-		notes = append(notes, "Not judged on "+words.List(idle, "or")+", since the code is for the other vendor's GPU in the same machine")
+	if _, note := check.WithoutIdle(result); note != "" {
+		notes = append(notes, note)
 	}
 	if !slices.ContainsFunc(result.Targets, arch.Target.IsAMD) {
 		return notes
 	}
 	notes = slices.Concat(notes, overrideNotes(result), rocmNotes(result), folderNotes(result))
-	if slices.ContainsFunc(result.Findings, func(f verdict.Finding) bool { return hasRelatedCode(result, f) }) {
+	if !result.NoGPU && slices.ContainsFunc(result.Findings, func(f verdict.Finding) bool { return hasRelatedCode(result, f) }) {
 		notes = append(notes, "Debian, nixpkgs and Gentoo have patched their ROCm to load the code of a related processor, "+
 			"such as gfx1030's on gfx1031. With such a runtime, this may run after all")
 	}

@@ -1,0 +1,51 @@
+package check
+
+import (
+	"slices"
+
+	"github.com/archscan/archscan/arch"
+	"github.com/archscan/archscan/internal/text/words"
+	"github.com/archscan/archscan/inventory"
+	"github.com/archscan/archscan/verdict"
+)
+
+// EveryKindFor names the GPUs to show where none is given: "all-amd" if an inventory was made for AMD's, or else "all".
+func EveryKindFor(inv *inventory.Inventory) string {
+	if IsForAMD(inv) {
+		return "all-amd"
+	}
+	return "all"
+}
+
+// IsForAMD reports whether some package has code only for AMD's GPUs, and none only for NVIDIA's.
+func IsForAMD(inv *inventory.Inventory) bool {
+	hasAMD := func(pkg inventory.Package) bool {
+		return slices.ContainsFunc(pkg.Files, func(f inventory.File) bool { return f.AMD })
+	}
+	if !slices.ContainsFunc(inv.Packages, hasAMD) {
+		return false
+	}
+	oneOfEach, _ := arch.ParseTargets("8.0,gfx942", "") // any two would do
+	packages := verdict.Judge(inv, oneOfEach, verdict.Policy{}).Packages
+	isWrongOn := func(t int) bool {
+		return slices.ContainsFunc(packages, func(p verdict.PackageResult) bool { return p.Verdicts[t].Reason == verdict.WrongVendor })
+	}
+	return isWrongOn(0) && !isWrongOn(1)
+}
+
+// WithoutIdle returns the targets but for those that stand beside the other vendor's GPU, for which everything was
+// built. The note names them, and is "" if there are none.
+func WithoutIdle(result *verdict.Result) (used []arch.Target, note string) {
+	var idle []string
+	for t, target := range result.Targets {
+		if result.IsIdle(t) {
+			idle = append(idle, target.ShortName())
+		} else {
+			used = append(used, target)
+		}
+	}
+	if len(idle) > 0 {
+		note = "Not judged on " + words.List(idle, "or") + ", since the code is for the other vendor's GPU in the same machine"
+	}
+	return used, note
+}
