@@ -76,12 +76,12 @@ func (a alternative) nearness(cuda arch.Version, gpu arch.Capability) (rank int)
 		sameGeneration = 1 << iota
 		sameGPU
 		sameMajor
-		sameVersion
+		laterMinor // once for each minor version, up to the installed one
 	)
 	switch {
 	case cuda.IsZero():
-	case a.HasMinor && a.CUDA == cuda:
-		rank += sameVersion
+	case a.HasMinor && a.CUDA.Major == cuda.Major && a.CUDA.Minor <= cuda.Minor:
+		rank += laterMinor * (1 + a.CUDA.Minor)
 	case a.CUDA.Major == cuda.Major:
 		rank += sameMajor
 	}
@@ -119,17 +119,22 @@ func (p *PackageResult) chooseAlternative(t int, gpu arch.Capability, set []alte
 	}
 }
 
-// lacksBuildFor reports whether a package picks its build by the exact CUDA version, and has none for this one.
-// Two builds for one major version show that it does: either would run on the other's runtime.
+// lacksBuildFor reports whether a package picks its build by the CUDA version, and has none that it would take.
+// Two builds for one major version show that it picks by version, since either would run on the other's runtime.
+// Builds for one release after another show that it takes no near one in place of the exact one.
 func lacksBuildFor(cuda arch.Version, set []alternative) bool {
-	picksExactly := false
+	var picksByVersion, picksExactly, hasMajor bool
 	for _, a := range set {
 		if cuda.IsZero() || a.CUDA == cuda || !a.HasMinor && a.CUDA.Major == cuda.Major {
 			return false
 		}
-		picksExactly = picksExactly || slices.ContainsFunc(set, func(b alternative) bool {
-			return a.CUDA.Major == b.CUDA.Major && a.CUDA.Minor != b.CUDA.Minor
-		})
+		hasMajor = hasMajor || a.CUDA.Major == cuda.Major
+		for _, b := range set {
+			if a.CUDA.Major == b.CUDA.Major {
+				picksByVersion = picksByVersion || a.CUDA.Minor != b.CUDA.Minor
+				picksExactly = picksExactly || a.CUDA.Minor+1 == b.CUDA.Minor
+			}
+		}
 	}
-	return picksExactly
+	return picksExactly || picksByVersion && !hasMajor
 }

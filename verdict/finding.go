@@ -129,6 +129,10 @@ func (r *Result) findingsOn(pkg *PackageResult, t int) (found []Finding) {
 			found = mergeFinding(found, part)
 		}
 	}
+	// The reason of the package's verdict comes first.
+	if at := slices.IndexFunc(found, func(f Finding) bool { return f.Reason == pkg.Verdicts[t].Reason }); at > 0 {
+		found[0], found[at] = found[at], found[0]
+	}
 	for _, f := range found {
 		slices.SortStableFunc(f.Cases, func(a, b Case) int {
 			return cmp.Or(cmp.Compare(b.weight(), a.weight()), cmp.Compare(b.Verdict().PTXBytes, a.Verdict().PTXBytes))

@@ -77,7 +77,7 @@ func choiceRemarks(result *verdict.Result, pkg *verdict.PackageResult, t int) []
 	if first == nil {
 		return nil
 	}
-	return []remark{{"of several builds, the one for " + chosenFor(result, pkg, first) + " was judged on ", ": " + words.Some(names, 2)}}
+	return []remark{{"of several builds, " + words.Some(names, 2) + " decides on ", ", as the one for " + chosenFor(result, pkg, first)}}
 }
 
 // chosenFor says what picked a file from its alternatives.
@@ -93,6 +93,8 @@ func chosenFor(result *verdict.Result, pkg *verdict.PackageResult, file *verdict
 		return "the CUDA version that does best"
 	case build.CUDA.Major != installed.Major:
 		return fmt.Sprintf("the CUDA version that does best (there is none for the installed %s)", installed)
+	case build.HasMinor && build.CUDA != installed:
+		return fmt.Sprintf("the nearest CUDA version (there is none for the installed %s)", installed)
 	}
 	return "the installed CUDA " + installed.String()
 }

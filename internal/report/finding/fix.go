@@ -14,7 +14,10 @@ import (
 
 // addFix gives the next step that fits the cause. It names a driver only if judging again with it passed.
 func (e *explanation) addFix() {
-	e.cure = e.driverChange()
+	// Where kernels are lost for two reasons, a driver cures those that have an image.
+	if e.Reason != verdict.NoImage || e.pkg.Verdicts[e.target].Reason == verdict.NoImage {
+		e.cure = e.driverChange()
+	}
 	supported, _, _ := e.verdict.Driver.Limits()
 	otherBuildHelps := true
 	switch e.Reason {
@@ -168,7 +171,13 @@ func (e *explanation) findCommand() string {
 	if e.pkg.Kind != inventory.Conda && e.pkg.Kind != inventory.Pip || strings.HasPrefix(e.pkg.Name, "-") {
 		return ""
 	}
-	targets := e.gpusToServe()
+	targets := slices.Clone(e.gpusToServe())
+	for i, target := range targets {
+		// No version runs with a driver that does not take the GPU, so search for one that will once that is mended.
+		if target.Dropped(target.Capability) || !target.Knows(target.Capability) {
+			targets[i].Driver = target.Capability.LastDriver()
+		}
+	}
 	oneDriver := !slices.ContainsFunc(targets, func(t arch.Target) bool { return t.CUDA != targets[0].CUDA })
 	gpus := words.Strings(capabilitiesOf(targets))
 	if !oneDriver {
