@@ -121,6 +121,9 @@ func (r *archiveReader) walk(ctx context.Context, content io.Reader) (err error)
 
 func (r *archiveReader) member(ctx context.Context, member archive.Member, body io.Reader) Entry {
 	r.files.Add(1)
+	if member.Kind != archive.Regular && isSideFile(member.Name) {
+		return Entry{Path: member.Name, Binary: &Binary{}} // its name is all that counts
+	}
 	switch member.Kind {
 	case archive.Hardlink:
 		return Entry{Path: member.Name, HardLink: member.Link}

@@ -19,8 +19,10 @@ var noParent parentFolder
 
 func parentOf(folder *os.File) parentFolder { return parentFolder{folder.Name()} }
 
+func (p parentFolder) pathOf(name string) string { return filepath.Join(p.path, name) }
+
 func (p parentFolder) readHead(name string, head []byte) ([]byte, error) {
-	file, err := os.Open(filepath.Join(p.path, name))
+	file, err := os.Open(p.pathOf(name))
 	if err != nil {
 		return nil, err
 	}
@@ -31,7 +33,7 @@ func (p parentFolder) readHead(name string, head []byte) ([]byte, error) {
 // stampOf has no identity and no change time, which need an open handle here. So nothing is
 // remembered, and a hard link is reported under each name.
 func (s *Scanner) stampOf(parent parentFolder, name string) (stamp, error) {
-	info, err := os.Stat(filepath.Join(parent.path, name))
+	info, err := os.Stat(parent.pathOf(name))
 	switch {
 	case err != nil:
 		return stamp{}, err

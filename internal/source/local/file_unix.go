@@ -6,6 +6,7 @@ import (
 	"errors"
 	"io/fs"
 	"os"
+	"strings"
 
 	"golang.org/x/sys/unix"
 )
@@ -31,8 +32,10 @@ type parentFolder struct {
 var noParent = parentFolder{fd: unix.AT_FDCWD}
 
 func parentOf(folder *os.File) parentFolder {
-	return parentFolder{fd: int(folder.Fd()), path: folder.Name() + "/"}
+	return parentFolder{fd: int(folder.Fd()), path: strings.TrimSuffix(folder.Name(), "/") + "/"}
 }
+
+func (p parentFolder) pathOf(name string) string { return p.path + name }
 
 // readHead reads the start of a file in three system calls, half of what package os makes.
 // It runs once for every file of an environment.
@@ -62,7 +65,7 @@ func (s *Scanner) stampOf(parent parentFolder, name string) (stamp, error) {
 	found := stampFrom(&stat)
 	system, known := s.fileSystems.Load(found.device)
 	if !known {
-		system, _ = s.fileSystems.LoadOrStore(found.device, fileSystemOf(parent.path+name))
+		system, _ = s.fileSystems.LoadOrStore(found.device, fileSystemOf(parent.pathOf(name)))
 	}
 	found.system = system.(fileSystem)
 	if found.system == networked && s.options.Cache != nil {

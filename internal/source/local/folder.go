@@ -72,7 +72,8 @@ func (w *walker) readAll(done *reading) {
 	for i, found := range w.found {
 		file := &files[i]
 		file.candidate, done.all = found, append(done.all, file)
-		if found.treatment == readAsBinary || found.treatment == openAsArchive {
+		// Each name of a side file stands for another GPU.
+		if found.treatment == readAsBinary && !isSideFile(found.name) || found.treatment == openAsArchive {
 			id := identityOf(found)
 			if file.original = done.first[id]; file.original != nil {
 				continue

@@ -1,10 +1,8 @@
 package local
 
 import (
-	"encoding/binary"
 	"fmt"
 	"hash/fnv"
-	"io"
 	"os"
 	"sync"
 	"sync/atomic"
@@ -21,8 +19,11 @@ type memory struct {
 	began time.Time
 	store func(table []byte)
 
-	earlier []remembered
-	index   map[memoryKey]int32
+	earlier []row
+	// index finds a row by the hash of its name.
+	index map[uint64]int32
+	// met marks the rows whose files this scan has met. The others are dropped.
+	met []atomic.Bool
 
 	mutex sync.Mutex
 	added map[memoryKey]note
@@ -39,13 +40,6 @@ type memoryKey struct {
 type note struct {
 	treatment treatment
 	facts     []byte
-}
-
-type remembered struct {
-	key memoryKey
-	note
-	// met is set once this scan has met the file. The others are dropped.
-	met atomic.Bool
 }
 
 // factsFormat refuses names that are not UTF-8, which JSON would change. Such a file is read each time.
@@ -70,16 +64,16 @@ func (s *Scanner) recall(root string, reach reach) *memory {
 	m := &memory{began: s.now(), added: map[memoryKey]note{}}
 	m.store = func(table []byte) { s.options.Cache.PutTable(key, table) }
 	m.earlier = decodeTable(s.options.Cache.Table(key))
-	m.index = make(map[memoryKey]int32, len(m.earlier))
-	for i := range m.earlier {
-		m.index[m.earlier[i].key] = int32(i)
+	m.index, m.met = make(map[uint64]int32, len(m.earlier)), make([]atomic.Bool, len(m.earlier))
+	for i, row := range m.earlier {
+		m.index[row.key().name] = int32(i)
 	}
 	return m
 }
 
 func keyOf(file candidate) memoryKey {
 	name := fnv.New64a()
-	_, _ = io.WriteString(name, file.name) // a hash takes all
+	_, _ = name.Write([]byte(file.name)) // a hash takes all
 	if file.packaged {
 		_, _ = name.Write([]byte{0})
 	}
@@ -91,12 +85,13 @@ func (m *memory) find(file candidate) (note, bool) {
 	if m == nil || len(m.earlier) == 0 || !file.stamp.showsChanges() {
 		return note{}, false
 	}
-	i, ok := m.index[keyOf(file)]
-	if !ok {
+	key := keyOf(file)
+	i, ok := m.index[key.name]
+	if !ok || m.earlier[i].key() != key {
 		return note{}, false
 	}
-	m.earlier[i].met.Store(true)
-	return m.earlier[i].note, true
+	m.met[i].Store(true)
+	return m.earlier[i].note(), true
 }
 
 func (m *memory) treatmentOf(file candidate) (treatment, bool) {
@@ -140,62 +135,15 @@ func (m *memory) save() {
 	}
 	changed := len(m.added) > 0
 	for i := range m.earlier {
-		changed = changed || !m.earlier[i].met.Load()
+		changed = changed || !m.met[i].Load()
 	}
 	if !changed {
 		return
 	}
-	for i := range m.earlier {
-		old := &m.earlier[i]
-		if _, renewed := m.added[old.key]; old.met.Load() && !renewed {
-			m.added[old.key] = old.note
+	for i, old := range m.earlier {
+		if _, renewed := m.added[old.key()]; m.met[i].Load() && !renewed {
+			m.added[old.key()] = old.note()
 		}
 	}
 	m.store(encodeTable(m.added))
-}
-
-// A table is a row for each file: the five numbers of its key, its treatment, the length of its facts, and the facts.
-const (
-	keySize     = 5 * 8
-	rowHeadSize = keySize + 1 + 4
-)
-
-func encodeTable(notes map[memoryKey]note) []byte {
-	size := 0
-	for _, known := range notes {
-		size += rowHeadSize + len(known.facts)
-	}
-	table := make([]byte, 0, size)
-	for key, known := range notes {
-		for _, number := range [...]uint64{key.name, key.inode, key.size, key.modified, key.changed} {
-			table = binary.LittleEndian.AppendUint64(table, number)
-		}
-		table = append(table, byte(known.treatment))
-		table = binary.LittleEndian.AppendUint32(table, uint32(len(known.facts)))
-		table = append(table, known.facts...)
-	}
-	return table
-}
-
-// decodeTable returns nothing for a table that is not whole.
-func decodeTable(table []byte) []remembered {
-	count := 0
-	for rest := table; len(rest) > 0; count++ {
-		if len(rest) < rowHeadSize || rowSize(rest) > int64(len(rest)) {
-			return nil
-		}
-		rest = rest[rowSize(rest):]
-	}
-	rows := make([]remembered, count)
-	for i := range rows {
-		number := func(n int) uint64 { return binary.LittleEndian.Uint64(table[8*n:]) }
-		rows[i].key = memoryKey{number(0), number(1), number(2), number(3), number(4)}
-		rows[i].note = note{treatment(table[keySize]), table[rowHeadSize:rowSize(table)]}
-		table = table[rowSize(table):]
-	}
-	return rows
-}
-
-func rowSize(row []byte) int64 {
-	return rowHeadSize + int64(binary.LittleEndian.Uint32(row[keySize+1:]))
 }

@@ -17,7 +17,9 @@ func isLoaded(name string) bool {
 }
 
 // isLookedFor reports whether the absence of a recorded file of this name means something.
-func isLookedFor(name string) bool { return MayHoldCode(name) || isPythonRecord(name) }
+func isLookedFor(name string) bool {
+	return mayBeBinary(name) && (MayHoldCode(name) || isPythonRecord(name))
+}
 
 // isPythonRecord recognises the files that pip removes or rewrites when it replaces a package.
 func isPythonRecord(name string) bool {

@@ -52,7 +52,7 @@ const (
 	// A look at a local file takes a few microseconds, and one over a network some hundreds.
 	slowLook = 200 * time.Microsecond
 	// A busy core makes a look slow now and then, but not this often in a row.
-	slowInARow = 4
+	slowInARow = 8
 )
 
 // pace notices that the time goes on waiting for the file system, and not on work.

@@ -72,7 +72,7 @@ func FuzzTable(f *testing.F) {
 	f.Fuzz(func(t *testing.T, table []byte) {
 		rows, size := decodeTable(table), 0
 		for i := range rows {
-			size += rowHeadSize + len(rows[i].facts)
+			size += rowHeadSize + len(rows[i].note().facts)
 		}
 		if len(rows) > 0 && size != len(table) {
 			t.Errorf("%d of %d bytes", size, len(table))

@@ -23,12 +23,12 @@ type place struct {
 	behindLink bool
 }
 
+// child leaves the path empty. Most files never need theirs.
 func (p place) child(base string) place {
 	if p.name != "" {
-		p.name += "/"
+		base = p.name + "/" + base
 	}
-	p.name += base
-	p.path = strings.TrimSuffix(p.path, string(filepath.Separator)) + string(filepath.Separator) + base
+	p.name, p.path = base, ""
 	return p
 }
 
@@ -147,7 +147,7 @@ func (w *walker) directory(dir place) error {
 	dir.packaged = dir.packaged || isConda || isVenv || isSiteFolder(path.Base(dir.name))
 
 	var folders []place
-	var files []fs.DirEntry
+	parent, files := parentOf(folder), children[:0]
 	for _, child := range children {
 		switch reason := w.reasonToLeaveOut(dir, child, isConda); {
 		case reason != "":
@@ -155,13 +155,13 @@ func (w *walker) directory(dir place) error {
 		case child.IsDir():
 			// A .dist-info makes the folders beside it a package, but not the archives beside it.
 			sub := dir.child(child.Name())
-			sub.packaged = sub.packaged || holdsPackage
+			sub.path, sub.packaged = parent.pathOf(child.Name()), sub.packaged || holdsPackage
 			folders = append(folders, sub)
 		default:
 			files = append(files, child)
 		}
 	}
-	w.lookAtAll(folder, dir, files)
+	w.lookAtAll(parent, dir, files)
 	_ = folder.Close() // it was only read
 	for _, sub := range folders {
 		if w.visit(sub.path) {
@@ -195,9 +195,8 @@ func isNeverImported(dir, base string) bool {
 }
 
 // lookAtAll returns once every file of a folder has been looked at.
-func (w *walker) lookAtAll(folder *os.File, dir place, files []fs.DirEntry) {
+func (w *walker) lookAtAll(parent parentFolder, dir place, files []fs.DirEntry) {
 	var batches sync.WaitGroup
-	parent := parentOf(folder)
 	for len(files) > batchSize {
 		batch := files[:batchSize]
 		files = files[batchSize:]
@@ -235,6 +234,9 @@ func (w *walker) look(parent parentFolder, base string, item place, isLink bool,
 	if w.reach != everything && !isLink && !isProjectLibrary(base) {
 		return Entry{Path: item.name, Irrelevant: NoGPUCode}, true
 	}
+	if isLink {
+		item.path = parent.pathOf(base)
+	}
 	found := candidate{place: item, isLink: isLink}
 	var err error
 	stamped := isLink || w.memory != nil
@@ -264,6 +266,7 @@ func (w *walker) look(parent parentFolder, base string, item place, isLink bool,
 	case found.treatment == passOver:
 		return Entry{Path: item.name, Irrelevant: NoGPUCode}, true
 	}
+	found.path = parent.pathOf(base)
 	w.mutex.Lock()
 	defer w.mutex.Unlock()
 	w.found = append(w.found, found)
