@@ -1,0 +1,52 @@
+package local
+
+import "encoding/binary"
+
+// A table is a row for each file: the five numbers of its key, its treatment, the length of its facts, and the facts.
+const (
+	keySize     = 5 * 8
+	rowHeadSize = keySize + 1 + 4
+)
+
+func encodeTable(notes map[memoryKey]note) []byte {
+	size := 0
+	for _, known := range notes {
+		size += rowHeadSize + len(known.facts)
+	}
+	table := make([]byte, 0, size)
+	for key, known := range notes {
+		for _, number := range [...]uint64{key.name, key.inode, key.size, key.modified, key.changed} {
+			table = binary.LittleEndian.AppendUint64(table, number)
+		}
+		table = append(table, byte(known.treatment))
+		table = binary.LittleEndian.AppendUint32(table, uint32(len(known.facts)))
+		table = append(table, known.facts...)
+	}
+	return table
+}
+
+// row is one row of a table, still encoded.
+type row []byte
+
+// decodeTable returns nothing for a table that is not whole.
+func decodeTable(table []byte) []row {
+	rows := make([]row, 0, len(table)/rowHeadSize)
+	for len(table) >= rowHeadSize {
+		size := rowHeadSize + int64(binary.LittleEndian.Uint32(table[keySize+1:]))
+		if size > int64(len(table)) {
+			break
+		}
+		rows, table = append(rows, table[:size]), table[size:]
+	}
+	if len(table) > 0 {
+		return nil
+	}
+	return rows
+}
+
+func (r row) key() memoryKey {
+	number := func(n int) uint64 { return binary.LittleEndian.Uint64(r[8*n:]) }
+	return memoryKey{number(0), number(1), number(2), number(3), number(4)}
+}
+
+func (r row) note() note { return note{treatment(r[keySize]), r[rowHeadSize:]} }
