@@ -16,6 +16,8 @@ type Breach struct {
 	Gaps    []Gap
 	// Promised and Lowest are set for MinArch. Lowest is the lowest capability that the files support, if there is one.
 	Promised, Lowest arch.Capability
+	// Comparison is set for a breach of a declaration.
+	Comparison *Comparison
 	// Pattern is what no file matched, for MissingFile.
 	Pattern string
 	// Size is the bytes as shipped and Budget the most that are allowed, for MaxSize.
@@ -52,6 +54,9 @@ func (r *Result) addBreaches() {
 		if !pkg.Outside && r.checkVendors(pkg) {
 			withCode[pkg.Source] = true
 		}
+	}
+	if required.Declared {
+		r.checkDeclarations()
 	}
 	// Only an input that was read in full is known to lack something.
 	if !r.ReadAll() {

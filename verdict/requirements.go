@@ -23,6 +23,8 @@ type Requirements struct {
 	Exact bool
 	// AllowEmpty lets an input without GPU code pass.
 	AllowEmpty bool
+	// Declared asks each package to tell installers which GPUs it is for, and to admit no GPU or driver that it cannot serve.
+	Declared bool
 	// MaxSize, unless zero, is the most bytes that a package may have as it is shipped.
 	MaxSize int64
 	// Scopes change the above for some packages or files. Of two that apply, the later wins.
@@ -32,7 +34,7 @@ type Requirements struct {
 // IsZero reports whether nothing is required.
 func (r Requirements) IsZero() bool { return !r.asksOfCode() && r.MaxSize == 0 }
 
-func (r Requirements) asksOfCode() bool { return r.asksForImages() || len(r.Scopes) > 0 }
+func (r Requirements) asksOfCode() bool { return r.asksForImages() || r.Declared || len(r.Scopes) > 0 }
 
 func (r Requirements) asksForImages() bool { return len(r.Images) > 0 || !r.MinArch.IsZero() }
 

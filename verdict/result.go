@@ -40,8 +40,10 @@ type Result struct {
 	Findings []Finding
 	Breaches []Breach
 	// Caveats are requirements that are met, though for fewer GPUs than one might think.
-	Caveats  []Caveat
-	Problems []Problem
+	Caveats []Caveat
+	// Comparisons has each package's declaration beside its code, if Requirements.Declared asks for that.
+	Comparisons []*Comparison
+	Problems    []Problem
 	// UnusedWaivers matched nothing.
 	UnusedWaivers []Waiver
 	// NoGPU means that no real GPU was judged, and nothing was required, so that there is no answer.

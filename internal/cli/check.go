@@ -142,5 +142,9 @@ func (c *checkCommand) chooseTargets(ctx context.Context, process *Process, requ
 	if err != nil || driver.IsZero() {
 		return gpu.Machine{}, err
 	}
-	return gpu.Machine{Targets: policy.PromisedTargets(required, driver)}, nil
+	promised := policy.PromisedTargets(required, driver)
+	if len(promised) == 0 && required.Declared {
+		return gpu.Machine{}, hinted.New("--driver has no GPU to judge; a declaration names its own drivers", "add --gpu, or leave it out")
+	}
+	return gpu.Machine{Targets: promised}, nil
 }

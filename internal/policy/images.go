@@ -28,7 +28,7 @@ var generations = map[string]string{
 // ("80-real;86;90-virtual"), nvcc ("sm_80,compute_86") or ROCm ("gfx90a;gfx1100") spells it, and
 // returns the images that it asks for.
 func ParseImages(list string) (images []arch.Image, err error) {
-	for _, item := range strings.FieldsFunc(list, func(r rune) bool { return strings.ContainsRune(" \t\r\n;,\"'", r) }) {
+	for _, item := range strings.FieldsFunc(list, isListSeparator) {
 		more, err := parseItem(strings.ToLower(item))
 		if err != nil {
 			return nil, fmt.Errorf("%q %w", item, err)

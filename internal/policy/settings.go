@@ -36,7 +36,7 @@ func (p *File) Fill(s *Settings, given func(flag string) bool) error {
 		}
 		return isSet && !given(key)
 	}
-	if takes("require", p.Require != nil, errorOf(ParseImages(p.Require.String()))) {
+	if takes("require", p.Require != nil, checkRequired(p.Require.String())) {
 		s.Require = []string{p.Require.String()}
 	}
 	if takes("allow", p.Allow != nil, errorOf(ParseImages(p.Allow.String()))) {
@@ -96,7 +96,7 @@ func (s Settings) requirements(scopes []verdict.Scope) (required verdict.Require
 	required = verdict.Requirements{Exact: s.Exact, AllowEmpty: s.AllowEmpty, Scopes: scopes}
 	if len(s.Require) > 0 {
 		// An unset shell variable gives an empty list, which must not turn the gate off.
-		if required.Images, err = ParseImages(strings.Join(s.Require, ";")); err != nil {
+		if required.Images, required.Declared, err = parseRequired(strings.Join(s.Require, ";")); err != nil {
 			return required, fmt.Errorf("--require: %w", err)
 		}
 	}
@@ -110,7 +110,7 @@ func (s Settings) requirements(scopes []verdict.Scope) (required verdict.Require
 			return required, fmt.Errorf("--min-arch: %w", err)
 		}
 	}
-	if s.Exact && required.IsZero() {
+	if s.Exact && len(required.Images) == 0 && required.MinArch.IsZero() && len(scopes) == 0 {
 		return required, hinted.New("--exact has nothing to compare with", "add --require or --min-arch")
 	}
 	if s.MaxSize != "" {

@@ -32,6 +32,7 @@ func Notes(result *verdict.Result, hostCPU string) (notes []string) {
 		notes = append(notes, packageNotes(result, pkg)...)
 	}
 	notes = append(notes, runTimeNote(result)...)
+	notes = append(notes, declaredNotes(result)...)
 	for _, caveat := range result.Caveats {
 		notes = append(notes, fmt.Sprintf("%s meets the requirement for %s with %s, which a GPU of compute capability %s cannot run",
 			caveat.Package.Label(), caveat.Wanted.Arch, caveat.Image, caveat.Excluded))

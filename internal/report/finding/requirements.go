@@ -26,6 +26,9 @@ func Requirements(r verdict.Requirements) string {
 	if len(r.Allowed) > 0 {
 		parts = append(parts, "but "+Images(r.Allowed)+" is allowed")
 	}
+	if r.Declared {
+		parts = append(parts, "a true declaration")
+	}
 	if r.MaxSize > 0 {
 		parts = append(parts, "at most "+words.Bytes(r.MaxSize)+" as shipped")
 	}
@@ -77,6 +80,8 @@ func ofBreach(breach verdict.Breach) Finding {
 		f.Add("Fix", "remove them from the build, or add them to the requirement or to --allow")
 	case verdict.MinArch:
 		f.describeMinArch(breach, breach.Promised)
+	case verdict.Undeclared, verdict.DeclaredGPU, verdict.DeclaredDriver:
+		f.describeDeclared(breach)
 	case verdict.MaxSize:
 		f.describeSize(pkg, breach)
 	case verdict.MissingFile:
