@@ -46,7 +46,8 @@ func openInChromium(t *testing.T, page []byte) *chromium {
 	must(err)
 	must(replies.SetDeadline(time.Now().Add(3 * time.Minute)))
 	// The sandbox does not start as root, and the page is our own.
-	browser := exec.Command(cmp.Or(os.Getenv("CHROMIUM"), "chromium"), "--headless", "--no-sandbox", "--disable-gpu", "--disable-quic",
+	browser := exec.Command(cmp.Or(os.Getenv("CHROMIUM"), "chromium"),
+		"--headless", "--no-sandbox", "--disable-gpu", "--disable-quic",
 		"--no-first-run", "--disable-background-networking", "--disable-component-update", "--disable-sync",
 		"--host-resolver-rules=MAP * ~NOTFOUND", "--remote-debugging-pipe", "--user-data-dir="+folder, "about:blank")
 	browser.ExtraFiles = []*os.File{theirInput, theirOutput}

@@ -139,9 +139,10 @@ func (e Doctor) addLibraries(lines *finding.Finding) {
 			own = append(own, library.Soname)
 		}
 	}
+	isCUDA := func(l loader.Library) bool { return l.Origin != nvlib.Driver }
 	if len(own) > 0 {
 		lines.Add(label, "from the environment: "+strings.Join(slices.Compact(own), " "))
-	} else if e.Resolved.Binaries > 0 && !slices.ContainsFunc(libraries, func(l loader.Library) bool { return l.Origin != nvlib.Driver }) {
+	} else if e.Resolved.Binaries > 0 && !slices.ContainsFunc(libraries, isCUDA) {
 		lines.Add(label, "no binary of the environment links a CUDA library")
 	}
 	byFolder := map[string][]string{}
@@ -167,9 +168,11 @@ func (e Doctor) addProfiling(lines *finding.Finding, counters doctor.Counters) {
 	switch cupti := e.Resolved.CUPTI; {
 	case runtime.GOOS == "windows":
 	case cupti.Path == "":
-		lines.Add(label, "libcupti was not found; to profile, install cuda-cupti (conda) or the nvidia-cuda-cupti wheel for your CUDA version")
+		lines.Add(label, "libcupti was not found; "+
+			"to profile, install cuda-cupti (conda) or the nvidia-cuda-cupti wheel for your CUDA version")
 	case cupti.Route == "":
-		lines.Add(label, "libcupti is in "+filepath.Dir(cupti.Path)+", where the loader does not look; to profile, add that to LD_LIBRARY_PATH")
+		lines.Add(label, "libcupti is in "+filepath.Dir(cupti.Path)+", where the loader does not look; "+
+			"to profile, add that to LD_LIBRARY_PATH")
 	default:
 		lines.Add(label, "libcupti is found: "+shortPath(cupti.Path))
 	}

@@ -50,7 +50,8 @@ func (c Explain) Report() *Report {
 		Summary: c.answer(),
 	}
 	r := &Report{
-		Command: "explain", ExitCode: c.ExitCode(), Document: d, Header: c.header(), Problems: d.Problems, Notes: d.Notes, Closing: d.Summary,
+		Command: "explain", ExitCode: c.ExitCode(), Document: d, Header: c.header(),
+		Problems: d.Problems, Notes: d.Notes, Closing: d.Summary,
 	}
 	for _, diagnosis := range c.Log.Errors {
 		r.Findings = append(r.Findings, describeError(diagnosis, c.HasProof()))

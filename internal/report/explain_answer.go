@@ -102,7 +102,8 @@ func (c Explain) problems() (problems []verdict.Problem) {
 		return problems
 	}
 	add := func(name, label, message, hint string) {
-		problems = append(problems, verdict.Problem{Problem: inventory.Problem{Path: label, Package: name, Message: message, Hint: hint}})
+		problem := inventory.Problem{Path: label, Package: name, Message: message, Hint: hint}
+		problems = append(problems, verdict.Problem{Problem: problem})
 	}
 	for _, name := range c.Fetched.Unlisted {
 		add(name, name, "not fetched: the report does not give its version", "ask for the output of `pip list` or `conda list`")
@@ -138,7 +139,7 @@ func (c Explain) notes() []string {
 	}
 	for _, read := range c.Fetched.Read {
 		if read.InProse {
-			notes = append(notes, "The report gives the version of "+read.Label()+" but no list of packages, so the index's build was read.")
+			notes = append(notes, "The report does not tell which build of "+read.Label()+" it is, so the index's was read.")
 		}
 	}
 	if missing := len(c.Fetched.Missing); missing > 0 && c.HasProof() {

@@ -90,7 +90,8 @@ func (r *Report) writeHTML(w io.Writer) error {
 	}
 	p.printf(`<footer>Made by archscan %s.</footer>
 </main>
-<dialog aria-labelledby="cell-title"><form method="dialog"><h2 id="cell-title"></h2><button>Close</button></form><div></div></dialog>
+<dialog aria-labelledby="cell-title">
+<form method="dialog"><h2 id="cell-title"></h2><button>Close</button></form><div></div></dialog>
 <script>%s</script>
 </body>
 </html>

@@ -23,7 +23,8 @@ func group(images, kernel string) string {
 	for image := range strings.FieldsSeq(images) {
 		entries = append(entries, `{"image": "`+image+`"}`)
 	}
-	return fmt.Sprintf(`{"role": "linked", "images": %s, "modules": 1, "variants": [{"modules": 1, "entries": [%s], "kernels": [%s]}]}`,
+	return fmt.Sprintf(`{"role": "linked", "images": %s, "modules": 1, `+
+		`"variants": [{"modules": 1, "entries": [%s], "kernels": [%s]}]}`,
 		quoted(strings.Fields(images)), strings.Join(entries, ","), quoted(kernel))
 }
 
@@ -80,9 +81,11 @@ func TestPageEscapesNames(t *testing.T) {
 
 func TestPageShowsWhereSupportBeginsAndEnds(t *testing.T) {
 	page := string(pageOf(t, targetsOf(t, "p100,gtx1080,h100"),
-		madeUp("k", "2.9", group("sm_60", "f")), madeUp("k", "2.10", group("sm_60 sm_90", "f")), madeUp("k", "2.11", group("sm_90", "f"))))
+		madeUp("k", "2.9", group("sm_60", "f")), madeUp("k", "2.10", group("sm_60 sm_90", "f")),
+		madeUp("k", "2.11", group("sm_90", "f"))))
 	for _, want := range []string{
-		`<dt>P100, GTX 1080</dt><dd><span class="chip native">runs from 2.9 to 2.10</span> <span class="chip fail">cannot run in 2.11</span>`,
+		`<dt>P100, GTX 1080</dt><dd><span class="chip native">runs from 2.9 to 2.10</span> ` +
+			`<span class="chip fail">cannot run in 2.11</span>`,
 		`<dt>H100</dt><dd><span class="chip fail">cannot run in 2.9</span> <span class="chip native">runs from 2.10 to 2.11</span>`,
 	} {
 		if !strings.Contains(page, want) {

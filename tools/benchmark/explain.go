@@ -26,7 +26,8 @@ func reportWithLineEnd(lineEnd string) func(path string, megabytes int) error {
 				if i == lines/2 {
 					fmt.Fprintf(out, "%q", crash)
 				}
-				fmt.Fprintf(out, "run %016x on GPU 0 (cuda): error rate 0.%07d, no kernel failed, see lib/step.py:12 ...%s", i*7919, i, lineEnd)
+				fmt.Fprintf(out, "run %016x on GPU 0 (cuda): error rate 0.%07d, no kernel failed, see lib/step.py:12 ...%s",
+					i*7919, i, lineEnd)
 			}
 			return out.Flush()
 		})

@@ -38,7 +38,9 @@ func Faults(resolved loader.Result, hasDriver bool) (faults []Fault) {
 	}
 	add(verdict.Fail, MissingLibrary, func(l loader.Library) bool { return l.Path == "" && !l.Optional && l.Origin != nvlib.Driver })
 	add(verdict.Fail, StubLibrary, func(l loader.Library) bool { return l.Stub })
-	add(verdict.Partial, MissingLibrary, func(l loader.Library) bool { return l.Path == "" && l.Soname == loader.DriverLibrary && hasDriver })
+	add(verdict.Partial, MissingLibrary, func(l loader.Library) bool {
+		return l.Path == "" && l.Soname == loader.DriverLibrary && hasDriver
+	})
 	add(verdict.Partial, OutsideLibrary, func(l loader.Library) bool { return l.Outside && !l.Stub && l.Origin != nvlib.Driver })
 	for _, conflict := range resolved.Conflicts {
 		fault := Fault{verdict.Verdict{Status: verdict.Partial, Reason: MixedVersions}, conflict.Libraries, conflict.Binary}

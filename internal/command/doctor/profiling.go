@@ -77,7 +77,8 @@ func CheckCounters(sys host.System, driver arch.Driver) Counters {
 	}
 	return Counters{
 		Restricted,
-		"the driver keeps them for administrators (RmProfilingAdminOnly is 1), so profilers stop with CUPTI_ERROR_INSUFFICIENT_PRIVILEGES",
+		"the driver keeps them for administrators (RmProfilingAdminOnly is 1), " +
+			"so profilers stop with CUPTI_ERROR_INSUFFICIENT_PRIVILEGES",
 		restrictionFix(sys, perfmonCounts),
 	}
 }
@@ -89,7 +90,8 @@ func restrictionFix(sys host.System, perfmonCounts bool) string {
 	case inUserNamespace(sys):
 		return "no capability helps in a rootless container; on the host, " + ModuleFix
 	case perfmonCounts:
-		return strings.Replace(ContainerFix, "--cap-add=SYS_ADMIN", "--cap-add=PERFMON (or SYS_ADMIN)", 1) + "; or on the host, " + ModuleFix
+		return strings.Replace(ContainerFix, "--cap-add=SYS_ADMIN", "--cap-add=PERFMON (or SYS_ADMIN)", 1) +
+			"; or on the host, " + ModuleFix
 	}
 	return ContainerFix + "; or on the host, " + ModuleFix
 }

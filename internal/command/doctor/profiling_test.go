@@ -24,12 +24,14 @@ func TestCheckCounters(t *testing.T) {
 		access Access
 		fix    string
 	}{
-		"no driver":           {nil, "", Unknown, ""},
-		"open":                {map[string]string{params: "RmProfilingAdminOnly: 0\n"}, "550.54", Allowed, ""},
-		"before the rule":     {map[string]string{params: "Mobile: 1\n"}, "410.48", Allowed, ""},
-		"user":                {map[string]string{params: restricted}, "550.54", Restricted, "create the file"},
-		"root":                {map[string]string{params: restricted, status: realRoot}, "550.54", Allowed, ""},
-		"root in Docker":      {map[string]string{params: restricted, status: dockerRoot, ".dockerenv": ""}, "550.54", Restricted, "--cap-add=SYS_ADMIN"},
+		"no driver":       {nil, "", Unknown, ""},
+		"open":            {map[string]string{params: "RmProfilingAdminOnly: 0\n"}, "550.54", Allowed, ""},
+		"before the rule": {map[string]string{params: "Mobile: 1\n"}, "410.48", Allowed, ""},
+		"user":            {map[string]string{params: restricted}, "550.54", Restricted, "create the file"},
+		"root":            {map[string]string{params: restricted, status: realRoot}, "550.54", Allowed, ""},
+		"root in Docker": {
+			map[string]string{params: restricted, status: dockerRoot, ".dockerenv": ""}, "550.54", Restricted, "--cap-add=SYS_ADMIN",
+		},
 		"newer driver":        {map[string]string{params: restricted, ".dockerenv": ""}, "570.26", Restricted, "--cap-add=PERFMON"},
 		"CAP_PERFMON":         {map[string]string{params: restricted, status: perfmon}, "565.57", Allowed, ""},
 		"CAP_PERFMON too old": {map[string]string{params: restricted, status: perfmon}, "560.28", Restricted, "modprobe.d"},

@@ -58,7 +58,7 @@ type Result struct {
 	Unrelated []string
 }
 
-// Investigate names the culprits. It scans the log's files if they are on this machine, and else, with fetch, the builds that it lists.
+// Investigate names the culprits. It scans the log's files if they are here, and else, with fetch, the builds that it lists.
 func (r *Result) Investigate(ctx context.Context, session *source.Session, fetch bool) error {
 	switch {
 	case r.Local.HasFiles():

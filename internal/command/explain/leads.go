@@ -61,9 +61,10 @@ var (
 	// What follows one of these is another project's code, built into this one.
 	bundledCode  = lazy.Regexp(`/(?:vendor|third[_-]?party|3rdparty|[_.]deps)/`)
 	sourceFolder = lazy.Regexp(`^(?:_ext[_-]src|c?src|sources?|cuda|cpp|gpu|include|kernels|ops|lib|\.\.)$`)
-	workFolder   = lazy.Regexp(`^(?:workspace|project|build|work|io|tmp|app|code|opt|root|content|home|data|mnt|[A-Za-z]|.*[^\w-].*|)$`)
-	importLine   = lazy.Regexp(`^\W*(?:import|from) (\w+)`)
-	logTag       = lazy.Regexp(`\[(?:[A-Z]:)?([A-Za-z][\w-]{2,30})[\]:]|\b[IWEF] (?:external/)?([a-z]\w+)/`)
+	workFolder   = lazy.Regexp(`^(?:workspace|project|build|work|io|tmp|app|code|opt|root|content|home|data|mnt|` +
+		`[A-Za-z]|.*[^\w-].*|)$`)
+	importLine = lazy.Regexp(`^\W*(?:import|from) (\w+)`)
+	logTag     = lazy.Regexp(`\[(?:[A-Z]:)?([A-Za-z][\w-]{2,30})[\]:]|\b[IWEF] (?:external/)?([a-z]\w+)/`)
 )
 
 // findLeads returns a lead for each package that the text points at, strongest first.

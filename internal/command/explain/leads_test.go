@@ -70,16 +70,23 @@ func TestLikelyCulprit(t *testing.T) {
 		"a prefix on each line": {
 			strings.ReplaceAll(traceback("torch/a.py", "points/b.py", "_C.ball(x)"), "\n", "\nERROR 01-02 [core.py:3] "), "points",
 		},
-		"a bundled project":       {noImage + ` at C:\b\llama_cpp_python-0.3.1\vendor\llama.cpp\src\k.cu:2`, "llama-cpp-python 0.3.1"},
-		"a checkout":              {"PyTorch 1.5\nfailed : invalid device function\nf(int a,\n int b) in /p/points/csrc/k.cu", "points"},
+		"a bundled project": {noImage + ` at C:\b\llama_cpp_python-0.3.1\vendor\llama.cpp\src\k.cu:2`, "llama-cpp-python 0.3.1"},
+		"a checkout": {
+			"PyTorch 1.5\nfailed : invalid device function\nf(int a,\n int b) in /p/points/csrc/k.cu", "points",
+		},
 		"a builder's work folder": {"/workspace/csrc/k.cu:5: invalid device function", ""},
-		"a tag with a level":      {"[E:onnxruntime:, a.cc:3] invalid device function\n- ONNX Runtime version:1.1.0", "onnxruntime-gpu 1.1.0"},
-		"a bystander":             {traceback("cupy/a.py", "ray/worker.py", "raise e"), "cupy"},
-		"a build's name":          {traceback("cupy/a.py", "f()") + "cupy-cuda12x==13.4.1\n", "cupy-cuda12x 13.4.1"},
-		"conda's name":            {traceback("torch/a.py", "f()") + "[pip3] torch==2.1.0\n[conda] pytorch 2.1.0 py3.9_cuda11.8_0 pytorch\n", "pytorch 2.1.0"},
-		"an import":               {"import xgboost as xgb" + noImage, "xgboost"},
-		"a form":                  {"### TensorFlow version\n\n2.15.0\n" + noImage, "tensorflow 2.15.0"},
-		"another package's log":   {"I tensorflow/core/util/port.cc:113] oneDNN is on\n" + traceback("torch/a.py", "f()"), "torch"},
+		"a tag with a level": {
+			"[E:onnxruntime:, a.cc:3] invalid device function\n- ONNX Runtime version:1.1.0", "onnxruntime-gpu 1.1.0",
+		},
+		"a bystander":    {traceback("cupy/a.py", "ray/worker.py", "raise e"), "cupy"},
+		"a build's name": {traceback("cupy/a.py", "f()") + "cupy-cuda12x==13.4.1\n", "cupy-cuda12x 13.4.1"},
+		"conda's name": {
+			traceback("torch/a.py", "f()") + "[pip3] torch==2.1.0\n[conda] pytorch 2.1.0 py3.9_cuda11.8_0 pytorch\n", "pytorch 2.1.0",
+		},
+		"an import":             {"import xgboost as xgb" + noImage, "xgboost"},
+		"a table":               {"| cupy | 13.4.1 |" + noImage, "cupy 13.4.1"},
+		"a form":                {"### TensorFlow version\n\n2.15.0\n" + noImage, "tensorflow 2.15.0"},
+		"another package's log": {"I tensorflow/core/util/port.cc:113] oneDNN is on\n" + traceback("torch/a.py", "f()"), "torch"},
 		"a mild warning": {
 			"TensorFlow was not built with CUDA kernel binaries compatible with this\n" + traceback("xformers/a.py", "f()"), "xformers",
 		},
@@ -87,8 +94,10 @@ func TestLikelyCulprit(t *testing.T) {
 			noImage + "frame #0: c10::Error::Error() + 0x57 (0x7f in /v/lib/python3.9/site-packages/torch/lib/libc10.so)\n" +
 				"frame #1: run() + 0x1 (0x7f in /v/lib/python3.9/site-packages/mmcv/_ext.cpython-39-x86_64-linux-gnu.so)", "mmcv",
 		},
-		"conda's build folder":  {"/opt/conda/conda-bld/pytorch_1595629403081/work/a.cu:5: invalid device function", "torch"},
-		"pip's build folder":    {"/tmp/pip-install-ab_1/fast-ops_0123456789abcdef0123456789abcdef/k.cu:5: invalid device function", "fast-ops"},
+		"conda's build folder": {"/opt/conda/conda-bld/pytorch_1595629403081/work/a.cu:5: invalid device function", "torch"},
+		"pip's build folder": {
+			"/tmp/pip-install-ab_1/fast-ops_0123456789abcdef0123456789abcdef/k.cu:5: invalid device function", "fast-ops",
+		},
 		"an environment's name": {"/home/me/envs/vllm/src/k.cu:5: invalid device function", ""},
 	} {
 		if got, _, _ := strings.Cut(summarise(Parse(c.text)), ";"); got != c.want {
@@ -101,6 +110,7 @@ func TestGPUInProse(t *testing.T) {
 	for text, want := range map[string]string{
 		"My card is a GTX 1080 Ti with driver 535.104.05.":                            "6.1 535.104.05",
 		"It works on a V100, but fails on our H100s.":                                 "9.0",
+		"| GPU | RTX 3090 |\n| Driver | 535.54.03 |":                                  "8.6 535.54.03",
 		"tried on my 4090 (nvidia-driver-550)":                                        "8.9 550",
 		"- GPU: rtx5070ti 16GB":                                                       "12.0",
 		"GPU: NVIDIA RTX 6000 Ada Generation":                                         "8.9",

@@ -57,7 +57,7 @@ func listedRows(text string) (rows []Listed) {
 
 // "paddlepaddle-gpu 2.5.0", "jaxlib is 0.4.34", "PyTorch version: 2.5.1+cu124", and a form's heading with its answer below.
 var versionInProse = lazy.Regexp(`(?i)\b([a-z][\w-]{1,40})[*` + "`" + `]*` +
-	`(?:[ .]_*version_*(?: \([^)\n]*\))?[*:=\s]*(?:is )?|:? (?:is )?|==?|-)[v'"(` + "`" + `]*(?:TF |tf )?v?` +
+	`(?:[ .]_*version_*(?: \([^)\n]*\))?[*:=\s]*(?:is )?|:? (?:is )?| *\| *|==?|-)[v'"(` + "`" + `]*(?:TF |tf )?v?` +
 	`(\d+\.\d+(?:\.\d+)*(?:\.?(?:a|b|rc|post|dev)\d+)*(?:\+[a-z0-9]+)?)`)
 
 // mentionedVersions finds the first version that the text gives of each package, outside its lists.

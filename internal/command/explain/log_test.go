@@ -16,9 +16,9 @@ func TestInvalidParameterFollowsPrivileges(t *testing.T) {
 
 func TestFrames(t *testing.T) {
 	for line, want := range map[string]string{
-		"  [bt] (2) /usr/local/cuda-10.0/lib64/libcublas.so.10.0(cublasDestroy_v2+0x1f) [0x7f59]":   "/usr/local/cuda-10.0/lib64/libcublas.so.10.0",
-		"frame #0: c10::Error::Error(std::string) + 0x57 (0x7f1 in /my envs/a/torch/lib/libc10.so)": "/my envs/a/torch/lib/libc10.so",
-		"#3  0x00007fffb in cudnnCreate () from /opt/a/libcudnn.so.8":                               "/opt/a/libcudnn.so.8",
+		"  [bt] (2) /cuda/libcublas.so.10.0(cublasDestroy_v2+0x1f) [0x7f59]":        "/cuda/libcublas.so.10.0",
+		"frame #0: f(std::string) + 0x57 (0x7f1 in /my envs/a/torch/lib/libc10.so)": "/my envs/a/torch/lib/libc10.so",
+		"#3  0x00007fffb in cudnnCreate () from /opt/a/libcudnn.so.8":               "/opt/a/libcudnn.so.8",
 		"    at /opt/a/libk.so":                          "/opt/a/libk.so",
 		"no kernel image is available in /opt/a/libk.so": "/opt/a/libk.so",
 		"#1 in demo/lib/libcuml++.so(_Z1fv+0x3e)":        "demo/lib/libcuml++.so",
@@ -35,7 +35,8 @@ func TestCrashInALibraryFromOutside(t *testing.T) {
 	log := Parse(`Segmentation fault: 11
   [bt] (0) /opt/conda/lib/python3.6/site-packages/mxnet/libmxnet.so(+0x10) [0x7f0000001000]
   [bt] (1) /usr/local/cuda-10.0/lib64/libcublas.so.10.0(cublasDestroy_v2+0x1f) [0x7f0000002000]`)
-	if len(log.Errors) != 1 || !strings.Contains(log.Errors[0].Meaning, "/usr/local/cuda-10.0/lib64, outside the environment /opt/conda,") {
+	if len(log.Errors) != 1 ||
+		!strings.Contains(log.Errors[0].Meaning, "/usr/local/cuda-10.0/lib64, outside the environment /opt/conda,") {
 		t.Errorf("got %+v", log.Errors)
 	}
 }

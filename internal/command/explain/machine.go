@@ -30,7 +30,7 @@ func findMachine(text string) gpu.Machine {
 }
 
 var (
-	driverNumber = lazy.Regexp(`(?i)(?:\bdrivers?(?:[ _]version)?(?: is)?|nvidia-smi)[*:=\s-]+v?([3-9]\d\d(?:\.\d{1,3}){0,2})\b`)
+	driverNumber = lazy.Regexp(`(?i)(?:\bdrivers?(?:[ _]version)?(?: is)?|nvidia-smi)[*:=|\s-]+v?([3-9]\d\d(?:\.\d{1,3}){0,2})\b`)
 	driverCUDA   = lazy.Regexp(`(?i)\bdriver(?: api)? version: (\d\d\.\d)\b`)
 )
 
@@ -47,8 +47,9 @@ func driverInProse(text string) arch.Driver {
 }
 
 // statedCapability has the ways in which libraries give the capability of the GPU, and not of their own builds.
-var statedCapability = lazy.Regexp(`(?i)(?:with\s+CUDA\s+capability\s+sm_|is\s+of\s+(?:cuda|compute)\s+capability\s+(?:\(CC\)\s+)?|` +
-	`compute\s+capability: |(?:has|has a gpu with|compatible with|, )\s*compute\s+capability\s+|not compiled for SM |does not support CC |` +
+var statedCapability = lazy.Regexp(`(?i)(?:with\s+CUDA\s+capability\s+sm_|` +
+	`is\s+of\s+(?:cuda|compute)\s+capability\s+(?:\(CC\)\s+)?|(?:compute|current)\s+capability: |` +
+	`(?:has|has a gpu with|compatible with|, )\s*compute\s+capability\s+|not compiled for SM |does not support CC |` +
 	`Target GPU SM |current GPU is )(\d\d?\.\d|\d{2,3})\b|\bmajor: (\d\d?) minor: (\d)\b`)
 
 func gpuInProse(text string) (arch.Target, bool) {
@@ -75,12 +76,12 @@ var (
 	gpuNumberAlone = lazy.Regexp(`(?i)(?:\b(?:an?|my|on|nvidia|super|gpus?|card)[:* ]+|\dx ?)([1-5]0[5-9]0|1650|1660)s?\b`)
 	nameWord       = lazy.Regexp(`^[A-Za-z0-9]+(?:[ -][A-Za-z0-9]+){0,4}`)
 	clauseEnd      = lazy.Regexp(`\n|[.;!?] |,? (?:but|while|whereas|however) `)
-	saysItWorks    = lazy.Regexp(`(?i)\b(?:work(?:s|ed|ing)|fine|no (?:problem|issue|error)s?|used to|upgraded from|switched from)\b`)
+	saysItWorks    = lazy.Regexp(`(?i)\b(?:work(?:s|ed|ing)|fine|no (?:problem|issue|error)s?|used to|(?:upgraded|switched) from)\b`)
 	saysItFails    = lazy.Regexp(`(?i)n't|\b(?:not|never|stopped|fail\w*|crash\w*)\b`)
 	labelsAGPU     = lazy.Regexp(`(?i)\b(?:gpu|card|graphics|device)`)
 )
 
-// namedGPUs returns the GPUs that sentences name, best first: those that are called a GPU, then the others, then those said to work.
+// namedGPUs returns the GPUs that sentences name, best first. Those called a GPU come first, and those said to work last.
 func namedGPUs(text string) []arch.Target {
 	const mostTried = 100
 	var labelled, others, working []arch.Target
@@ -143,7 +144,8 @@ func spellsPartOf(name, typed string) bool {
 }
 
 var (
-	builtForList  = lazy.Regexp(`(?:supports CUDA capabilities|installation with arch:|package was compiled for)((?:\s+(?:sm_|compute_)?\d{2,3}[af]?\b)+)`)
+	builtForList = lazy.Regexp(`(?:supports CUDA capabilities|installation with arch:|package was compiled for)` +
+		`((?:\s+(?:sm_|compute_)?\d{2,3}[af]?\b)+)`)
 	builtForRange = lazy.Regexp(`version of PyTorch is\s+\((\d+\.\d)\) - \((\d+\.\d)\)`)
 )
 
@@ -164,7 +166,8 @@ func (l *Log) readBuiltFor(text string) {
 	if at >= 0 && len(l.Machine.Targets) == 1 && isServed(l.Machine.Targets[0]) {
 		warning := &l.Errors[at]
 		warning.Architectures, warning.Tool, warning.Fix = No, "", "the warning can be ignored"
-		warning.Meaning = "PyTorch compares only the numbers; its code for " + groups[2] + " also runs on this GPU, which is of the same generation"
+		warning.Meaning = "PyTorch compares only the numbers; its code for " + groups[2] +
+			" also runs on this GPU, which is of the same generation"
 	}
 }
 
@@ -173,9 +176,10 @@ const outsideTorchRange = "the GPU is outside the capabilities that PyTorch supp
 var (
 	pythonInPath  = lazy.Regexp(`[/\\][pP]ython(3)\.?(\d\d?)t?[/\\]|\.cp(?:ython-)?(3)(\d\d?)[mt]?-`)
 	pythonInProse = lazy.Regexp(`(?i)\bpython(?: version)?[*:=\s]+(?:is |python )?v?(3)\.(\d\d?)\b`)
-	windowsSigns  = lazy.Regexp(`\b[A-Za-z]:[\\/]+\w[^\n"]*\.(?:py|pyd|dll|exe)\b|(?i:\b(?:OS|platform|system)\b[^\n]{0,80}?\bwindows|win_amd64|win-64)`)
-	linuxSigns    = lazy.Regexp(`/lib(?:64)?/python\d|\.so\b|(?i:\b(?:linux|ubuntu|debian|centos|wsl2?)\b)`)
-	armSigns      = lazy.Regexp(`aarch64|(?i:\bjetson\b|\bGH200\b|\bGB10\b)`)
+	windowsSigns  = lazy.Regexp(`\b[A-Za-z]:[\\/]+\w[^\n"]*\.(?:py|pyd|dll|exe)\b|` +
+		`(?i:\b(?:OS|platform|system)\b[^\n]{0,80}?\bwindows|win_amd64|win-64)`)
+	linuxSigns = lazy.Regexp(`/lib(?:64)?/python\d|\.so\b|(?i:\b(?:linux|ubuntu|debian|centos|wsl2?)\b)`)
+	armSigns   = lazy.Regexp(`aarch64|(?i:\bjetson\b|\bGH200\b|\bGB10\b)`)
 )
 
 // findPython returns a version such as "3.11", or "".
@@ -194,7 +198,7 @@ func findPython(text string) string {
 // findPlatform returns conda's name for the platform, or "".
 func findPlatform(text string) string {
 	switch {
-	case armSigns().MatchString(text):
+	case armSigns().MatchString(text) && !strings.Contains(text, "x86_64"):
 		return "linux-aarch64"
 	case strings.Contains(text, "ppc64le"):
 		return "linux-ppc64le"

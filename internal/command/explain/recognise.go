@@ -37,9 +37,9 @@ const errorNumber = `cuda(?: runtime| driver| api)?[ _]?(?:error|failure)(?:_t)?
 
 // landmarks are in the passages that describe a machine or list packages.
 var landmarks = []string{
-	"nvidia-smi", "driver version", "geforce", "tesla", "quadro", "nvidia a", "nvidia h", "nvidia l", "nvidia rtx", "compute capability",
-	"[pip3]", "packages in environment", "version build", "package version", "pypi_0", "conda-forge", "python version", "-cu12==", "torch==",
-	"numpy==", "segmentation", "sigsegv", "segfault",
+	"nvidia-smi", "driver version", "geforce", "tesla", "quadro", "nvidia a", "nvidia h", "nvidia l", "nvidia rtx",
+	"compute capability", "[pip3]", "packages in environment", "version build", "package version", "pypi_0", "conda-forge",
+	"python version", "-cu12==", "torch==", "numpy==", "segmentation", "sigsegv", "segfault",
 }
 
 // index has the spellings by their first four bytes. filter says more quickly which four bytes start none.

@@ -81,7 +81,8 @@ func TestEachMessageIsSoundAndKnownByItsOwnText(t *testing.T) {
 		if got := recognise("CUDA error: " + row.Error + ".\n"); len(got) != 1 || got[0] != row.Diagnosis {
 			t.Errorf("%s: got %+v", row.Error, got)
 		}
-		isSound := slices.Contains([]Blame{Yes, Possibly, No}, row.Architectures) && slices.Contains([]Tool{"", Check, Doctor}, row.Tool) &&
+		isSound := slices.Contains([]Blame{Yes, Possibly, No}, row.Architectures) &&
+			slices.Contains([]Tool{"", Check, Doctor}, row.Tool) &&
 			row.Meaning != "" && row.Fix != "" && (row.Package == "" || lookupPackage(row.Package) != nil)
 		if !isSound {
 			t.Errorf("%+v lacks a field, or has a wrong one", row.Diagnosis)
@@ -105,7 +106,8 @@ func TestLongReportKeepsWhatMatters(t *testing.T) {
 	for step := 0; filler.Len() < 1<<20; step++ {
 		fmt.Fprintf(&filler, "step %x on GPU 0: error rate 0.%d\n", step*7919, step)
 	}
-	table := "| NVIDIA-SMI 550.54.14  Driver Version: 550.54.14  CUDA Version: 12.4 |\n|  0  Tesla T4  Off | 00000000:00:04.0 Off |\n"
+	table := "| NVIDIA-SMI 550.54.14  Driver Version: 550.54.14  CUDA Version: 12.4 |\n" +
+		"|  0  Tesla T4  Off | 00000000:00:04.0 Off |\n"
 	trace := "  File \"/v/lib/python3.12/site-packages/cupy/a.py\", line 1\nCUDA error: no kernel image is available\n"
 	lines := filler.String() + table + filler.String() + trace + filler.String()
 	inJSON := `{"log": "` + strings.NewReplacer("\n", `\n`, `"`, `\"`).Replace(lines) + `"}`
