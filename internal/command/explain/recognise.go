@@ -42,10 +42,11 @@ var landmarks = []string{
 	"python version", "-cu12==", "torch==", "numpy==", "segmentation", "sigsegv", "segfault",
 }
 
-// index has the spellings by their first four bytes. filter says more quickly which four bytes start none.
+// index has the spellings by their first five bytes, since hundreds start with "cuda".
+// filter says more quickly which four bytes start none.
 type index struct {
 	filter  [1 << filterBits]bool
-	byStart map[uint32][]spelling
+	byStart map[string][]spelling
 	byCode  map[string]*message
 }
 
@@ -54,9 +55,9 @@ func filterSlot(start uint32) uint32 { return start * 2654435761 >> (32 - filter
 func (x *index) add(pattern string, s spelling) {
 	s.start, s.ending = plainEnds(pattern)
 	s.pattern = lazy.Regexp(`^(?:` + pattern + `)`)
-	start := binary.LittleEndian.Uint32([]byte(s.start))
-	x.filter[filterSlot(start)] = true
-	x.byStart[start] = append(x.byStart[start], s)
+	x.filter[filterSlot(binary.LittleEndian.Uint32([]byte(s.start)))] = true
+	key := s.start[:min(len(s.start), shortestStart+1)]
+	x.byStart[key] = append(x.byStart[key], s)
 }
 
 func plainEnds(pattern string) (start, ending string) {
@@ -71,7 +72,7 @@ func plainEnds(pattern string) (start, ending string) {
 }
 
 var spellings = sync.OnceValue(func() *index {
-	x := &index{byStart: map[uint32][]spelling{}, byCode: map[string]*message{}}
+	x := &index{byStart: map[string][]spelling{}, byCode: map[string]*message{}}
 	for i := range messages() {
 		row := &messages()[i]
 		for _, pattern := range row.Spellings {
@@ -151,14 +152,15 @@ type sighting struct {
 func (f *flatText) sightings() (found []sighting) {
 	x := spellings()
 	for at := 0; at+shortestStart <= len(f.words); at++ {
-		start := binary.LittleEndian.Uint32(f.words[at:])
-		if !x.filter[filterSlot(start)] {
+		if !x.filter[filterSlot(binary.LittleEndian.Uint32(f.words[at:]))] {
 			continue
 		}
 		var longest sighting
-		for _, candidate := range x.byStart[start] {
-			if seen := f.match(candidate, at); seen.end > longest.end {
-				longest = seen
+		for end := at + shortestStart; end <= min(at+shortestStart+1, len(f.words)); end++ {
+			for _, candidate := range x.byStart[string(f.words[at:end])] {
+				if seen := f.match(candidate, at); seen.end > longest.end {
+					longest = seen
+				}
 			}
 		}
 		if longest.end == 0 {
