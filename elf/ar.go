@@ -126,7 +126,8 @@ func (w *archiveWalker) memberName(name string, size int64) (string, error) {
 			return strings.TrimRight(string(text), "\x00"), err
 		}
 	}
-	if offset, err := strconv.ParseUint(strings.TrimPrefix(name, "/"), 10, 31); err == nil && name[0] == '/' && int(offset) < len(w.longNames) {
+	offset, err := strconv.ParseUint(strings.TrimPrefix(name, "/"), 10, 31)
+	if err == nil && name[0] == '/' && int(offset) < len(w.longNames) {
 		name = w.longNames[offset:min(int(offset)+maxName, len(w.longNames))]
 		if end := strings.IndexAny(name, "\n\x00"); end >= 0 {
 			name = name[:end]

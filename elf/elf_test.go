@@ -48,7 +48,8 @@ func TestParseReadsWhatTheLoaderNeeds(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if file.Soname != "libcuml++.so" || !slices.Contains(file.Needed, "libcumlprims.so") || !slices.Equal(file.RunPath, []string{"$ORIGIN"}) || file.Stub {
+	if file.Soname != "libcuml++.so" || !slices.Contains(file.Needed, "libcumlprims.so") ||
+		!slices.Equal(file.RunPath, []string{"$ORIGIN"}) || file.Stub {
 		t.Errorf("%+v", file)
 	}
 }

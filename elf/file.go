@@ -132,7 +132,9 @@ func parseHeader(data []byte) (header, error) {
 	h.segmentSize, h.segmentCount = int64(h.Uint16(rest)), int64(h.Uint16(rest[2:]))
 	h.sectionSize, h.sectionCount = int64(h.Uint16(rest[4:])), int64(h.Uint16(rest[6:]))
 	h.sectionNames = uint32(h.Uint16(rest[8:]))
-	if h.sectionsAt != 0 && h.sectionSize != int64(16+6*h.wordSize) || h.segmentCount != 0 && h.segmentSize != int64(8+6*h.wordSize) {
+	oddSections := h.sectionsAt != 0 && h.sectionSize != int64(16+6*h.wordSize)
+	oddSegments := h.segmentCount != 0 && h.segmentSize != int64(8+6*h.wordSize)
+	if oddSections || oddSegments {
 		return header{}, errors.New("corrupt ELF header")
 	}
 	return h, nil

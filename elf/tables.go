@@ -143,7 +143,8 @@ func (p *parser) readSegments() (segments []segment, err error) {
 	}
 	for entry := range slices.Chunk(table, int(p.segmentSize)) {
 		// After p_type, and p_flags in a 64-bit file, come p_offset, p_vaddr, p_paddr and p_filesz.
-		segments = append(segments, segment{stdelf.ProgType(p.Uint32(entry)), p.offset(entry, 1), p.offset(entry, 4), p.word(entry, 2)})
+		kind := stdelf.ProgType(p.Uint32(entry))
+		segments = append(segments, segment{kind, p.offset(entry, 1), p.offset(entry, 4), p.word(entry, 2)})
 	}
 	return segments, nil
 }

@@ -70,7 +70,7 @@ func (c *census) count(index int, entry Entry, data []byte) error {
 		if body == hollowBody {
 			image.hollow = append(image.hollow, kernel)
 		}
-		return len(c.names) <= MaxModules
+		return max(len(c.names), len(image.kernels)) <= MaxModules
 	}
 	var err error
 	if entry.isPTX() {
@@ -81,7 +81,7 @@ func (c *census) count(index int, entry Entry, data []byte) error {
 	if err != nil {
 		return err
 	}
-	if len(c.names) > MaxModules {
+	if max(len(c.names), len(image.kernels)) > MaxModules {
 		return fmt.Errorf("more than the limit of %d kernels in one module", MaxModules)
 	}
 	c.images = append(c.images, image)

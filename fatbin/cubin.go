@@ -59,7 +59,8 @@ func (s *scanner) readCubin(module *Module) bool {
 		number, specific = flags>>8&0xff, flags&0x8 != 0
 	}
 	const firstSpecific = 90 // older cubins use the bit for something else
-	if header.number = uint16(number); specific && number >= firstSpecific {
+	header.number = uint16(number)
+	if specific && number >= firstSpecific {
 		header.suffix = 'a'
 	}
 	// From ABI 8, only the recorded command line is sure to have the suffix. It follows the
@@ -88,7 +89,8 @@ func (w *suffixWatcher) see(data []byte) {
 	w.carry = append(w.carry, data[:min(len(data), len(w.pattern))]...)
 	for _, part := range [][]byte{w.carry, data} {
 		if _, after, _ := bytes.Cut(part, w.pattern); len(after) > 0 && !w.done {
-			if w.done = true; after[0] == 'a' || after[0] == 'f' {
+			w.done = true
+			if after[0] == 'a' || after[0] == 'f' {
 				w.suffix = after[0]
 			}
 		}
@@ -136,7 +138,8 @@ func eachCubinBody(cubin []byte, visit func(name, code []byte) bool) error {
 				continue
 			}
 			name, _, _ := bytes.Cut(names[min(uint64(le.Uint32(symbols)), uint64(len(names))):], []byte{0})
-			if budget -= len(name); budget < 0 {
+			budget -= len(name)
+			if budget < 0 {
 				return errCorruptCubin
 			}
 			var code []byte

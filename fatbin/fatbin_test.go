@@ -80,7 +80,8 @@ func TestLargeImagesAreReadOnlyAtTheStart(t *testing.T) {
 		}
 		module := modules[0]
 		if module.Empty || len(module.Kernels) != 400 || module.Toolkit.Major != toolkit || len(module.Examples) == 0 {
-			t.Errorf("%s: empty %v, %d kernels, toolkit %s, examples %q", name, module.Empty, len(module.Kernels), module.Toolkit, module.Examples)
+			t.Errorf("%s: empty %v, %d kernels, toolkit %s, examples %q",
+				name, module.Empty, len(module.Kernels), module.Toolkit, module.Examples)
 		}
 		for _, example := range module.Examples {
 			if !slices.Contains(module.Kernels, example) {
@@ -150,16 +151,19 @@ func TestNoTruncationIsAccepted(t *testing.T) {
 
 func TestAFailureToReadIsNotDamage(t *testing.T) {
 	data, failure := read(t, "fixtures/compress_129_none.fatbin"), fmt.Errorf("disk on fire")
-	if _, err := fatbin.Read(io.MultiReader(bytes.NewReader(data[:999]), iotest.ErrReader(failure)), fatbin.Options{}); fmt.Sprint(err) != failure.Error() {
+	_, err := fatbin.Read(io.MultiReader(bytes.NewReader(data[:999]), iotest.ErrReader(failure)), fatbin.Options{})
+	if fmt.Sprint(err) != failure.Error() {
 		t.Errorf("stream: %v", err)
 	}
-	if _, err := fatbin.ReadAt(bytes.NewReader(data[:999]), int64(len(data)), fatbin.Options{}); err == nil || !strings.Contains(err.Error(), "shrank") {
+	_, err = fatbin.ReadAt(bytes.NewReader(data[:999]), int64(len(data)), fatbin.Options{})
+	if err == nil || !strings.Contains(err.Error(), "shrank") {
 		t.Errorf("a file that shrank: %v", err)
 	}
 }
 
 func TestBatchesAddUpToTheWhole(t *testing.T) {
-	data := bytes.Repeat(slices.Concat(read(t, "fixtures/compress_124_all.fatbin"), read(t, "fixtures/abi7_sm80.cubin"), make([]byte, 96)), 1300)
+	pair := slices.Concat(read(t, "fixtures/compress_124_all.fatbin"), read(t, "fixtures/abi7_sm80.cubin"), make([]byte, 96))
+	data := bytes.Repeat(pair, 1300)
 	want, err := readBothWays(t, data, fatbin.Options{})
 	if err != nil {
 		t.Fatal(err)

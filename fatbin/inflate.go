@@ -144,11 +144,13 @@ func lz4Prefix(src, out []byte) ([]byte, error) {
 		literals := length(token >> 4)
 		literals = min(literals, len(src))
 		n += copy(out[n:], src[:literals])
-		if src = src[literals:]; len(src) < 2 || n == len(out) {
+		src = src[literals:]
+		if len(src) < 2 || n == len(out) {
 			break
 		}
 		from := n - int(le.Uint16(src))
-		if src = src[2:]; from < 0 || from == n {
+		src = src[2:]
+		if from < 0 || from == n {
 			return nil, errors.New("a match starts outside the data")
 		}
 		for end := min(n+length(token&15)+minMatch, len(out)); n < end; {

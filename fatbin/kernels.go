@@ -102,7 +102,8 @@ func (s *scanner) findKernels(module *Module) {
 			module.Toolkit = module.Toolkit.Max(found.toolkit)
 		}
 		if found.hasKernels {
-			if module.Examples = found.kernels; examples > 0 {
+			module.Examples = found.kernels
+			if examples > 0 {
 				if s.sampled == nil {
 					s.sampled = map[string]int{}
 				}
@@ -193,7 +194,8 @@ func (s *scanner) inspect(header entryHeader, stored []byte, limit, keep int) (c
 	}
 	found := contents{cutShort: int64(len(data)) < header.Size}
 	collect := func(name []byte) bool {
-		if found.named = true; keep > 0 {
+		found.named = true
+		if keep > 0 {
 			found.kernels = appendExample(found.kernels, string(name))
 		}
 		return len(found.kernels) < keep

@@ -193,7 +193,8 @@ func (p *placer) all(candidates Candidates, options Options) ([]Module, error) {
 	// still be told if they are the only such modules.
 	var withoutPTX []*Module
 	for i := 0; i < len(modules) && p.unresolved > 0; i++ {
-		if module := &modules[i]; module.Role == Linked && !module.DeviceLinked && !slices.ContainsFunc(module.Entries, Entry.isPTX) {
+		module := &modules[i]
+		if module.Role == Linked && !module.DeviceLinked && !slices.ContainsFunc(module.Entries, Entry.isPTX) {
 			withoutPTX = append(withoutPTX, module)
 		}
 	}
@@ -209,7 +210,8 @@ func (r Region) end() int64 { return r.Offset + r.Size }
 
 // checkGap allows a packed region no unexplained bytes that could have been an image.
 func (r Region) checkGap(from, to int64) error {
-	if from = max(from, r.Offset); r.Packed && to-from >= containerHeaderSize+entryHeaderSize {
+	from = max(from, r.Offset)
+	if r.Packed && to-from >= containerHeaderSize+entryHeaderSize {
 		return &FormatError{from, "corrupt or truncated fatbin container"}
 	}
 	return nil

@@ -141,7 +141,8 @@ func eachKernelInSectionNames(prefix []byte, visit func(name []byte) bool) (sawA
 		if !ok || bytes.HasPrefix(kernel, []byte("reserved.")) {
 			continue
 		}
-		if found = true; !visit(kernel) {
+		found = true
+		if !visit(kernel) {
 			return false
 		}
 	}

@@ -119,7 +119,8 @@ func (e *Entry) readPTXDirective(line string) {
 	case ".target":
 		for _, word := range words[1:] {
 			if image, err := arch.ParseImage(word); err == nil && image.Arch.Number() <= math.MaxUint16 {
-				if e.number = uint16(image.Arch.Number()); image.Suffix != arch.Plain {
+				e.number = uint16(image.Arch.Number())
+				if image.Suffix != arch.Plain {
 					e.suffix = image.Suffix[0]
 				}
 			}

@@ -31,7 +31,7 @@ func startsWith(data []byte, text string) bool {
 // Signs are names in a host file that suggest that it makes GPU code at run time. They combine with |.
 type Signs uint8
 
-// The signs. Each is a whole C string, so the text of a header or of a message is none.
+// The signs. The first two are whole C strings, so the text of a header or of a message is none.
 const (
 	NamesNVRTC   Signs = 1 << iota // the entry point by which NVRTC compiles
 	HasNVPTX                       // LLVM's back end for PTX
@@ -53,8 +53,7 @@ var signatures = withAMD([]signature{
 	{start: gzipMagic},
 	{start: cString("nvrtc", "CompileProgram"), sign: NamesNVRTC},
 	{start: cString("NVPTX ", "Assembly Printer"), sign: HasNVPTX},
-	{start: "cuModuleLoadData\x00", sign: LoadsModules},
-	{start: "cuModuleLoadDataEx\x00", sign: LoadsModules},
+	{start: "cuModuleLoadData", sign: LoadsModules},
 })
 
 // cString is put together at run time, or archscan's own program would have the sign, in any environment that it is installed in.
@@ -69,7 +68,8 @@ func indexSignature(data []byte, end int) (int, signature) {
 		// Containers lie back to back, so the start is tried without a search.
 		if at > 0 || !IsContainer(data) {
 			next := signatureFilter.index(data[at:])
-			if at += next; next < 0 || at >= end {
+			at += next
+			if next < 0 || at >= end {
 				break
 			}
 		}

@@ -18,6 +18,7 @@ const (
 	maxPTXComment = 4 << 10
 	// textPiece is how much text is looked at in one step. It is fixed, so that a file and a stream agree.
 	textPiece = 64 << 10
+	textPeek  = textPiece + maxPTXHeader
 
 	// MaxGzipMembers bounds the gzip members of one file that are tried for PTX.
 	MaxGzipMembers = 200_000
@@ -54,29 +55,41 @@ type ptxText struct {
 	ended     bool
 }
 
-// next takes the start of data, which has textPiece bytes unless the input ends, and returns how many it took.
+// next takes the start of data, which has textPeek bytes unless the input ends, and returns how many it took.
 // The text ends at a byte that is not text, or where another module begins.
 func (t *ptxText) next(data []byte) (taken int) {
-	piece := data[:min(len(data), textPiece)]
-	if end := slices.IndexFunc(piece, isNotText); end >= 0 || len(piece) < textPiece {
-		if t.ended = true; end >= 0 {
-			// The first byte of a container is a letter.
-			piece = bytes.TrimSuffix(piece[:end], []byte(containerMagic[:1]))
-		}
-	} else if last := bytes.LastIndexByte(piece, '\n'); last >= 0 {
+	data = data[:min(len(data), textPeek)]
+	piece := data[:t.indexNextModule(data, min(len(data), textPiece))]
+	t.ended = len(piece) < textPiece
+	if end := slices.IndexFunc(piece, isNotText); end >= 0 {
+		// The first byte of a container is a letter.
+		piece, t.ended = bytes.TrimSuffix(piece[:end], []byte(containerMagic[:1])), true
+	}
+	if last := bytes.LastIndexByte(piece, '\n'); last >= 0 && !t.ended {
 		piece = piece[:last+1]
 	}
 	for line := range bytes.Lines(piece) {
 		code, _, _ := bytes.Cut(line, []byte("//"))
-		if at := bytes.Index(code, []byte(versionDirective+" ")); at >= 0 && t.size+int64(at) > 0 {
-			t.ended = true
-			t.readLine(code[:at])
-			return taken + at
-		}
 		t.readLine(code)
-		t.size, taken = t.size+int64(len(line)), taken+len(line)
+		t.size += int64(len(line))
 	}
-	return taken
+	return len(piece)
+}
+
+// indexNextModule returns where the header of another module starts, or end if none starts before it.
+func (t *ptxText) indexNextModule(data []byte, end int) int {
+	for at := 0; at < end; at++ {
+		next := bytes.Index(data[at:], []byte(versionDirective))
+		if next < 0 {
+			break
+		}
+		at += next
+		isOwn := at == 0 && t.size == 0
+		if _, ok := parsePTXHeader(data[at:]); ok && !isOwn {
+			return min(at, end)
+		}
+	}
+	return end
 }
 
 func (t *ptxText) readLine(code []byte) {
@@ -129,7 +142,7 @@ func (s *scanner) readText() bool {
 	start := s.offset
 	var text ptxText
 	for !text.ended && s.err == nil {
-		data := s.peek(textPiece)
+		data := s.peek(textPeek)
 		s.pass(data[:text.next(data)])
 	}
 	entry.Stored, entry.Size = text.end, text.end
@@ -151,12 +164,13 @@ func (s *scanner) readGzip() bool {
 	if len(head) <= flagsOffset || head[flagsOffset]&reservedFlags != 0 {
 		return false
 	}
-	if s.gzipMembers++; s.gzipMembers > MaxGzipMembers {
+	s.gzipMembers++
+	if s.gzipMembers > MaxGzipMembers {
 		s.err = fmt.Errorf("more than the limit of %d gzip members in one file", MaxGzipMembers)
 		return false
 	}
 	if s.unzipper == nil {
-		s.unzipper = &unzipper{text: bufio.NewReaderSize(nil, textPiece)}
+		s.unzipper = &unzipper{text: bufio.NewReaderSize(nil, textPeek)}
 	}
 	s.unzipper.start.Reset(head[:min(len(head), 2*maxPTXComment)])
 	if _, ok := s.unzipper.open(&s.unzipper.start); !ok {
@@ -167,7 +181,7 @@ func (s *scanner) readGzip() bool {
 	var text ptxText
 	sound := true
 	for !text.ended && sound {
-		data, _ := s.unzipper.text.Peek(textPiece) // a failure shows again below
+		data, _ := s.unzipper.text.Peek(textPeek) // a failure shows again below
 		taken, _ := s.unzipper.text.Discard(text.next(data))
 		sound = s.chargeForNames(taken)
 	}

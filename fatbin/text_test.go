@@ -92,7 +92,7 @@ func TestPTXTextIsFoundAndLookalikesAreNot(t *testing.T) {
 	}
 }
 
-func TestASignIsAWholeString(t *testing.T) {
+func TestAHeaderOrAMessageIsNoSignOfNVRTC(t *testing.T) {
 	for data, want := range map[string]fatbin.Signs{
 		"\x00nvrtcCompileProgram\x00":                            fatbin.NamesNVRTC,
 		"NVPTX Assembly Printer\x00cuModuleLoadDataEx\x00":       fatbin.HasNVPTX | fatbin.LoadsModules,

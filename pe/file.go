@@ -150,7 +150,8 @@ func (h *headers) readCOFF(data []byte, start func(int64) ([]byte, error)) (at, 
 		return 0, 0, errCorruptHeader
 	}
 	coff := data[at:]
-	if h.CPU = cpuName(le.Uint16(coff)); h.CPU == "" {
+	h.CPU = cpuName(le.Uint16(coff))
+	if h.CPU == "" {
 		h.CPU = fmt.Sprintf("PE machine %#x", le.Uint16(coff))
 	}
 	count, at = int64(le.Uint16(coff[2:])), at+coffHeaderSize
@@ -158,7 +159,8 @@ func (h *headers) readCOFF(data []byte, start func(int64) ([]byte, error)) (at, 
 	if !isImage {
 		return at + optionalSize, count, nil
 	}
-	if h.Type = Executable; le.Uint16(coff[18:])&stdpe.IMAGE_FILE_DLL != 0 {
+	h.Type = Executable
+	if le.Uint16(coff[18:])&stdpe.IMAGE_FILE_DLL != 0 {
 		h.Type = Library
 	}
 	if data, err = start(at + optionalSize); err != nil {

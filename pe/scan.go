@@ -116,7 +116,8 @@ func (h *headers) readTables(r io.ReaderAt, size int64) (layout fatbin.Layout, e
 	}
 	h.readImports(r)
 	for _, s := range h.sections {
-		region := fatbin.Region{Name: s.name, Offset: s.offset, Size: s.size, Address: h.imageBase + uint64(s.address), Padded: true}
+		address := h.imageBase + uint64(s.address)
+		region := fatbin.Region{Name: s.name, Offset: s.offset, Size: s.size, Address: address, Padded: true}
 		switch {
 		case s.name == linkedSection:
 			region.Role, region.Packed = fatbin.Linked, true

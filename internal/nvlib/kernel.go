@@ -6,13 +6,16 @@ import (
 )
 
 // staticLibraries are how the libraries that NVIDIA also ships as static archives name themselves in kernels.
+// cuRAND's own name is not among them, since anyone's kernel can use its functions and states.
 var staticLibraries = []string{
-	"cublas", "cudnn", "cusolver", "cusparse", "curand", "cutensor", "cudss", "nccl", "nvjpeg", "nvcomp", "nvshmem", "npp",
+	"cublas", "cudnn", "cusolver", "cusparse", "cutensor", "cudss", "nccl", "nvjpeg", "nvcomp", "nvshmemi",
 	"cufft", "regular_fft", "vector_fft",
+	"curandOrdering", "gen_sequenced",
+	"npp", "nppc", "ForEachPixelNaive", "ImageColorConversionKernel",
 }
 
 // NamedInKernel reports whether a kernel's name, mangled or not, carries the name of one of NVIDIA's libraries.
-// The types of their public headers do not count, since anyone's kernel can take a curandState or a cublasOperation_t.
+// The types of their public headers do not count, since anyone's kernel can take a cublasOperation_t.
 func NamedInKernel(kernel string) bool {
 	// The device runtime, which a device link pulls in, has only these two families of kernels.
 	if strings.Contains(kernel, "_Z16memset_3d_device") || strings.Contains(kernel, "_Z16memcpy_3d_device") {
@@ -37,7 +40,7 @@ func NamedInKernel(kernel string) bool {
 }
 
 func startsWithLibrary(identifier string) bool {
-	if strings.HasSuffix(identifier, "_t") || strings.HasPrefix(identifier, "curandState") {
+	if strings.HasSuffix(identifier, "_t") {
 		return false
 	}
 	for _, library := range staticLibraries {

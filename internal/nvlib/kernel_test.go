@@ -13,6 +13,8 @@ func TestNamedInKernel(t *testing.T) {
 		"cudnn_convolve_sgemm_sm35_ldg_nn_64x8x64x8x8":                      true,
 		"__nv_static_51__38_cuda_device_runtime__Z16memset_3d_deviceIjEvPh": true,
 		"_Z6sampleP17curandStateXORWOWPf":                                   false,
+		"_Z4drawI19curand_pseudo_stateEvPf":                                 false,
+		"_Z13gen_sequencedI17curandStateXORWOWjiEvPT0_":                     true,
 		"_Z9transpose17cublasOperation_tPf":                                 false,
 		"_Z6nppmixPf":                                                       false,
 		"_Z15my_cublas_fixupPf":                                             false,

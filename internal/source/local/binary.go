@@ -59,14 +59,17 @@ func (s *Scanner) binary(ctx context.Context, name string, kind contentKind, con
 	return entry
 }
 
-// readBinary scans a file, with kernel names if it needs them. A large file is first read without, since that
-// tells whether it does. A stream cannot be read again.
+// readBinary scans a file, with kernel names if it needs them. A large library is first read without,
+// since that tells whether it does. A stream cannot be read again.
 func (s *Scanner) readBinary(name string, kind contentKind, content io.Reader, found func(fatbin.Module)) (*binaryScan, error) {
 	nvidias, isLibrary := isNVIDIAs(name), namedAsLibrary(name)
 	pass := func(content io.Reader, names bool) (*binaryScan, error) {
-		b := &binaryScan{options: fatbin.Options{Names: names, Sample: isLibrary && !nvidias, AllKernels: s.options.Detail >= Kernels, Found: found}}
+		allKernels := s.options.Detail >= Kernels
+		b := &binaryScan{
+			options: fatbin.Options{Names: names, Sample: isLibrary && !nvidias, AllKernels: allKernels, Found: found},
+			groups:  collector{grouper: grouper{detail: s.options.Detail}, isLibrary: isLibrary, holds: names || allKernels},
+		}
 		b.options.Batch = func(modules []fatbin.Module) error { return b.groups.add(b.object, modules) }
-		b.groups.detail, b.groups.isLibrary, b.groups.holds = s.options.Detail, isLibrary, names || b.options.AllKernels
 		b.options.Sign = func(sign fatbin.Signs) { b.signs |= sign }
 		b.compiler = watchCompiler(name, &b.options)
 		// NVIDIA's libraries and compilers keep templates and probes as text, and make code only for themselves.

@@ -52,7 +52,8 @@ func TestNVIDIAsStaticLibrariesAreToldByNameAndOrder(t *testing.T) {
 		// The first module's images are the project's, whatever its kernels are called.
 		{"generic_only.so", "generic", "cudnn_x", strings.Replace(own, "generic", "cudnn_x", 1)},
 		// A module within the project's range, before the first that names a library, stays the project's.
-		{"generic_hopper_accident.so", "only90", "cudnn2", own + "\n[sm_90] x1 static=true []\n[sm_90a] x1 static=false [_Z6hopperPf]"},
+		{"generic_hopper_accident.so", "only90", "cudnn2",
+			own + "\n[sm_90] x1 static=true []\n[sm_90a] x1 static=false [_Z6hopperPf]"},
 		{"generic_hopper_accident.so", "hopper", "cudnn2", own + "\n[sm_90] x1 static=true []\n[sm_90a] x1 static=true []"},
 	} {
 		data := bytes.ReplaceAll(read(t, testdata+"builds/"+c.library), []byte(c.old), []byte(c.renamed))
@@ -108,7 +109,8 @@ func TestCodeMadeAtRunTime(t *testing.T) {
 		{"libcufft.so.11", "nvrtcCompileProgram\x00", ""},
 	} {
 		got := ""
-		for _, file := range scanBytes(t, c.name, withSection(t, "builds/ptx_string.so", ".rodata", []byte(c.text))).Packages[0].Files {
+		data := withSection(t, "builds/ptx_string.so", ".rodata", []byte(c.text))
+		for _, file := range scanBytes(t, c.name, data).Packages[0].Files {
 			got = file.MakesCode
 		}
 		if got != c.want {

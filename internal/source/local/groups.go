@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 	"fmt"
 	"slices"
+	"strconv"
 
 	"github.com/archscan/archscan/arch"
 	"github.com/archscan/archscan/fatbin"
@@ -40,7 +41,8 @@ func (m *heldModule) images() []arch.Image {
 
 // add takes the modules of a file, or of one object of a static archive.
 func (c *collector) add(object string, modules []fatbin.Module) error {
-	if c.count += len(modules); c.count > fatbin.MaxModules {
+	c.count += len(modules)
+	if c.count > fatbin.MaxModules {
 		return fmt.Errorf("more than the limit of %d modules in one file", fatbin.MaxModules)
 	}
 	for _, module := range modules {
@@ -122,7 +124,8 @@ func (g *grouper) fold(module *heldModule) {
 		}
 		index, g.byKey[string(g.key)] = len(g.variants), len(g.variants)
 		variant := inventory.Variant{
-			Entries: []inventory.Entry{}, UnknownKinds: unknown, DeviceLinked: module.DeviceLinked, Static: module.static, Text: module.Text,
+			Entries: []inventory.Entry{}, UnknownKinds: unknown,
+			DeviceLinked: module.DeviceLinked, Static: module.static, Text: module.Text,
 		}
 		g.variants = append(g.variants, roleVariant{role: role, Variant: variant})
 	}
@@ -156,7 +159,14 @@ func convertEntries(converted []inventory.Entry, module *fatbin.Module) (_ []inv
 
 // appendKey spells out what the modules of one variant have in common.
 func appendKey(key []byte, module *heldModule, entries []inventory.Entry, unknownKinds []int) []byte {
-	key = fmt.Append(key, module.Role, module.DeviceLinked, module.static, module.Text, unknownKinds)
+	key = append(key, byte(module.Role))
+	for _, flag := range []bool{module.DeviceLinked, module.static, module.Text} {
+		key = strconv.AppendBool(key, flag)
+	}
+	key = binary.AppendUvarint(key, uint64(len(unknownKinds)))
+	for _, kind := range unknownKinds {
+		key = binary.AppendUvarint(key, uint64(kind))
+	}
 	for _, e := range entries {
 		key = binary.AppendUvarint(key, uint64(e.Image.Arch.Number()))
 		key = append(key, byte(e.Image.Kind), byte(e.PTXISA.Major), byte(e.PTXISA.Minor), byte(len(e.Codec)))
