@@ -69,29 +69,43 @@ func isCompilerIR(head []byte) bool {
 	return bytes.HasPrefix(head, []byte("\xed\x43\x4e\x7f")) || bytes.HasPrefix(head, []byte("BC\xc0\xde"))
 }
 
-// sealedFormats can hold libraries, and archscan does not open them.
-var sealedFormats = []struct {
-	offset           int
-	magic, what, way string
-}{
-	{32, "SIF_MAGIC", "an Apptainer image", "run `apptainer build --sandbox DIR IMAGE` and check DIR, or run archscan inside it"},
-	{0, "#!/usr/bin/env run-singularity\nhsqs", "a Singularity image", "run `apptainer build --sandbox DIR IMAGE` and check DIR"},
-	{0, "hsqs", "a squashfs image", "mount it, or run `unsquashfs` on it, and check the folder"},
-	{0, "!<arch>\ndebian-binary", "a Debian package", "run `dpkg-deb --fsys-tarfile FILE | archscan check -`"},
-	{0, "\xed\xab\xee\xdb", "an RPM package", "run `rpm2archive - <FILE | archscan check -`"},
-	{0, "7z\xbc\xaf\x27\x1c", "a 7z archive", "unpack it and check the folder"},
-	{0, "Rar!\x1a\x07", "a RAR archive", "unpack it and check the folder"},
+// sealedFormat is a kind of file that can hold libraries, and that archscan does not open.
+type sealedFormat struct {
+	offset int
+	magic  string
+	// what it is, and the way round.
+	what, way string
+	// mayBeData is false for what is only ever run.
+	mayBeData bool
 }
 
-// sealed returns an error if a file starts like one of sealedFormats.
-func sealed(head []byte) error {
-	for _, format := range sealedFormats {
+const (
+	sandboxWay = "run `apptainer build --sandbox DIR IMAGE` and check DIR, or run archscan inside the image"
+	unpackWay  = "unpack it and check the folder"
+)
+
+var sealedFormats = []sealedFormat{
+	{32, "SIF_MAGIC", "an Apptainer image", sandboxWay, false},
+	{0, "#!/usr/bin/env run-singularity\nhsqs", "a Singularity image", sandboxWay, false},
+	{0, "hsqs", "a squashfs image", "mount it, or run `unsquashfs` on it, and check the folder", true},
+	{0, "!<arch>\ndebian-binary", "a Debian package", "run `dpkg-deb --fsys-tarfile FILE | archscan check -`", true},
+	{0, "\xed\xab\xee\xdb", "an RPM package", "run `rpm2archive - <FILE | archscan check -`", true},
+	{0, "7z\xbc\xaf\x27\x1c", "a 7z archive", unpackWay, true},
+	{0, "Rar!\x1a\x07", "a RAR archive", unpackWay, true},
+}
+
+// sealed returns the format that a file starts like, or nil.
+func sealed(head []byte) *sealedFormat {
+	for i := range sealedFormats {
+		format := &sealedFormats[i]
 		if end := format.offset + len(format.magic); len(head) >= end && string(head[format.offset:end]) == format.magic {
-			return hinted.New(format.what+", which archscan does not open", format.way)
+			return format
 		}
 	}
 	return nil
 }
+
+func (f *sealedFormat) refusal() error { return hinted.New(f.what+", which archscan does not open", f.way) }
 
 func unrecognised(head []byte) error {
 	switch {

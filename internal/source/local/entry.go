@@ -105,7 +105,8 @@ func (s *Scanner) examine(ctx context.Context, at setting, name string, content 
 	case openAsArchive:
 		return s.container(ctx, at, name, head, content)
 	case refuseAsSealed:
-		return unreadableArchive(name, sealed(head), true)
+		format := sealed(head)
+		return unreadableArchive(name, format.refusal(), format.mayBeData)
 	case refuseAsDamaged:
 		entry := problemEntry(name, damage(name, head))
 		entry.MayBeData = true

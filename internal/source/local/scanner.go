@@ -140,8 +140,8 @@ func Recognises(head []byte) bool { return identify("", head) != otherContent }
 
 // input scans a file that the user named. content is an *io.SectionReader if it can seek.
 func (s *Scanner) input(ctx context.Context, name string, head []byte, content io.Reader) *inventory.Inventory {
-	if err := sealed(head); err != nil {
-		return Failed(name, err)
+	if format := sealed(head); format != nil {
+		return Failed(name, format.refusal())
 	}
 	switch kind := identify(baseName(name), head); kind {
 	case archiveContent:
