@@ -32,7 +32,8 @@ func TestNoTruncationPasses(t *testing.T) {
 	for _, name := range []string{"demo-1.0-0.conda", "demo-1.0-0.tar.bz2"} {
 		data := must(os.ReadFile("testdata/" + name))
 		for size := range len(data) + 1 {
-			if err := Walk(t.Context(), bytes.NewReader(data[:size]), archive.Options{}, skipAll); (err == nil) != (size == len(data)) {
+			err := Walk(t.Context(), bytes.NewReader(data[:size]), archive.Options{}, skipAll)
+			if (err == nil) != (size == len(data)) {
 				t.Fatalf("%s, %d of %d bytes: %v", name, size, len(data), err)
 			}
 		}
@@ -82,16 +83,19 @@ func TestReadRecord(t *testing.T) {
 	}
 }
 
-const unusualRecord = `{"paths_data": {"paths": [{"size_in_bytes": 7, "_path": "Library\\bin\\a.dll"}, {"_path": "b", "size_in_bytes": null}]},
+const unusualRecord = `{"paths_data": {"paths": [{"size_in_bytes": 7, "_path": "Library\\bin\\a.dll"},
+	{"_path": "b", "size_in_bytes": null}]},
 	"name": "a", "build": null, "link": {"name": "b\\", "x": [1.5e3, true, {}, "\""]},
 	"depends": ["vc>=14", "main::python 3.9.*", "python", "b[build=x]"], "files": ["Library/bin/a.dll", "caf\u00e9"]}`
 
 func TestReadUnusualRecord(t *testing.T) {
-	want := Record{Name: "a", Depends: []string{"vc", "python", "b"}, Files: []File{{"Library/bin/a.dll", 7}, {"b", -1}, {"café", -1}}}
+	want := Record{Name: "a", Depends: []string{"vc", "python", "b"},
+		Files: []File{{"Library/bin/a.dll", 7}, {"b", -1}, {"café", -1}}}
 	if got, err := ReadRecord(strings.NewReader("\uFEFF"+unusualRecord), nil); err != nil || !reflect.DeepEqual(got, want) {
 		t.Errorf("got %+v, %v", got, err)
 	}
-	for _, bad := range []string{`{}`, `[]`, `{"name": "a"} x`, `{"name": "a",}`, `{"name": "a", "files": 3}`, `{"x":` + strings.Repeat("[", 1e6)} {
+	for _, bad := range []string{`{}`, `[]`, `{"name": "a"} x`, `{"name": "a",}`, `{"name": "a", "files": 3}`,
+		`{"x":` + strings.Repeat("[", 1e6)} {
 		if _, err := ReadRecord(strings.NewReader(bad), nil); err == nil {
 			t.Errorf("%.30s: no error", bad)
 		}
@@ -117,7 +121,8 @@ func TestFindEnvironment(t *testing.T) {
 	home := t.TempDir()
 	at := func(path string) string { return filepath.Join(home, path) }
 	for _, prefix := range []string{
-		"miniforge3", "miniforge3/envs/ml", "other", "other/envs/ml", "listed/ml", ".conda/envs/mine", "project/registered", "disk/configured",
+		"miniforge3", "miniforge3/envs/ml", "other", "other/envs/ml", "listed/ml",
+		".conda/envs/mine", "project/registered", "disk/configured",
 	} {
 		must(0, os.MkdirAll(at(prefix+"/conda-meta"), 0o700))
 	}
@@ -143,7 +148,8 @@ func TestFindEnvironment(t *testing.T) {
 		}
 	}
 	_, err := find("removed", "", "")
-	if _, listed, _ := strings.Cut(fmt.Sprint(err), "there are: "); !strings.Contains(listed, "mine") || strings.Contains(listed, "removed") {
+	_, listed, _ := strings.Cut(fmt.Sprint(err), "there are: ")
+	if !strings.Contains(listed, "mine") || strings.Contains(listed, "removed") {
 		t.Errorf("unknown name: %v", err)
 	}
 }

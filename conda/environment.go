@@ -90,10 +90,11 @@ func under(dir string, names ...string) []string {
 }
 
 func isRoot(prefix string) bool {
-	return filepath.Base(filepath.Dir(prefix)) != "envs" && slices.ContainsFunc(under(prefix, "condabin", "envs"), func(dir string) bool {
+	exists := func(dir string) bool {
 		_, err := os.Stat(dir)
 		return err == nil
-	})
+	}
+	return filepath.Base(filepath.Dir(prefix)) != "envs" && slices.ContainsFunc(under(prefix, "condabin", "envs"), exists)
 }
 
 func (f finder) activeRoots() []string {
@@ -114,10 +115,12 @@ func (f finder) usualRoots() []string {
 			roots = append(roots, filepath.Dir(dir))
 		}
 	}
+	names := []string{"miniforge3", "mambaforge", "miniconda3", "anaconda3", "miniconda", "micromamba", "conda"}
 	for _, parent := range []string{f.home, f.getenv("LOCALAPPDATA"), f.getenv("ProgramData"), "/opt"} {
-		roots = append(roots, under(parent, "miniforge3", "mambaforge", "miniconda3", "anaconda3", "miniconda", "micromamba", "conda")...)
+		roots = append(roots, under(parent, names...)...)
 	}
-	return slices.Concat(roots, under(f.getenv("XDG_DATA_HOME"), "mamba"), under(f.home, ".local/share/mamba"), under(f.getenv("APPDATA"), "mamba"))
+	return slices.Concat(roots, under(f.getenv("XDG_DATA_HOME"), "mamba"), under(f.home, ".local/share/mamba"),
+		under(f.getenv("APPDATA"), "mamba"))
 }
 
 // configuredDirs lists the folders of environments that variables and settings files name.

@@ -44,7 +44,8 @@ func ReadMetadata(r io.Reader) (Metadata, error) {
 				}
 				if rest, ok := strings.CutPrefix(strings.TrimSpace(value[len(name):]), "["); ok {
 					extras, _, _ := strings.Cut(rest, "]")
-					m.Wants = appendTo(m.Wants, name, strings.FieldsFunc(extras, func(r rune) bool { return r == ',' || r == ' ' })...)
+					wanted := strings.FieldsFunc(extras, func(r rune) bool { return r == ',' || r == ' ' })
+					m.Wants = appendTo(m.Wants, name, wanted...)
 				}
 			}
 		}

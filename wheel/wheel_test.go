@@ -50,7 +50,8 @@ func TestOnlyForExtras(t *testing.T) {
 }
 
 func TestReadRecord(t *testing.T) {
-	want := []File{{"nvidia/nccl/lib/libnccl.so.2", 429634192}, {"nvidia_nccl_cu12-2.27.3.dist-info/RECORD", -1}, {"a,b.so", 3}, {"../../Scripts/x.exe", -1}}
+	want := []File{{"nvidia/nccl/lib/libnccl.so.2", 429634192}, {"nvidia_nccl_cu12-2.27.3.dist-info/RECORD", -1},
+		{"a,b.so", 3}, {"../../Scripts/x.exe", -1}}
 	got, err := ReadRecord(strings.NewReader(record), func(path string) bool { return path != "skipped.py" })
 	if err != nil || !slices.Equal(got, want) {
 		t.Errorf("got %v, %v", got, err)
@@ -95,7 +96,8 @@ func FuzzMetadataFiles(f *testing.F) {
 		if m, err := ReadMetadata(strings.NewReader(text)); (err == nil) == (m.Name == "") {
 			t.Errorf("metadata %+v with error %v", m, err)
 		}
-		if files, _ := ReadRecord(strings.NewReader(text), nil); slices.ContainsFunc(files, func(f File) bool { return f.Path == "" || f.Size < -1 }) {
+		files, _ := ReadRecord(strings.NewReader(text), nil)
+		if slices.ContainsFunc(files, func(f File) bool { return f.Path == "" || f.Size < -1 }) {
 			t.Errorf("files %v", files)
 		}
 		if dir, err := ReadEditableDir(strings.NewReader(text)); err != nil && dir != "" {

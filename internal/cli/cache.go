@@ -29,8 +29,9 @@ func newCache(process *Process) *cobra.Command {
 	command := &cobra.Command{
 		Use:   "cache",
 		Short: "Show or clear the cache of scanned packages",
-		Long: `The cache holds what archscan found in packages and image layers that it has
-fetched, never the files themselves. ARCHSCAN_CACHE_DIR moves it.`,
+		Long: `The cache holds what archscan found in packages, image layers and installed
+files, never the files themselves. It is bounded, and drops what was used
+longest ago. ARCHSCAN_CACHE_DIR moves it.`,
 		Args: cobra.NoArgs,
 		RunE: run(cache.Measure, "%s (%s) in %s\n"),
 	}

@@ -27,6 +27,8 @@ type growth struct {
 
 var growths = []growth{
 	{"files", 30_000, makeEnvironment, check},
+	{"packages in a chain", 200, makeChain, check},
+	{"links", 2000, makeLinks, check},
 	{"modules", 20_000, makeModules, check},
 	{"MB in a member", 1000, makeLargeMember, check},
 	{"targets", 20, makeTargets, `exec "$archscan" check "$dir"/torch-conda --gpu "$(<"$input")" --driver 580 --fail-on never --format json`},

@@ -58,8 +58,9 @@ func TestEveryFileIsCountedOnce(t *testing.T) {
 		for _, pkg := range inv.Packages {
 			judged += len(pkg.Files)
 		}
-		if counts.Total() != len(filesUnder(dir)) || counts.Judged != judged || counts.NotAssessed != 1 || len(inv.Problems) != 1 {
-			t.Errorf("%s has %d files, %d with GPU code: %+v", input, len(filesUnder(dir)), judged, counts)
+		files := len(filesUnder(dir))
+		if counts.Total() != files || counts.Judged != judged || counts.NotAssessed != 1 || len(inv.Problems) != 1 {
+			t.Errorf("%s has %d files, %d with GPU code: %+v", input, files, judged, counts)
 		}
 	}
 }
@@ -79,8 +80,8 @@ func TestALargeDataTarIsSampledAndNamed(t *testing.T) {
 	packed := filepath.Join(venv, sitePath, "p", "set.tar.zst")
 	g.pack(data, packed)
 	g.write(filepath.Join(venv, "pyvenv.cfg"), nil)
-	if inv := scanner.Path(t.Context(), venv); len(inv.Sources[0].Notes) != 1 || !strings.Contains(inv.Sources[0].Notes[0], "p/set.tar.zst") {
-		t.Errorf("%+v", inv.Sources)
+	if notes := scanner.Path(t.Context(), venv).Sources[0].Notes; len(notes) != 1 || !strings.Contains(notes[0], "p/set.tar.zst") {
+		t.Errorf("%q", notes)
 	}
 	if code := judgeOnV100(t, scanner.Path(t.Context(), packed)).ExitCode(); code != 1 {
 		t.Errorf("named, it gives exit code %d", code)

@@ -50,6 +50,8 @@ func (t *Tree) assemble(source inventory.Source, carried carriage) *inventory.In
 	return whole
 }
 
+var errTwoMembers = hinted.New("the archive has two different members of this name", "pack it again")
+
 // sortedOnce sorts entries by path, and keeps one for each. An archive can have a name twice. If
 // the two differ, what gets installed depends on the tool that unpacks it.
 func sortedOnce(entries []Entry) []Entry {
@@ -65,7 +67,7 @@ func sortedOnce(entries []Entry) []Entry {
 			once = append(once, *entry)
 		case entry.HardLink == entry.Path, entry.Irrelevant != "" && once[last].Irrelevant != "":
 		case !reflect.DeepEqual(once[last], *entry):
-			once[last] = problemEntry(entry.Path, hinted.New("the archive has two different members of this name", "pack it again"))
+			once[last] = problemEntry(entry.Path, errTwoMembers)
 		}
 	}
 	return once
@@ -259,11 +261,13 @@ func (o *owner) files(reported map[*Binary]bool) (files []inventory.File) {
 		reported[entry.Binary] = true
 		file := *entry.Binary.File
 		file.Path = entry.Path
+		isAnother := func(b *Binary) bool { return b != entry.Binary }
 		for _, name := range []string{file.Soname, path.Base(file.Path)} {
-			file.Linked = file.Linked || slices.ContainsFunc(linkedBy[strings.ToLower(name)], func(b *Binary) bool { return b != entry.Binary })
+			file.Linked = file.Linked || slices.ContainsFunc(linkedBy[strings.ToLower(name)], isAnother)
 		}
 		if compiler := file.Compiler; compiler != nil && compiler.Name == "nvrtc" && compiler.CUDA.IsZero() {
-			file.Compiler = &inventory.Compiler{Name: compiler.Name, CUDA: nvrtcVersionByName(path.Base(file.Path), o.siblings(file.Path))}
+			cuda := nvrtcVersionByName(path.Base(file.Path), o.siblings(file.Path))
+			file.Compiler = &inventory.Compiler{Name: compiler.Name, CUDA: cuda}
 		}
 		files = append(files, file)
 	}

@@ -83,6 +83,6 @@ func sampledNote(archives []string) []string {
 	if len(archives) == 0 {
 		return nil
 	}
-	return []string{fmt.Sprintf("Taken for data, with no code in the first %d MiB: %s. Name such an archive to have it read whole.",
-		dataSample>>20, words.Some(archives, 3))}
+	const note = "Taken for data, with no code in the first %d MiB: %s. Name such an archive to have it read whole."
+	return []string{fmt.Sprintf(note, dataSample>>20, words.Some(archives, 3))}
 }

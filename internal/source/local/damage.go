@@ -105,7 +105,9 @@ func sealed(head []byte) *sealedFormat {
 	return nil
 }
 
-func (f *sealedFormat) refusal() error { return hinted.New(f.what+", which archscan does not open", f.way) }
+func (f *sealedFormat) refusal() error {
+	return hinted.New(f.what+", which archscan does not open", f.way)
+}
 
 func unrecognised(head []byte) error {
 	switch {
@@ -114,9 +116,11 @@ func unrecognised(head []byte) error {
 	case isLFSPointer(head):
 		return hinted.New("a Git LFS pointer, not the file itself", "run `git lfs pull`")
 	case isCompilerIR(head):
-		return hinted.New("compiler IR, which must be linked before it can run", "check the library or program that is linked from it")
+		return hinted.New("compiler IR, which must be linked before it can run",
+			"check the library or program that is linked from it")
 	case isForeignBinary(head):
 		return hinted.New("a macOS or WebAssembly binary", "check the Linux or Windows build")
 	}
-	return hinted.New("not a library, package, environment or other known kind of input", "see `archscan check --help` for what it reads")
+	return hinted.New("not a library, package, environment or other known kind of input",
+		"see `archscan check --help` for what it reads")
 }

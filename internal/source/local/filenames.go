@@ -98,7 +98,8 @@ func inSiteFolder(name string) (below string, found bool) {
 	return name, false
 }
 
-// inTestFolder reports whether a path within a package leads through a folder of tests, whose archives are often broken on purpose.
+// inTestFolder reports whether a path within a package leads through a folder of tests,
+// whose archives are often broken on purpose.
 func inTestFolder(name string) bool {
 	name, _ = inSiteFolder(name)
 	words := strings.FieldsFunc(strings.ToLower(path.Dir(name)), func(r rune) bool { return r == '/' || r == '_' || r == '-' })

@@ -36,7 +36,7 @@ func askServer(parent parentFolder, name string, cached stamp) stamp {
 	const wanted = unix.STATX_INO | unix.STATX_SIZE | unix.STATX_MTIME | unix.STATX_CTIME
 	var stat unix.Statx_t
 	if unix.Statx(parent.fd, name, unix.AT_STATX_FORCE_SYNC, wanted, &stat) != nil || stat.Mask&wanted != wanted {
-		cached.system = forgetful
+		cached.unconfirmed = true
 		return cached
 	}
 	nanoseconds := func(t unix.StatxTimestamp) int64 { return time.Unix(t.Sec, int64(t.Nsec)).UnixNano() }

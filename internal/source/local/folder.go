@@ -157,7 +157,8 @@ func (s *Scanner) factsOf(ctx context.Context, file candidate, memory *memory) f
 		defer func() { <-s.archives }()
 	}
 	source := &watchedFile{ReaderAt: opened}
-	found := facts{Entry: s.examine(ctx, setting{packaged: file.packaged}, file.name, io.NewSectionReader(source, 0, file.stamp.size))}
+	content := io.NewSectionReader(source, 0, file.stamp.size)
+	found := facts{Entry: s.examine(ctx, setting{packaged: file.packaged}, file.name, content)}
 	if file.treatment == readAsBinary && isLinkable(file.name) {
 		found.ELF = linkingOf(source, file.stamp.size)
 	}

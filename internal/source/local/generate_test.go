@@ -92,7 +92,8 @@ func (g *generator) install(site, fixture string) {
 // installConda puts a conda package with one library into an environment.
 func (g *generator) installConda(prefix, fixture string) {
 	name := g.newName()
-	record := fmt.Sprintf(`{"name": %q, "version": "1", "build": "0", "files": ["lib/%s"]}`, name, g.library(filepath.Join(prefix, "lib"), fixture))
+	library := g.library(filepath.Join(prefix, "lib"), fixture)
+	record := fmt.Sprintf(`{"name": %q, "version": "1", "build": "0", "files": ["lib/%s"]}`, name, library)
 	g.write(filepath.Join(prefix, "conda-meta", name+".json"), []byte(record))
 }
 
@@ -142,7 +143,8 @@ func (g *generator) wrap(inner string) string {
 	case "in conda":
 		g.installConda(outer, healthy)
 	}
-	folder := g.pick("dist", "conda-packages", "my-packages", "site-packages", sitePath+"/x/data", "tests", ".cache", "build/lib.linux", "a b")
+	folder := g.pick("dist", "conda-packages", "my-packages", "site-packages", sitePath+"/x/data",
+		"tests", ".cache", "build/lib.linux", "a b")
 	place := filepath.Join(outer, folder, g.newName())
 	switch how := g.pick("moved", "linked", "each linked", ".zip", ".tar.gz", ".tar.zst"); {
 	case how == "moved":

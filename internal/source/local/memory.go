@@ -43,7 +43,8 @@ type note struct {
 }
 
 // factsFormat refuses names that are not UTF-8, which JSON would change. Such a file is read each time.
-var factsFormat = json.JoinOptions(jsonv1.DefaultOptionsV1(), jsontext.AllowInvalidUTF8(false), jsonv1.ReportErrorsWithLegacySemantics(false))
+var factsFormat = json.JoinOptions(jsonv1.DefaultOptionsV1(), jsontext.AllowInvalidUTF8(false),
+	jsonv1.ReportErrorsWithLegacySemantics(false))
 
 // program tells builds apart, so that none takes another's word even if Revision is the same.
 var program = sync.OnceValue(func() string {

@@ -133,7 +133,9 @@ func parseMetadata(kind metadataKind, body io.Reader) (metadata *Metadata, err e
 		return readVariant(body)
 	case distMetadata:
 		metadata, err := wheel.ReadMetadata(body)
-		return &Metadata{Name: metadata.Name, Version: metadata.Version, Depends: metadata.Requires, Extras: metadata.Extras, Wants: metadata.Wants}, err
+		return &Metadata{
+			Name: metadata.Name, Version: metadata.Version, Depends: metadata.Requires, Extras: metadata.Extras, Wants: metadata.Wants,
+		}, err
 	case distRecord:
 		record, err := wheel.ReadRecord(body, keep)
 		files := make(map[string]int64, len(record))

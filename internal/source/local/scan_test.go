@@ -62,14 +62,16 @@ func describe(module inventory.Module) string {
 	var images, codecs []string
 	kernels := "?"
 	for _, entry := range module.Entries {
-		images = append(images, [...]string{arch.SASS: "sass:", arch.PTX: "ptx:", arch.LTO: "lto:"}[entry.Image.Kind]+entry.Image.String())
+		kind := [...]string{arch.SASS: "sass:", arch.PTX: "ptx:", arch.LTO: "lto:"}[entry.Image.Kind]
+		images = append(images, kind+entry.Image.String())
 		codecs = append(codecs, cmp.Or(entry.Codec, "none"))
 	}
 	if module.Empty != (len(module.Kernels) > 0) {
 		kernels = fmt.Sprint(len(module.Kernels))
 	}
 	return strings.Join([]string{
-		cmp.Or(strings.Trim(module.Member+":"+module.Section, ":"), "-"), cmp.Or(strings.Join(images, " "), "-"), kernels, cmp.Or(strings.Join(codecs, " "), "-"),
+		cmp.Or(strings.Trim(module.Member+":"+module.Section, ":"), "-"), cmp.Or(strings.Join(images, " "), "-"),
+		kernels, cmp.Or(strings.Join(codecs, " "), "-"),
 	}, "\t")
 }
 
@@ -139,7 +141,8 @@ func TestArchiveAndFolderAgree(t *testing.T) {
 			if err = cmp.Or(err, os.WriteFile(name, data, 0o644)); err != nil {
 				t.Fatal(err)
 			}
-			if filesOf(t, scanner.Path(t.Context(), name)) != want || filesOf(t, scanner.Stream(t.Context(), name, bytes.NewReader(data))) != want {
+			if filesOf(t, scanner.Path(t.Context(), name)) != want ||
+				filesOf(t, scanner.Stream(t.Context(), name, bytes.NewReader(data))) != want {
 				t.Errorf("%s as %s differs from the folder", folder, suffix)
 			}
 		}
@@ -149,7 +152,9 @@ func TestArchiveAndFolderAgree(t *testing.T) {
 func TestNoTruncationPasses(t *testing.T) {
 	random := rand.New(rand.NewPCG(7, 8))
 	inputs := map[string][]byte{}
-	for _, name := range []string{"fixtures/mixed_tus.so", "fixtures/rdc.o", "fixtures/static.a", "shapes/windows.dll", "shapes/powerpc.so"} {
+	for _, name := range []string{
+		"fixtures/mixed_tus.so", "fixtures/rdc.o", "fixtures/static.a", "shapes/windows.dll", "shapes/powerpc.so",
+	} {
 		inputs[filepath.Base(name)] = read(t, testdata+name)
 	}
 	// Without a section table, the end of a file is not known, but the end of its code is.
@@ -168,7 +173,8 @@ func TestNoTruncationPasses(t *testing.T) {
 			if err := os.WriteFile(path, data[:size], 0o644); err != nil {
 				t.Fatal(err)
 			}
-			if len(scanner.Path(t.Context(), path).Problems) == 0 || len(scanner.Stream(t.Context(), name, bytes.NewReader(data[:size])).Problems) == 0 {
+			if len(scanner.Path(t.Context(), path).Problems) == 0 ||
+				len(scanner.Stream(t.Context(), name, bytes.NewReader(data[:size])).Problems) == 0 {
 				t.Fatalf("%s cut from %d to %d bytes passed", name, len(data), size)
 			}
 		}
@@ -177,12 +183,15 @@ func TestNoTruncationPasses(t *testing.T) {
 
 func TestDuplicateMembersAreAProblemIfTheyDiffer(t *testing.T) {
 	var entries []local.Entry
-	for _, member := range [][2]string{{"a.so", "sm120.so"}, {"a.so", "sass_only.so"}, {"../b.so", "sm90a.so"}, {"../b.so", "sm90a.so"}} {
+	for _, member := range [][2]string{
+		{"a.so", "sm120.so"}, {"a.so", "sass_only.so"}, {"../b.so", "sm90a.so"}, {"../b.so", "sm90a.so"},
+	} {
 		entry, _ := scanner.Member(t.Context(), member[0], bytes.NewReader(read(t, testdata+"fixtures/"+member[1])))
 		entries = append(entries, entry)
 	}
 	inv := local.Assemble(inventory.Source{Name: "a.tar"}, entries)
-	if files := inv.Packages[0].Files; len(files) != 1 || files[0].Path != "../b.so" || len(inv.Problems) != 1 || inv.Problems[0].Path != "a.so" {
+	files := inv.Packages[0].Files
+	if len(files) != 1 || files[0].Path != "../b.so" || len(inv.Problems) != 1 || inv.Problems[0].Path != "a.so" {
 		t.Errorf("%+v", inv)
 	}
 }
@@ -192,7 +201,8 @@ func TestARecordWithoutEndIsRefused(t *testing.T) {
 	for i := range local.MaxRecordedFiles + 1 {
 		fmt.Fprintf(&record, "%x,,\n", i)
 	}
-	if entry, _ := scanner.Member(t.Context(), "a-1.dist-info/RECORD", &record); !strings.Contains(entry.Problem, "limit of 500000 files") {
+	entry, _ := scanner.Member(t.Context(), "a-1.dist-info/RECORD", &record)
+	if !strings.Contains(entry.Problem, "limit of 500000 files") {
 		t.Errorf("problem %q", entry.Problem)
 	}
 }

@@ -69,7 +69,8 @@ func New(options Options) *Scanner {
 	if options.Workers <= 0 {
 		options.Workers = runtime.GOMAXPROCS(0)
 	}
-	s := &Scanner{options: options, windows: archive.NewBudget(windowBudget), archives: make(slots, options.Workers), now: time.Now}
+	s := &Scanner{options: options, windows: archive.NewBudget(windowBudget), now: time.Now}
+	s.archives = make(slots, options.Workers)
 	var widenRequests, widenBinaries func()
 	s.requests, widenRequests = newSlots(options.Workers, patientRequests)
 	s.binaries, widenBinaries = newSlots(options.Workers, patientBinaries)

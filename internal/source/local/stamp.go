@@ -20,6 +20,8 @@ type stamp struct {
 	kind                    fileKind
 	// system says how far the file system's word can be taken.
 	system fileSystem
+	// unconfirmed marks what a client said when its server could not be asked.
+	unconfirmed bool
 }
 
 // fileSystem is a kind of file system, as far as it matters for remembering files.
@@ -60,7 +62,7 @@ func (s stamp) showsChanges() bool {
 		// A read-only image below has one time for both, in whole seconds, and another image may repeat it.
 		return s.inode != 0 && (s.changed != s.modified || s.changed%int64(time.Second) != 0)
 	}
-	return s.inode != 0 && s.system != forgetful
+	return s.inode != 0 && s.system != forgetful && !s.unconfirmed
 }
 
 // settledBy reports whether a write after the given time would get another change time. A clock that

@@ -45,6 +45,8 @@ type Result struct {
 	Kind inventory.SourceKind `json:"kind"`
 	// Shipped is the size of an archive.
 	Shipped int64 `json:"shipped,omitempty"`
+	// Counts says what became of its files.
+	Counts inventory.Counts `json:"counts,omitzero"`
 	// Partial marks the evidence on which Screen gave up. It proves nothing, and is no inventory of the artifact.
 	Partial bool `json:"partial,omitempty"`
 	// image stands for all the rest if the file is a container image, which has sources of its own.
@@ -63,7 +65,9 @@ func (result Result) Inventory(address string) *inventory.Inventory {
 	}
 	inv := &inventory.Inventory{Packages: result.Packages, Problems: result.Problems}
 	if len(result.Packages) > 0 {
-		inv.AsSource(inventory.Source{Name: fetch.Redact(address), Kind: result.Kind, Size: result.Shipped, Notes: result.Notes})
+		inv.AsSource(inventory.Source{
+			Name: fetch.Redact(address), Kind: result.Kind, Size: result.Shipped, Notes: result.Notes, Counts: result.Counts,
+		})
 	}
 	return inv
 }
@@ -270,7 +274,11 @@ func resultOf(inv *inventory.Inventory) Result {
 	}
 	if len(inv.Sources) > 0 {
 		source := inv.Sources[0]
-		result.Kind, result.Shipped, result.Notes = source.Kind, source.Size, source.Notes
+		result.Kind, result.Shipped = source.Kind, source.Size
+	}
+	for _, source := range inv.Sources {
+		result.Notes = append(result.Notes, source.Notes...)
+		result.Counts.Add(source.Counts)
 	}
 	return result
 }

@@ -55,7 +55,8 @@ func writeConda(out io.Writer, tree fs.FS) error {
 	for _, part := range []string{"pkg", "info"} {
 		member, err := w.CreateHeader(&zip.FileHeader{Name: part + "-test.tar.zst"})
 		if err == nil {
-			err = writeTar(member, ".tar.zst", tree, func(path string) bool { return strings.HasPrefix(path, "info/") == (part == "info") })
+			inPart := func(path string) bool { return strings.HasPrefix(path, "info/") == (part == "info") }
+			err = writeTar(member, ".tar.zst", tree, inPart)
 		}
 		if err != nil {
 			return err
