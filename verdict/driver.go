@@ -36,9 +36,8 @@ func (l *loader) applyDriver(verdict *FileVerdict) {
 		return
 	}
 	info, _ := l.device.Capability.Info()
-	verdict.oldest = verdict.oldest.Max(firstRelease(func(cuda arch.Version) bool {
-		return !cuda.Less(info.FirstCUDA) && cuda.Major >= l.Toolkit.Major && arch.Driver{CUDA: cuda}.Runs(l.Toolkit)
-	}))
+	forGPU, _ := arch.ReleaseAtLeast(info.FirstCUDA)
+	verdict.oldest = verdict.oldest.Max(forGPU.CUDA).Max(l.oldestForRuntime)
 	refusal := l.device.refusal(l.Toolkit)
 	switch {
 	case verdict.Status == Fail && (l.device.assumed || verdict.Reason == Unlinked):
@@ -49,6 +48,13 @@ func (l *loader) applyDriver(verdict *FileVerdict) {
 	case refusal.Status > verdict.Status:
 		verdict.Verdict, verdict.PTXBytes = refusal, 0
 	}
+}
+
+// oldestDriverForRuntime returns the CUDA version of the oldest driver that runs a runtime of this release.
+func oldestDriverForRuntime(runtime arch.Version) arch.Version {
+	return firstRelease(func(cuda arch.Version) bool {
+		return cuda.Major >= runtime.Major && arch.Driver{CUDA: cuda}.Runs(runtime)
+	})
 }
 
 // refusal says whether the driver takes the GPU, and a runtime of this release.
@@ -72,7 +78,8 @@ func (p *PackageResult) OldestDriver(t int) (cuda arch.Version) {
 		return cuda
 	}
 	for _, file := range p.Files {
-		if judged := &file.Verdicts[t]; judged.Exemption == "" {
+		isOptional := file.Shape.Feature != "" && len(p.NeededBy) > 0
+		if judged := &file.Verdicts[t]; judged.Exemption == "" && !isOptional {
 			cuda = cuda.Max(judged.oldest)
 		}
 	}

@@ -44,6 +44,8 @@ type Shape struct {
 	// relocatable has every input of a device link, with or without kernels.
 	relocatable []*inventory.Variant
 	unlinked    bool
+	// oldestForRuntime is the CUDA version of the oldest driver that runs Toolkit.
+	oldestForRuntime arch.Version
 	// original is the first file of the package with the same GPU code.
 	original *Shape
 	// These are worked out when they are first needed.
@@ -61,6 +63,7 @@ func ShapeOf(file *inventory.File) *Shape {
 
 func newShape(file *inventory.File, whose ownership) *Shape {
 	s := &Shape{Owner: whose.owner, Feature: whose.feature, Toolkit: neededToolkit(file), unlinked: file.Unlinked}
+	s.oldestForRuntime = oldestDriverForRuntime(s.Toolkit)
 	s.relocatable = slices.DeleteFunc(variantsOf(file, inventory.RelocatableRole), func(v *inventory.Variant) bool { return len(v.Entries) == 0 })
 	linked := s.loadable(file, inventory.LinkedRole)
 	relocatable := s.loadable(file, inventory.RelocatableRole)
