@@ -57,7 +57,7 @@ func startSlurm(t *testing.T) string {
 	host, hostErr := os.Hostname()
 	host, _, _ = strings.Cut(host, ".")
 	settings, key, socket := filepath.Join(dir, "slurm.conf"), filepath.Join(dir, "key"), filepath.Join(dir, "munge.sock")
-	if err := errors.Join(readErr, hostErr, os.Chmod(dir, 0o755),
+	if err := errors.Join(readErr, hostErr, os.Chmod(dir, 0o755), os.Mkdir(filepath.Join(dir, "spool"), 0o755),
 		os.WriteFile(settings, []byte(strings.NewReplacer("$DIR", dir, "$HOST", host).Replace(string(template))), 0o644),
 		os.WriteFile(key, []byte(rand.Text()+rand.Text()), 0o600),
 		exec.Command("ip", "link", "set", "lo", "up").Run(),
