@@ -72,6 +72,7 @@ func TestLookupGPU(t *testing.T) {
 		"Quadro M3000M": "5.2", "Quadro M5000M": "5.2", "M620": "5.0", "Tesla V100-SXM3-32GB-H": "7.0", "Tesla-T4-SHARED": "7.5",
 		"a100_3g.20gb": "8.0", "v100-32": "7.0", "h100sxm": "9.0", "Volta V100": "7.0", "RTX 6000 Turing": "7.5", "hopper": "9.0",
 		"NVIDIA Jetson AGX Orin Developer Kit": "8.7", "GTX 1060 Mobile": "6.1", "GTX 960M Laptop": "5.0",
+		"NVIDIA Corporation GA102 [GeForce RTX 3090] (rev a1)": "8.6", "2x ASUS RTX 3090": "8.6", "GRID RTX6000-24Q": "7.5",
 		"pascal": "ambiguous", "blackwell": "ambiguous",
 		// Words that are left over, or that are all there is, name no GPU.
 		"t4g.large": "unknown", "m4.xlarge": "unknown", "Apple M4": "unknown", "t4 nonesuch": "unknown", "a100 h100": "unknown",

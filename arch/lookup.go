@@ -13,7 +13,7 @@ import (
 // driver reports it. The result has exactly one capability; otherwise the error is a *NameError.
 // Every word must be part of the GPU's name, or be one that says nothing about its chip, such as "80GB".
 func LookupGPU(name string) (GPU, error) {
-	words := nameWords(name)
+	words := nameWords(lspciName().ReplaceAllString(name, "$1"))
 	text := strings.Join(words, " ")
 	// "8.10" is a mistyped capability, not the NVS 810.
 	if text == "" || len(words) > 1 && strings.Trim(text, "0123456789 ") == "" {
@@ -42,6 +42,9 @@ func LookupGPU(name string) (GPU, error) {
 	}
 	return decide(name, gpus)
 }
+
+// lspciName is how lspci gives a product, after its chip: "NVIDIA Corporation GA102 [GeForce RTX 3090] (rev a1)".
+var lspciName = lazy.Regexp(`^(?:NVIDIA Corporation )?[A-Z]{2}\d{3}\w* \[(.+)\](?: \(rev \w+\))?$`)
 
 // longestName is the size of NVML's buffer for a GPU's name.
 const longestName = 96
@@ -95,14 +98,18 @@ var respellings = sync.OnceValue(func() (rules []respelling) {
 	for _, rule := range [][2]string{
 		// Slices of a GPU: MIG, time slicing, and vGPU profiles such as "GRID A100D-4C".
 		{`\b(mig|shared|vws|\d+c \d+g \d+gb|\d+g \d+gb( me)?)\b`, ""},
-		{`^grid |( \d)? \d\d?[abcq]4?$`, ""},
+		{`^grid rtx ?([68]000)p?\b`, "quadro rtx $1"},
+		{`^grid |( dc)?( \d)? \d\d?[abcq]4?$`, ""},
+		// A count, and the maker of the board.
+		{`^(\d\d? ?x )?((asus|msi|evga|gigabyte|zotac|pny|palit|gainward|inno3d) )?`, ""},
 		{`\b(with|max q|design|laptop|mobile|notebook|gpu|graphics card|tensor core|corporation|hgx|dgx|oem|oc|lhr|lite hash rate|` +
 			`fe|(founders|collectors|ceo|jhh special) edition|(engineering reference )?developer kit( super)?)\b`, ""},
 		{`\b\d+ ?gi?b?\b|\bhbm\de?\b`, ""},
-		{`(pcie|pci e|sxm\d?|nvlink|nvl\d*|fhhl|dgxs|cnx|pg\d+ \d+)( (ls|lc|h|n))?\b|\bmega\b`, ""},
+		{`(pcie|pci e|sxm\d?|nvlink|nvl\d*|fhhl|dgxs|cnx|pg\d+ \d+)( (ls|lc|ac|pc|h|n))?\b|\bmega\b`, ""},
 		// Slurm's types often end in a bare size of memory.
 		{`(\d) (12|16|24|32|40|48|64|80|94|96|141)$`, "$1"},
 		// Boards that differ in memory or in their connector.
+		{`(orin (nano|nx)) super$`, "$1"},
 		{`^([pvah][128]00)(c|d|l|x|dx|xs|xm|xl)$`, "$1"},
 		// Names that people give by analogy with the generation before.
 		{`^(?:rtx ?)?a(\d{3,4}) ?ada\b`, "rtx $1 ada"},

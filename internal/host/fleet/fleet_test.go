@@ -116,6 +116,7 @@ func TestShortListings(t *testing.T) {
 		{"PARTITION|GRES|NODELIST\na*|gpu:t4:1|n[9-10]\nb|gpu:t4:1|n10\n", "n10/a,b=7.5 n9/a=7.5"},
 		{"| NODELIST | GRES |\n|---|---|\n| n1 | gpu:t4:1 |\n", "n1=7.5"},
 		{"GRES        NODELIST\ngpu:t4:1    n1\ngpu:a100:2,gn2\n", "n1=7.5 n2=?"},
+		{"NodeList;Gres;Checked\nn1;gpu:t4:1;yes\nn2;<b>, x;no\nn3;;no\n", "file=? n1=7.5 n3=?"},
 		{"PARTITION GRES\na gpu:t4:1\n", "a/a=7.5"},
 		{"PARTITION AVAIL NODES STATE NODELIST\na up 1 idle n1\nb up 0 n/a \n", "n1/a=?"},
 		{"n1 a gpu:t4:1 ib\n", "file=?"},

@@ -122,7 +122,7 @@ func (f *Fleet) Read(name, host string, r io.Reader) {
 		f.nodes = append(f.nodes, Node{Name: name, Host: host, Problems: []string{err.Error()}})
 		return
 	}
-	before := len(f.nodes)
+	before, isEmpty := len(f.nodes), strings.TrimSpace(text) == ""
 	// A list of nodes can be tens of megabytes, and needs no tidying where it is the whole file.
 	if rest, err := f.takeNodeList(name, text); err == nil {
 		text = rest
@@ -134,7 +134,7 @@ func (f *Fleet) Read(name, host string, r io.Reader) {
 	if len(f.nodes) > before && len(machine.Targets)+len(machine.Problems) == 0 {
 		return
 	}
-	node := ownNode(machine, text)
+	node := ownNode(machine, isEmpty)
 	// A saved fleet keeps the names of its machines. One machine goes by the name of its file.
 	hasPartitions := slices.ContainsFunc(node.Targets, func(t arch.Target) bool { return len(t.Partitions) > 0 })
 	isFleet := hasPartitions || len(savedNames(node.Targets)) > 1
@@ -163,11 +163,11 @@ func (f *Fleet) parseOutput(text string) gpu.Machine {
 }
 
 // ownNode is the node for what a machine said of itself. Silence does not show that it has no GPU.
-func ownNode(machine gpu.Machine, text string) Node {
+func ownNode(machine gpu.Machine, isEmpty bool) Node {
 	node := Node{Targets: machine.Targets, Problems: machine.Problems, Notes: machine.Notes}
 	switch {
 	case node.HasGPU():
-	case strings.TrimSpace(text) == "":
+	case isEmpty:
 		node.Problems = []string{"it is empty; " + gpu.HowToSave}
 	default:
 		node.Problems = []string{"no GPU is listed in it; " + gpu.HowToSave}
