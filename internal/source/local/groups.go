@@ -20,7 +20,7 @@ type collector struct {
 	grouper
 	// holds is set when the modules have names. Which of them are NVIDIA's is then known only at the end.
 	holds       bool
-	held        []heldModule
+	held        []*heldModule
 	count       int
 	ignoresText bool
 	isLibrary   bool
@@ -52,7 +52,8 @@ func (c *collector) add(object string, modules []fatbin.Module) error {
 		c.sample.add(module.Sampled)
 		held := heldModule{Module: module, object: object}
 		if c.holds {
-			c.held = append(c.held, held)
+			kept := held
+			c.held = append(c.held, &kept)
 			held.Kernels, held.Differences = nil, nil
 		}
 		c.fold(&held)
@@ -75,8 +76,8 @@ func (c *collector) finish(nvidias bool) ([]inventory.Group, []inventory.Module)
 		markStatic(c.held)
 	}
 	named := grouper{detail: c.detail}
-	for i := range c.held {
-		named.fold(&c.held[i])
+	for _, module := range c.held {
+		named.fold(module)
 	}
 	return named.groups(), named.modules
 }

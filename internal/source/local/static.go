@@ -13,7 +13,7 @@ import (
 // A linker puts the project's objects first, so modules with the first module's images are the project's.
 // If a module with other images has a kernel that carries the name of one of NVIDIA's libraries, NVIDIA's
 // begin there, or earlier at the first module with a plain image outside the first module's range.
-func markStatic(modules []heldModule) {
+func markStatic(modules []*heldModule) {
 	own, ok := firstImages(modules)
 	if !ok {
 		return
@@ -21,8 +21,8 @@ func markStatic(modules []heldModule) {
 	found := false
 	for _, role := range []fatbin.Role{fatbin.Linked, fatbin.Relocatable, fatbin.Embedded} {
 		var others []*heldModule
-		for i := range modules {
-			if module := &modules[i]; module.isSourceFile(role) && !slices.Equal(module.images(), own) {
+		for _, module := range modules {
+			if module.isSourceFile(role) && !slices.Equal(module.images(), own) {
 				others = append(others, module)
 			}
 		}
@@ -47,17 +47,16 @@ func markStatic(modules []heldModule) {
 }
 
 // markStaticLinks finds the device links that came with NVIDIA's libraries: they hold none of the project's kernels.
-func markStaticLinks(modules []heldModule, own []arch.Image, foundOthers bool) {
+func markStaticLinks(modules []*heldModule, own []arch.Image, foundOthers bool) {
 	ownKernels := map[string]bool{}
-	for i := range modules {
-		if module := &modules[i]; module.Role == fatbin.Relocatable && !module.static {
+	for _, module := range modules {
+		if module.Role == fatbin.Relocatable && !module.static {
 			for _, name := range module.Kernels {
 				ownKernels[name] = true
 			}
 		}
 	}
-	for i := range modules {
-		link := &modules[i]
+	for _, link := range modules {
 		if link.DeviceLinked && !link.Empty && !slices.Equal(link.images(), own) && (foundOthers || link.namesNVIDIA()) {
 			link.static = !slices.ContainsFunc(link.Kernels, func(name string) bool { return ownKernels[name] })
 		}
@@ -66,9 +65,9 @@ func markStaticLinks(modules []heldModule, own []arch.Image, foundOthers bool) {
 
 // firstImages returns the images of the first source file that has kernels. If a device link comes
 // before it, the project was compiled separately, and its first file is a relocatable one.
-func firstImages(modules []heldModule) ([]arch.Image, bool) {
+func firstImages(modules []*heldModule) ([]arch.Image, bool) {
 	for _, role := range []fatbin.Role{fatbin.Linked, fatbin.Relocatable, fatbin.Embedded} {
-		first := slices.IndexFunc(modules, func(m heldModule) bool { return m.Role == role && !m.Empty && !m.Text })
+		first := slices.IndexFunc(modules, func(m *heldModule) bool { return m.Role == role && !m.Empty && !m.Text })
 		if first >= 0 && !modules[first].DeviceLinked {
 			images := modules[first].images()
 			return images, len(images) > 0
