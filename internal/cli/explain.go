@@ -153,7 +153,7 @@ func (c *explainCommand) chooseGPUs(ctx context.Context, process *Process, found
 	case c.targets.named():
 		found.Machine, err = c.targets.resolve(ctx, process)
 		for i := range found.Machine.Targets {
-			if target := &found.Machine.Targets[i]; !target.HasDriver() {
+			if target := &found.Machine.Targets[i]; !target.HasDriver() && !target.IsAMD() {
 				target.Driver = inLog.Driver
 			}
 		}
@@ -161,7 +161,7 @@ func (c *explainCommand) chooseGPUs(ctx context.Context, process *Process, found
 		found.Machine, found.Origin = inLog, explain.FromLog
 		driver, err := c.targets.parseDriver()
 		for i := range inLog.Targets {
-			if !driver.IsZero() {
+			if !driver.IsZero() && !inLog.Targets[i].IsAMD() {
 				inLog.Targets[i].Driver = driver
 			}
 		}

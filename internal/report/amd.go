@@ -6,6 +6,7 @@ import (
 	"github.com/archscan/archscan/arch"
 	"github.com/archscan/archscan/internal/report/finding"
 	"github.com/archscan/archscan/internal/text/words"
+	"github.com/archscan/archscan/inventory"
 	"github.com/archscan/archscan/verdict"
 )
 
@@ -78,4 +79,65 @@ func describeAMD(target arch.Target) []finding.Detail {
 		lines.Add("Support", "this processor is not in archscan's tables, so its generic target is not known")
 	}
 	return lines.Details
+}
+
+// platformOf names the toolkit of some GPUs' vendor.
+func platformOf(targets []arch.Target) string {
+	if slices.ContainsFunc(targets, arch.Target.IsAMD) {
+		return "ROCm"
+	}
+	return "CUDA"
+}
+
+// addROCm says which ROCm is installed, and repeats what a check would say of the override.
+func (e Doctor) addROCm(lines *finding.Finding, d *doctorDocument) {
+	if !slices.ContainsFunc(e.Machine.Targets, arch.Target.IsAMD) {
+		return
+	}
+	if !e.ROCm.InEnvironment.IsZero() {
+		lines.Add("ROCm", e.ROCm.InEnvironment.String()+" in the environment")
+	}
+	if e.ROCm.OnMachine != "" {
+		lines.Add("ROCm", e.ROCm.OnMachine+" in "+e.ROCm.Folder)
+	}
+	if e.Judged != nil {
+		d.Notes = append(d.Notes, finding.OverrideNotes(e.Judged)...)
+	}
+}
+
+// amdFaults returns the packages that nothing mended on one of AMD's GPUs, and for this reason.
+func (r Fix) amdFaults(reason verdict.Reason) (packages []*inventory.Package) {
+	for _, on := range r.Unmended {
+		if r.Targets[on.Target].IsAMD() && on.Package.Verdicts[on.Target].Reason == reason {
+			packages = append(packages, on.Package.Package)
+		}
+	}
+	return slices.Compact(packages)
+}
+
+func (r Fix) amdRebuilds() (rebuilds []rebuild) {
+	for _, pkg := range r.amdFaults(verdict.NoImage) {
+		variable, value := finding.AMDBuildSetting(pkg, r.Targets)
+		rebuilds = append(rebuilds, rebuild{pkg.Name, variable, value})
+	}
+	return rebuilds
+}
+
+// printAMDWays gives the remedies that only ROCm has.
+func (r Fix) printAMDWays(p *Printer) {
+	for _, pkg := range r.amdFaults(verdict.NoDevicePackage) {
+		p.Gap()
+		p.Paragraph("The code of " + pkg.Name + " comes in a package for each processor. Install " +
+			words.List(finding.DevicePackages(pkg, r.Targets), "and") + ", from where " + pkg.Name + " came.")
+	}
+	switch {
+	case r.Override == nil:
+	case *r.Override == "":
+		p.Gap()
+		p.Paragraph("The packages can stay as they are, if you unset HSA_OVERRIDE_GFX_VERSION.")
+	default:
+		p.Gap()
+		p.Paragraph("Every library has code for a related processor. AMD does not support it, but the packages may run as they are with:")
+		printCommands(p, "HSA_OVERRIDE_GFX_VERSION="+*r.Override)
+	}
 }

@@ -74,7 +74,7 @@ func (targets searchTargets) describeVerdicts(verdicts []trial.VerdictOn) (lines
 }
 
 func (targets searchTargets) name(i int) string {
-	return cmp.Or(targets[i].Name, targets[i].Capability.String())
+	return cmp.Or(targets[i].Name, targets[i].Architecture())
 }
 
 // describeVerdict says what is wrong with a package on a target, in the words before and after the GPU's name.
@@ -98,6 +98,8 @@ func describeVerdict(on trial.VerdictOn) (before, after string) {
 		return "has no certain verdict on", reason
 	case judged.Reason == verdict.NoImage && len(images) > 0:
 		return "has no code for", ", only " + strings.Join(words.Strings(inventory.SortedImages(images)), " ")
+	case judged.Reason == verdict.WrongVendor:
+		return "has code only for the other vendor, and none for", ""
 	case judged.Reason == verdict.DriverTooOld && needs.IsZero():
 		return "is built for a newer CUDA than the driver of", " supports"
 	case !needs.IsZero():
@@ -116,7 +118,7 @@ func (targets searchTargets) header(subject finding.Detail, downloaded int64) []
 	header, driverless := []finding.Detail{subject}, false
 	for _, target := range targets {
 		header = append(header, finding.Detail{Label: "GPU", Text: target.String()})
-		driverless = driverless || !target.HasDriver()
+		driverless = driverless || !target.HasDriver() && !target.IsAMD()
 	}
 	if driverless {
 		header = append(header, finding.Detail{Label: "Driver", Text: "not given, so driver limits were not checked (see --driver)"})

@@ -55,10 +55,13 @@ func (e Doctor) Report() *Report {
 	}
 	var lines finding.Finding
 	lines.Add("System", d.System+"; archscan "+d.Archscan)
-	addGPUs(&lines, e.Machine.Targets, e.Driver)
+	e.addGPUs(&lines)
+	e.addROCm(&lines, d)
 	e.addEnvironment(&lines, d)
-	e.addLibraries(&lines)
-	e.addProfiling(&lines, d.Counters)
+	if !e.OnlyAMD() {
+		e.addLibraries(&lines)
+		e.addProfiling(&lines, d.Counters)
+	}
 	d.Summary = e.closing()
 	r := &Report{
 		Command: "doctor", Header: lines.Details, Findings: d.Findings, Problems: d.Problems, Notes: d.Notes,
@@ -79,7 +82,8 @@ func (e Doctor) describeSystem() string {
 	return strings.Join(slices.DeleteFunc(facts, func(fact string) bool { return fact == "" }), ", ")
 }
 
-func addGPUs(lines *finding.Finding, targets []arch.Target, driver arch.Driver) {
+func (e Doctor) addGPUs(lines *finding.Finding) {
+	targets, driver := e.Machine.Targets, e.Driver
 	for _, target := range targets {
 		lines.Add("GPU", target.String())
 	}
@@ -88,7 +92,7 @@ func addGPUs(lines *finding.Finding, targets []arch.Target, driver arch.Driver) 
 		if !driver.IsZero() {
 			lines.Add("Driver", driver.String())
 		}
-	} else if driver.IsZero() {
+	} else if driver.IsZero() && !e.OnlyAMD() {
 		lines.Add("Driver", "not known, so driver limits were not checked (see --driver)")
 	}
 }

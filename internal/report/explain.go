@@ -138,13 +138,13 @@ func describeError(d explain.Diagnosis, hasCulprit bool) finding.Finding {
 func (c Explain) contents() (blocks []finding.Finding) {
 	for _, pkg := range c.Judged.Inventory.Packages {
 		for _, file := range pkg.Files {
-			if len(file.Groups) == 0 || !c.Local.InFrames(pkg.Source, file.Path) {
+			groups := slices.Concat(file.Groups, file.AMDGroups)
+			if len(groups) == 0 || !c.Local.InFrames(pkg.Source, file.Path) {
 				continue
 			}
 			block := finding.About(&pkg, verdict.Unknown, "")
 			block.Label, block.Summary, block.Files = "STACK", pkg.Label()+" is in the stack and has GPU code", []string{file.Path}
 			block.Add("File", file.Path)
-			groups := slices.Clone(file.Groups)
 			slices.SortStableFunc(groups, func(a, b inventory.Group) int { return b.Modules - a.Modules })
 			const mostShown = 3
 			for _, group := range groups[:min(len(groups), mostShown)] {
@@ -185,8 +185,8 @@ func commandLine(tool explain.Tool, inputs []string) string {
 func targetFlags(targets []arch.Target) string {
 	var capabilities []string
 	for _, target := range targets {
-		if !slices.Contains(capabilities, target.Capability.String()) {
-			capabilities = append(capabilities, target.Capability.String())
+		if !slices.Contains(capabilities, target.Architecture()) {
+			capabilities = append(capabilities, target.Architecture())
 		}
 	}
 	if len(targets) == 0 {

@@ -84,7 +84,7 @@ func (r Find) notes() (notes []string) {
 			words.Pick(passed, "it fails", "they fail"), words.Pick(passed, "it", "them")))
 	}
 	if len(r.Siblings) > 0 {
-		notes = append(notes, fmt.Sprintf("For another version of CUDA there %s %s. Search again with --%s %s.",
+		notes = append(notes, fmt.Sprintf("For another version of %s there %s %s. Search again with --%s %s.", platformOf(r.Targets),
 			words.Pick(len(r.Siblings), "is", "are"), words.List(r.Siblings, "and"), r.Kind, words.ShellQuote(r.Siblings[0])))
 	}
 	return notes

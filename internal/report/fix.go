@@ -185,6 +185,7 @@ func (r Fix) printOtherWays(p *Printer, rebuilds []rebuild) {
 		p.Gap()
 		p.Paragraph(start + words.List(drivers, "and") + ".")
 	}
+	r.printAMDWays(p)
 	for _, build := range rebuilds {
 		p.Gap()
 		p.Paragraph("To build " + build.Name + " from source for " + searchTargets(r.Targets).all() + ", set:")
@@ -216,7 +217,7 @@ func (r Fix) rebuilds() (rebuilds []rebuild) {
 			rebuilds = append(rebuilds, rebuild{pkg.Name, "CUDAARCHS", strings.Join(numbers, ";")})
 		}
 	}
-	return rebuilds
+	return append(rebuilds, r.amdRebuilds()...)
 }
 
 func (r Fix) notes() []string {

@@ -39,6 +39,7 @@ type Result struct {
 	Resolved loader.Result
 	Faults   []Fault
 	Counters Counters
+	ROCm     ROCm
 }
 
 // Run examines. Nothing in the environment is run.
@@ -49,8 +50,9 @@ func Run(ctx context.Context, session *source.Session, query Query) (*Result, er
 		Query: query, Driver: query.Machine.Driver,
 		Distribution: strings.Trim(release["PRETTY_NAME"], `"`), WSL: sys.IsWSL(), InContainer: sys.InContainer(),
 	}
-	if len(targets) > 0 {
-		r.Driver = targets[0].Driver
+	nvidia := slices.DeleteFunc(slices.Clone(targets), arch.Target.IsAMD)
+	if len(nvidia) > 0 {
+		r.Driver = nvidia[0].Driver
 	}
 	if query.Environment == "" {
 		r.Resolved = loader.Resolve(sys, "")
@@ -60,9 +62,15 @@ func Run(ctx context.Context, session *source.Session, query Query) (*Result, er
 		inv.Finish()
 		r.Judged = verdict.Judge(inv, targets, verdict.Policy{})
 	}
-	r.Faults = Faults(r.Resolved, query.Detected && len(targets) > 0)
+	r.Faults = Faults(r.Resolved, query.Detected && len(nvidia) > 0)
 	r.Counters = CheckCounters(sys, r.Driver)
+	r.ROCm = r.findROCm()
 	return r, ctx.Err()
+}
+
+// OnlyAMD reports whether there are GPUs, and all are AMD's. NVIDIA's driver and profiler are then of no interest.
+func (r *Result) OnlyAMD() bool {
+	return len(r.Machine.Targets) > 0 && !slices.ContainsFunc(r.Machine.Targets, func(t arch.Target) bool { return !t.IsAMD() })
 }
 
 // Incomplete reports whether there is no GPU, or something could not be read or judged.

@@ -20,7 +20,7 @@ const binaryEnding = `\.(?:so(?:\.\d+)*|dll|pyd)\b`
 
 var (
 	nativeFrame = lazy.Regexp(`0x[0-9a-fA-F]+|#\s*\d+|\[bt\]|segfault at|\) from |\.so[.\d]*\(|^\s*(?:at|in|from) +\S*[/\\]|` +
-		`(?i:importerror|oserror|kernel ?image|invalid device function)`)
+		`(?i:importerror|oserror|kernel ?image|invalid device function|cannot find co in the bundle)`)
 	libraryPath = lazy.Regexp(`(?:\b[A-Za-z]:)?[^\s"'()\[\]<>=:,;|` + "`" + `]+` + binaryEnding)
 	// Where a frame's form shows the start of a path, the path can have spaces.
 	spacedLibraryPath = lazy.Regexp(`(?:\d in|\d\)|\) from|\+ 0x[0-9a-f]+|\(0x[0-9a-f]+ in) ` +
@@ -36,6 +36,9 @@ var (
 // "Successfully opened libcublas.so.10" says nothing about where a program failed.
 func nativeFrames(lines []string) (frames []frame) {
 	for _, line := range lines {
+		if folder := rocBLASFolder(line); folder != "" {
+			frames = append(frames, frame{file: folder})
+		}
 		if !containsAny(line, ".so", ".dll", ".pyd") || !nativeFrame().MatchString(line) {
 			continue
 		}

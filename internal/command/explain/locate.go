@@ -119,7 +119,8 @@ func existing(file string) (string, os.FileInfo) {
 	}
 	target, _ := filepath.EvalSymlinks(file) // differs where ".." follows a link
 	for _, candidate := range []string{filepath.Clean(file), target} {
-		if info, err := os.Stat(candidate); err == nil && info.Mode().IsRegular() {
+		info, err := os.Stat(candidate)
+		if err == nil && (info.Mode().IsRegular() || info.IsDir() && filepath.Base(candidate) == tensileFolder) {
 			return candidate, info
 		}
 	}

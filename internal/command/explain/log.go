@@ -47,6 +47,7 @@ func Parse(text string) *Log {
 	log.Machine, log.Platform, log.Python = findMachine(text), findPlatform(text), findPython(text)
 	log.Segfault, log.mentioned = segfault().MatchString(text), mentionedVersions(text, log.rows)
 	log.readBuiltFor(text)
+	log.chooseVendor(text)
 
 	native, python := nativeFrames(lines), pythonFrames(lines)
 	log.Libraries = files(native)

@@ -22,7 +22,7 @@ func findMachine(text string) gpu.Machine {
 		}
 	}
 	for i := range machine.Targets {
-		if !machine.Targets[i].HasDriver() {
+		if !machine.Targets[i].HasDriver() && !machine.Targets[i].IsAMD() {
 			machine.Targets[i].Driver = machine.Driver
 		}
 	}

@@ -51,7 +51,9 @@ type Diagnosis struct {
 // message is a row of the table.
 type message struct {
 	Diagnosis
-	Spellings []string
+	Spellings  []string
+	AMDMeaning string `toml:"amd_meaning"`
+	AMDFix     string `toml:"amd_fix"`
 	// commonWords is the runtime's text for the error, if other programs say the same about other things.
 	commonWords string
 }

@@ -37,6 +37,7 @@ const errorNumber = `cuda(?: runtime| driver| api)?[ _]?(?:error|failure)(?:_t)?
 
 // landmarks are in the passages that describe a machine or list packages.
 var landmarks = []string{
+	"radeon", "instinct mi", "amdgcn-amd", "gcnarchname", "gfx version", "target_graphics",
 	"nvidia-smi", "driver version", "geforce", "tesla", "quadro", "nvidia a", "nvidia h", "nvidia l", "nvidia rtx",
 	"compute capability", "[pip3]", "packages in environment", "version build", "package version", "pypi_0", "conda-forge",
 	"python version", "-cu12==", "torch==", "numpy==", "segmentation", "sigsegv", "segfault",

@@ -91,6 +91,9 @@ func (s *search) isAhead(m member) bool {
 			}
 		}
 	}
+	if slices.ContainsFunc(s.Targets, arch.Target.IsAMD) {
+		return true // builds for ROCm gain processors far more often than they drop one
+	}
 	return !newest.IsZero() && slices.ContainsFunc(s.Targets, func(t arch.Target) bool { return t.Capability.Compare(newest) > 0 })
 }
 

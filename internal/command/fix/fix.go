@@ -28,6 +28,8 @@ type Result struct {
 	Changes []Change `json:"changes"`
 	// Drivers has a driver for each target that fails, if that alone would mend everything.
 	Drivers []DriverChange `json:"drivers,omitempty"`
+	// Override is a value of HSA_OVERRIDE_GFX_VERSION that alone would mend everything. The empty value means to unset it.
+	Override *string `json:"gfx_override_version,omitempty"`
 	// Complete is false if something could not be assessed, or if a limit ended a search that found nothing.
 	Complete   bool                `json:"complete"`
 	Stopped    string              `json:"stopped,omitempty"`
@@ -72,6 +74,7 @@ func Diagnose(rules trial.Rules, inv *inventory.Inventory) *Result {
 	}
 	r.Complete = len(r.Problems)+len(r.Doubts) == 0
 	r.Drivers = driversFor(rules, inv, r.Faults)
+	r.Override = overrideFor(rules, inv, r.Faults)
 	return r
 }
 

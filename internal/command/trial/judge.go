@@ -65,7 +65,7 @@ func (j *judging) run(ctx context.Context) error {
 		return nil
 	}
 	for _, batch := range j.batches(ctx, doomed) {
-		if j.findFailure(verdicts) {
+		if j.findFailure(withoutGaps(verdicts)) {
 			return nil
 		}
 		if j.Downloaded()+batch.cost > j.MaxBytes {
@@ -126,7 +126,8 @@ func (j *judging) earlyEvidence(a plan.Artifact, soFar remote.Result) []VerdictO
 	inv.Finish()
 	for _, pkg := range verdict.Judge(inv, j.Targets, verdict.Policy{}).Packages {
 		target := slices.IndexFunc(pkg.Verdicts, func(v verdict.Verdict) bool { return v.Status == verdict.Fail })
-		if target >= 0 && hasGeneralCode(pkg) {
+		// The other vendor's build may come later in the package.
+		if target >= 0 && hasGeneralCode(pkg) && !j.Targets[target].IsAMD() {
 			return []VerdictOn{{pkg, target}}
 		}
 	}
@@ -235,6 +236,7 @@ func (j *judging) conclude(verdicts *verdict.Result) {
 // HasCode reports whether a package has kernels that are loaded at run time.
 func HasCode(pkg *inventory.Package) bool {
 	return slices.ContainsFunc(pkg.Files, func(file inventory.File) bool {
-		return file.Type.IsLoaded() && slices.ContainsFunc(file.Groups, func(g inventory.Group) bool { return g.Modules > g.Empty })
+		hasKernels := func(g inventory.Group) bool { return g.Modules > g.Empty }
+		return file.Type.IsLoaded() && (file.Moved != nil || slices.ContainsFunc(slices.Concat(file.Groups, file.AMDGroups), hasKernels))
 	})
 }

@@ -41,6 +41,12 @@ const mostSiblings = 8
 // Siblings returns the names under which a package may be published for other versions of CUDA that suit
 // the targets, newest first. The name may have extras, as in jax[cuda13]. Whether they exist is not known.
 func (r Rules) Siblings(name string) (names []string) {
+	if slices.ContainsFunc(r.Targets, arch.Target.IsAMD) && rocmTag().MatchString(name) {
+		return rocmSiblings(name)
+	}
+	if !slices.ContainsFunc(r.Targets, func(t arch.Target) bool { return !t.IsAMD() }) && len(r.Targets) > 0 {
+		return nil
+	}
 	tag := cudaTag().FindStringSubmatchIndex(name)
 	if tag == nil && !strings.HasPrefix(name, "nvidia-") {
 		return nil

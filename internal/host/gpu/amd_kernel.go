@@ -31,6 +31,11 @@ type kfdNode struct {
 // detectAMD finds AMD's GPUs in the files of the kernel's compute driver, with no library.
 func detectAMD(sys host.System) (machine Machine) {
 	nodes := readKFD(sys)
+	// A container sees the host's files whether or not it was given the GPUs.
+	if len(nodes) > 0 && sys.InContainer() && !sys.Exists("/dev/kfd") {
+		machine.note("the host has an AMD GPU, but this container cannot use it; start it with --device /dev/kfd --device /dev/dri")
+		return machine
+	}
 	// HIP chooses among the GPUs that the lower runtime lets it see, and goes by CUDA's variable if its own is unset.
 	nodes = machine.visibleNodes(sys, nodes, "ROCR_VISIBLE_DEVICES")
 	if sys.Env("HIP_VISIBLE_DEVICES") != "" {

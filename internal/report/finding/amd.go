@@ -174,13 +174,12 @@ func (e *explanation) addAMDFix() {
 	}
 }
 
-// devicePackageFix names the packages in which AMD ships the archives.
-func (e *explanation) devicePackageFix() string {
-	name := inventory.NormalName(e.pkg.Name)
-	var packages []string
-	for _, gfx := range processorsOf(e.gpus) {
+// DevicePackages names the packages in which AMD ships the kpack archives of a package for some GPUs.
+func DevicePackages(pkg *inventory.Package, gpus []arch.Target) (packages []string) {
+	name := inventory.NormalName(pkg.Name)
+	for _, gfx := range processorsOf(gpus) {
 		switch {
-		case e.pkg.Kind != inventory.Pip:
+		case pkg.Kind != inventory.Pip:
 			packages = append(packages, "the device package for "+string(gfx))
 		case strings.HasPrefix(name, "rocm"):
 			packages = append(packages, "rocm-sdk-device-"+string(gfx))
@@ -188,11 +187,16 @@ func (e *explanation) devicePackageFix() string {
 			packages = append(packages, fmt.Sprintf("amd-%s-device-%s", name, gfx))
 		}
 	}
+	return packages
+}
+
+func (e *explanation) devicePackageFix() string {
+	packages := DevicePackages(e.pkg.Package, e.gpus)
 	if e.Status == verdict.Unknown {
 		return "check it together with " + words.Some(packages, 4) + ", or check the environment"
 	}
 	text := "install " + words.Some(packages, 4) + ", from where this package came"
-	if name == "torch" && len(packages) == 1 {
+	if e.pkg.Name == "torch" && len(packages) == 1 {
 		text += fmt.Sprintf(`: pip install "torch[device-%s]"`, e.device().GFX.Processor())
 	}
 	return text
@@ -202,11 +206,17 @@ func (e *explanation) rebuildForAMD() string {
 	if e.file.Shape.Owner != verdict.Own {
 		return ""
 	}
-	variable := "GPU_TARGETS"
-	if slices.ContainsFunc(e.pkg.Files, func(f verdict.FileResult) bool { return f.LinksTorch }) {
+	variable, value := AMDBuildSetting(e.pkg.Package, e.gpusToServe())
+	return ", or rebuild with " + variable + "=" + words.ShellQuote(value)
+}
+
+// AMDBuildSetting returns the variable and the value that make a build of a package cover the AMD GPUs among some.
+func AMDBuildSetting(pkg *inventory.Package, gpus []arch.Target) (variable, value string) {
+	variable = "GPU_TARGETS"
+	if slices.ContainsFunc(pkg.Files, func(f inventory.File) bool { return f.LinksTorch }) {
 		variable = "PYTORCH_ROCM_ARCH"
 	}
-	return ", or rebuild with " + variable + "=" + words.ShellQuote(strings.Join(gfxNames(processorsOf(e.gpusToServe())), ";"))
+	return variable, strings.Join(gfxNames(processorsOf(gpus)), ";")
 }
 
 // otherSetting offers HSA_XNACK where the lost code loads with xnack the other way.

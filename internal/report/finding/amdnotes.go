@@ -22,7 +22,7 @@ func amdNotes(result *verdict.Result) (notes []string) {
 	if !slices.ContainsFunc(result.Targets, arch.Target.IsAMD) {
 		return notes
 	}
-	notes = slices.Concat(notes, overrideNotes(result), rocmNotes(result), folderNotes(result))
+	notes = slices.Concat(notes, OverrideNotes(result), rocmNotes(result), folderNotes(result), systemNotes(result))
 	if !result.NoGPU && slices.ContainsFunc(result.Findings, func(f verdict.Finding) bool { return hasRelatedCode(result, f) }) {
 		notes = append(notes, "Debian, nixpkgs and Gentoo have patched their ROCm to load the code of a related processor, "+
 			"such as gfx1030's on gfx1031. With such a runtime, this may run after all")
@@ -30,7 +30,8 @@ func amdNotes(result *verdict.Result) (notes []string) {
 	return notes
 }
 
-func overrideNotes(result *verdict.Result) (notes []string) {
+// OverrideNotes says where HSA_OVERRIDE_GFX_VERSION is in force, and whether it is needed.
+func OverrideNotes(result *verdict.Result) (notes []string) {
 	for t, target := range result.Targets {
 		if target.Override == "" || target.Override == target.GFX.Processor() || result.IsIdle(t) {
 			continue
@@ -137,6 +138,25 @@ func folderNotes(result *verdict.Result) (notes []string) {
 			notes = append(notes, path.Base(pkg.Files[at].Path)+" also needs Tensile files for the GPU, and its folder rocblas/library "+
 				"is not in this input, so they were not checked")
 		}
+	}
+	return notes
+}
+
+// systemNotes says where an installed environment leans on a ROCm that lies elsewhere, which is not followed.
+func systemNotes(result *verdict.Result) (notes []string) {
+	linksROCm, bringsROCm := map[string]bool{}, map[string]bool{}
+	for i := range result.Packages {
+		pkg := &result.Packages[i]
+		for _, file := range pkg.Files {
+			linksROCm[pkg.Source] = linksROCm[pkg.Source] || file.HIPRuntime > 0
+			bringsROCm[pkg.Source] = bringsROCm[pkg.Source] || file.AMD && file.Shape.Owner == verdict.Vendor || !pkg.ROCm().IsZero()
+		}
+	}
+	if slices.ContainsFunc(result.Inventory.Sources, func(source inventory.Source) bool {
+		isInstalled := source.Kind == inventory.CondaEnvironment || source.Kind == inventory.PipEnvironment
+		return isInstalled && linksROCm[source.Name] && !bringsROCm[source.Name]
+	}) {
+		notes = append(notes, "ROCm's own libraries are not in the environment. To check them too, name their folder, such as /opt/rocm")
 	}
 	return notes
 }

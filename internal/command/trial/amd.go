@@ -1,0 +1,43 @@
+package trial
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/archscan/archscan/internal/text/lazy"
+	"github.com/archscan/archscan/inventory"
+	"github.com/archscan/archscan/verdict"
+)
+
+// rocmTag finds the ROCm version in a name: cupy-rocm-7-0, jax-rocm7-plugin, jax-rocm60-plugin.
+var rocmTag = lazy.Regexp(`(?i)rocm-?(1\d|\d)(-?\d)?\b`)
+
+// rocmMajors are the major versions that packages put in their names, newest first. ROCm went from 7 to 10.
+var rocmMajors = []string{"10", "7", "6", "5"}
+
+// rocmSiblings spells a name for the later major versions of ROCm. A name with a minor version gets that of the first release.
+func rocmSiblings(name string) (names []string) {
+	tag := rocmTag().FindStringSubmatchIndex(name)
+	minor := ""
+	if tag[4] >= 0 {
+		minor = strings.TrimRight(name[tag[4]:tag[5]], "0123456789") + "0"
+	}
+	for _, major := range rocmMajors {
+		if major == name[tag[2]:tag[3]] {
+			break
+		}
+		names = append(names, name[:tag[2]]+major+minor+name[tag[1]:])
+	}
+	return names
+}
+
+// withoutGaps leaves out the packages whose code may lie in a device package that has not been read yet.
+func withoutGaps(verdicts *verdict.Result) *verdict.Result {
+	certain := *verdicts
+	certain.Packages = slices.DeleteFunc(slices.Clone(verdicts.Packages), func(pkg verdict.PackageResult) bool {
+		return slices.ContainsFunc(pkg.Package.Files, func(f inventory.File) bool {
+			return f.Moved != nil || f.Side != nil || len(f.Packed) > 0
+		})
+	})
+	return &certain
+}
