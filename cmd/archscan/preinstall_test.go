@@ -133,7 +133,8 @@ func fakeSolver() {
 		args = append(args, specs...)
 		_ = json.Unmarshal([]byte(read(filepath.Join(filepath.Dir(path), "settings.json"))[0]), &settings)
 	}
-	appendLine(filepath.Join(os.Getenv("WORK"), "solver.log"), fmt.Sprint(tool, " ", args, " CUDA=", os.Getenv("CONDA_OVERRIDE_CUDA")))
+	appendLine(filepath.Join(os.Getenv("WORK"), "solver.log"), fmt.Sprint(tool, " ", args,
+		" CUDA=", os.Getenv("CONDA_OVERRIDE_CUDA"), " ARCH=", os.Getenv("CONDA_OVERRIDE_CUDA_ARCH")))
 	specs = slices.DeleteFunc(specs, func(spec string) bool { return strings.HasPrefix(spec, "-") })
 	index = slices.DeleteFunc(index, func(pkg listedPackage) bool { return pkg.Kind != kind })
 	if args[0] == "search" {

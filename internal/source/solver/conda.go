@@ -10,11 +10,11 @@ import (
 	"runtime"
 	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/archscan/archscan/arch"
 	"github.com/archscan/archscan/internal/source/plan"
 	"github.com/archscan/archscan/internal/text/hinted"
-	"github.com/archscan/archscan/internal/text/lazy"
 )
 
 // CUDA is the version that a conda solver is told the driver supports. Told nothing, it would pick CPU builds.
@@ -110,16 +110,25 @@ func (s *Solver) condaFailure(t tool, out output, err error) *Error {
 	return failure
 }
 
-var driverPackage = lazy.Regexp(`__cuda\b`)
+// blames reports whether a message has a virtual package among the causes. mamba also lists those that are in order.
+func (e *Error) blames(virtual string) bool {
+	for line := range strings.Lines(e.whole) {
+		names := strings.FieldsFunc(line, func(r rune) bool { return r != '_' && !unicode.IsLetter(r) })
+		if slices.Contains(names, virtual) && !strings.Contains(line, "is requested and can be installed") {
+			return true
+		}
+	}
+	return false
+}
 
 // withMachineHint says which of the things that the solver was told stands in the way.
 func (s *Solver) withMachineHint(failure *Error, capability string) error {
 	var hints []string
-	if strings.Contains(failure.whole, "__cuda_arch") {
+	if failure.blames("__cuda_arch") {
 		hints = append(hints, fmt.Sprintf("the solver was told that the GPU has compute capability %s; "+
 			"these packages are not meant for that GPU, or the solver is too old to know __cuda_arch", capability))
 	}
-	if driverPackage().MatchString(failure.whole) {
+	if failure.blames("__cuda") {
 		hints = append(hints, fmt.Sprintf("the solver was told that the driver supports CUDA %s; "+
 			"these packages need a newer driver", s.CUDA()))
 	}
@@ -185,7 +194,7 @@ func (s *Solver) solveSpecs(ctx context.Context, t tool, request *plan.CondaRequ
 			return p, nil
 		}
 		failure = s.condaFailure(t, out, err)
-		if !strings.Contains(failure.whole, "__cuda_arch") {
+		if !failure.blames("__cuda_arch") {
 			break
 		}
 	}

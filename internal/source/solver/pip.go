@@ -85,7 +85,11 @@ func (s *Solver) runPip(ctx context.Context, t tool, dir string, request wheelRe
 	if len(request.UVSettings) > 0 {
 		p.Notes = append(p.Notes, "pip does not know all of the project's settings for uv. With uv on PATH, they apply.")
 	}
-	p.Notes = append(p.Notes, s.solvedBy(t, report.Environment["python_version"]))
+	python := report.Environment["python_version"]
+	if request.python.FreeThreaded {
+		python = request.python.String()
+	}
+	p.Notes = append(p.Notes, s.solvedBy(t, python))
 	return p, nil
 }
 

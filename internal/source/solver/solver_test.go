@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -14,6 +15,7 @@ import (
 	"github.com/archscan/archscan/internal/source/fetch/fetchtest"
 	"github.com/archscan/archscan/internal/source/plan"
 	"github.com/archscan/archscan/internal/source/remote/packagetest"
+	"github.com/archscan/archscan/internal/text/hinted"
 )
 
 // TestRealTools runs the machine's own pip and uv, where it has them, against a loopback index.
@@ -128,5 +130,36 @@ func TestCondaProvidesForPip(t *testing.T) {
 	}}
 	if got := fmt.Sprint(providedByConda(conda)); got != "map[cached:1 torch:2.1.0]" {
 		t.Error(got)
+	}
+}
+
+// The lines are those of micromamba 2.9.
+func TestHintNamesTheCause(t *testing.T) {
+	s := &Solver{options: Options{Getenv: func(string) string { return "" }}}
+	const inOrder = "├─ __cuda =* * is requested and can be installed;\n"
+	for cause, want := range map[string]string{
+		"└─ __cuda >=13 *, which conflicts with any installable versions": "the driver supports",
+		"└─ __cuda_arch >=8.0 *, which is missing on the system.":         "the GPU has compute capability 7.0",
+		"└─ python =3.6 *, which does not exist":                          "",
+	} {
+		hint := hinted.Hint(s.withMachineHint(&Error{whole: inOrder + cause}, "7.0"))
+		if !strings.Contains(hint, want) || strings.Contains(hint, "also") || (hint == "") != (want == "") {
+			t.Errorf("%s: %s", cause, hint)
+		}
+	}
+}
+
+// With only uv on PATH, pip's settings and options must give the answer that pip would.
+func TestUVIsToldWhatPipWouldKnow(t *testing.T) {
+	variables := map[string]string{"PIP_CONSTRAINT": "pins.txt", "PIP_CONFIG_FILE": os.DevNull}
+	getenv := func(name string) string { return variables[name] }
+	s := &Solver{options: Options{Getenv: getenv, Config: clientconf.New(getenv)}}
+	request := wheelRequest{PipRequest: plan.PipRequest{Options: []string{"--pre"}}}
+	args, err := s.writeUVInputs(t.TempDir(), request)
+	if err != nil || !slices.Contains(args, "--constraint=pins.txt") || !s.options.Config.PipHasSettings() {
+		t.Errorf("%q, %v", args, err)
+	}
+	if env := s.uvVariables(request); !slices.Equal(env, []string{"UV_PRERELEASE=allow"}) {
+		t.Errorf("%q", env)
 	}
 }
