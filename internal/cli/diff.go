@@ -3,6 +3,7 @@ package cli
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
@@ -94,6 +95,7 @@ func (d *diffCommand) run(ctx context.Context, process *Process, args []string) 
 	result.Problems = append(result.Problems, command.MachineProblems(machine.Problems)...)
 	return d.output.writeReport(process, report.Diff{
 		Old: fetch.RedactText(args[0]), New: fetch.RedactText(args[1]), Result: result, PolicyFile: pathOf(file),
+		Sources: slices.Concat(sides[0].Sources, sides[1].Sources),
 	}.Report())
 }
 

@@ -19,6 +19,8 @@ type Diff struct {
 	// Old and New name the inputs.
 	Old, New string
 	Result   *diff.Result
+	// Sources are those of both sides.
+	Sources []inventory.Source
 	// PolicyFile is the path of the one that was read, or "".
 	PolicyFile string
 }
@@ -46,6 +48,7 @@ func (d Diff) Report() *Report {
 		r.Findings = append(r.Findings, describeChange(change, d.Result.Targets))
 	}
 	finding.Sort(r.Findings)
+	r.Notes = append(r.Notes, d.notesOnInputs()...)
 	for _, pair := range d.Result.Pairs {
 		if pair.New.Name != "" {
 			r.Subjects = append(r.Subjects, Subject{pair.New.Label(), pair.Package().Source})
@@ -56,6 +59,16 @@ func (d Diff) Report() *Report {
 		inventory.Schema, d.Old, d.New, d.Result.Targets, list(d.Result.Pairs), list(r.Problems), list(r.Findings), list(r.Notes), r.Closing,
 	}
 	return r
+}
+
+// notesOnInputs says which part of a project or a plan was compared.
+func (d Diff) notesOnInputs() (notes []string) {
+	for _, source := range d.Sources {
+		if source.Kind == inventory.Folder || source.Kind == inventory.Plan {
+			notes = append(notes, source.Notes...)
+		}
+	}
+	return slices.Compact(slices.Sorted(slices.Values(notes)))
 }
 
 // sizeLine gives the change in the size of the GPU code, and of the packages where both sides are archives.

@@ -36,6 +36,7 @@ var growths = []growth{
 	{"packages for fix", 100, makeBrokenEnvironment, fixEnvironment},
 	{"MB of a report to explain", 10, reportWithLineEnd("\n"), explainReport},
 	{"MB on one line to explain", 1, reportWithLineEnd(`\n`), explainReport},
+	cachedLock,
 }
 
 // scale compares each input at its usual size and at ten times that.

@@ -114,10 +114,7 @@ func (p *Plan) Add(other *Plan) {
 	p.Notes = append(p.Notes, other.Notes...)
 }
 
-// Dependents names the packages that may have pulled a package in, as far as the plan tells.
-func (p *Plan) Dependents(name string) []string { return p.DependentsFinder()(name) }
-
-// DependentsFinder returns Dependents in a form that is quick to call for every package.
+// DependentsFinder returns a function that names the packages that may have pulled a package in, as far as the plan tells.
 func (p *Plan) DependentsFinder() func(name string) []string {
 	key := func(spec string) string { return inventory.NormalName(leadingName().FindString(spec)) }
 	neededBy, requested := map[string][]string{}, map[string]bool{}
