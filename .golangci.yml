@@ -1,6 +1,6 @@
 version: "2"
 run:
-  build-tags: [browser, corpus, gpu]
+  build-tags: [browser, corpus, differential, gpu, slurm]
 linters:
   default: standard
   enable: [bodyclose, errorlint, gocritic, misspell, nilerr, nolintlint, revive, unconvert, unparam, usestdlibvars]

@@ -1,0 +1,44 @@
+//go:build linux
+
+package main
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+)
+
+// guard compares archscan.require(), with Python's start, to the command that it runs. Both repeat a scan.
+func (b bench) guard() error {
+	const name, mostRatio = "archscan.require()", 1.5
+	if !strings.Contains(name, b.word) {
+		return nil
+	}
+	// This is how `pip install --target` lays the module and the program out.
+	site, err := os.MkdirTemp(b.dir, "python")
+	if err != nil {
+		return err
+	}
+	defer func() { _ = os.RemoveAll(site) }()
+	if _, err := b.measure(`cp -r python/archscan "$input" && mkdir "$input"/bin && cp "$archscan" "$input"/bin`, site); err != nil {
+		return err
+	}
+	const (
+		settings = `export PYTHONPATH="$input" ARCHSCAN_CACHE_DIR="$input"/../repeat-cache; python="$dir"/torch-conda/bin/python; `
+		require  = settings + `exec "$python" -c 'import archscan; archscan.require(gpu="a100", driver="580", no_policy=True)'`
+		command  = settings + `exec "$archscan" check "$python" --gpu a100 --driver 580 --no-policy`
+	)
+	defer func() { _ = os.RemoveAll(filepath.Join(b.dir, "repeat-cache")) }()
+	ours, theirs, err := b.alternate(require, command, site, site, false)
+	if err != nil {
+		return fmt.Errorf("%s: %w", name, err)
+	}
+	ratio, outcome := ours.seconds/theirs.seconds, "met"
+	if ratio > mostRatio {
+		outcome = "MISSED"
+	}
+	table := newTable("\nFrom Python\tWith its start\tThe command\tRatio\tTarget")
+	fmt.Fprintf(table, "%s\t%.3f s\t%.3f s\t%s\t%s: %s\n", name, ours.seconds, theirs.seconds, speed(ratio), speed(mostRatio), outcome)
+	return table.Flush()
+}
