@@ -86,12 +86,12 @@ func (r *Result) checkForAMD(pkg *PackageResult, files []FileResult, admitted *a
 func amdTarget(processor arch.GFX) []arch.Target { return []arch.Target{{GFX: processor.Usual()}} }
 
 func (r *Result) checkForNVIDIA(pkg *PackageResult, files []FileResult, admitted *admission) {
-	c := declarationCheck{admission: admitted, pkg: pkg, gpus: gpusBeside(files)}
+	c := declarationCheck{admission: admitted, pkg: forItsOwnSake(pkg), gpus: gpusBeside(files)}
 	var targets []arch.Target
 	for _, gpu := range c.gpus {
 		targets = append(targets, arch.Target{Capability: gpu})
 	}
-	c.onGPUs = pkg.judged(targets)
+	c.onGPUs = c.pkg.judged(targets)
 	comparison := &Comparison{Package: pkg, Idle: c.idle, True: c.truth(), OldestCUDA: c.lowest}
 	r.Comparisons = append(r.Comparisons, comparison)
 	if !c.namesGPUs() {
@@ -120,6 +120,14 @@ func (r *Result) checkForNVIDIA(pkg *PackageResult, files []FileResult, admitted
 		r.addDeclarationProblem(pkg, 0, "it admits compute capability "+strings.Join(unknown, ", ")+", for which there is no certain verdict",
 			"see why with --gpu "+unknown[0])
 	}
+}
+
+// forItsOwnSake returns a copy of a package that nothing needs, so that it is not excused as an optional feature.
+func forItsOwnSake(pkg *PackageResult) *PackageResult {
+	alone, facts := *pkg, *pkg.Package
+	facts.NeededBy, alone.around.hasCallers = nil, false
+	alone.Package = &facts
+	return &alone
 }
 
 // addDeclarationProblem adds one that no waiver covers: nothing was checked, so there is nothing to accept.
