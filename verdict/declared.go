@@ -117,8 +117,8 @@ func (r *Result) checkForNVIDIA(pkg *PackageResult, files []FileResult, admitted
 	r.addBreach(Breach{Reason: DeclaredGPU, Package: pkg, Comparison: comparison}, cannotRun)
 	r.addBreach(Breach{Reason: DeclaredDriver, Package: pkg, Comparison: comparison}, needNewer)
 	if len(unknown) > 0 && !pkg.Incomplete {
-		r.addDeclarationProblem(pkg, 0, "it admits compute capability "+strings.Join(unknown, ", ")+", for which there is no certain verdict",
-			"see why with --gpu "+unknown[0])
+		message := "it admits compute capability " + strings.Join(unknown, ", ") + ", for which there is no certain verdict"
+		r.addDeclarationProblem(pkg, 0, message, "see why with --gpu "+unknown[0])
 	}
 }
 

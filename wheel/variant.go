@@ -109,7 +109,8 @@ func (v *variantReader) values(namespace, feature string) error {
 		case token.Kind() != '"':
 			return notStrings
 		}
-		v.variant.Properties = append(v.variant.Properties, Property{namespace, feature, token.String(), v.lineAt(v.json.InputOffset())})
+		property := Property{namespace, feature, token.String(), v.lineAt(v.json.InputOffset())}
+		v.variant.Properties = append(v.variant.Properties, property)
 	}
 }
 

@@ -16,7 +16,8 @@ const variantFile = `{"$schema": "any", "providers": {"nvidia": {"requires": [1]
 
 func TestReadVariant(t *testing.T) {
 	want := wheel.Variant{Label: "cu128", Line: 2, Properties: []wheel.Property{
-		{Namespace: "nvidia", Feature: "sm_arch", Value: "100_real", Line: 3}, {Namespace: "nvidia", Feature: "sm_arch", Value: "75_real", Line: 4},
+		{Namespace: "nvidia", Feature: "sm_arch", Value: "100_real", Line: 3},
+		{Namespace: "nvidia", Feature: "sm_arch", Value: "75_real", Line: 4},
 	}}
 	for _, text := range []string{variantFile, "\ufeff" + strings.ReplaceAll(variantFile, "\n", "\r\n")} {
 		if got, err := wheel.ReadVariant(strings.NewReader(text)); err != nil || !reflect.DeepEqual(got, want) {
@@ -41,7 +42,8 @@ func TestVariantFaultsHaveTheirLine(t *testing.T) {
 
 func TestNameWithAVariant(t *testing.T) {
 	for file, label := range map[string]string{
-		"a-1-py3-none-any.whl": "", "a-1-2b-py3-none-any.whl": "", "a-1-py3-none-any-cu128.whl": "cu128", "a-1-2-py3-none-any-null.whl": "null",
+		"a-1-py3-none-any.whl": "", "a-1-2b-py3-none-any.whl": "",
+		"a-1-py3-none-any-cu128.whl": "cu128", "a-1-2-py3-none-any-null.whl": "null",
 	} {
 		if name, err := wheel.ParseName(file); err != nil || wheel.VariantLabel(file) != label || name.Python[0] != "py3" {
 			t.Errorf("%s: got %+v, %v", file, name, err)

@@ -46,7 +46,8 @@ func (targets searchTargets) describeAttempt(attempt trial.Attempt, cuda arch.Ve
 			attempt.CUDA.Major, words.Pick(len(targets), "this GPU or its driver", "one of these GPUs or its driver")),
 	}
 	return attemptDocument{
-		Attempt: attempt, Reason: cmp.Or(causes[attempt.Cause], attempt.Message, evidence), Warnings: targets.describeVerdicts(attempt.Warnings),
+		Attempt: attempt, Reason: cmp.Or(causes[attempt.Cause], attempt.Message, evidence),
+		Warnings: targets.describeVerdicts(attempt.Warnings),
 	}
 }
 

@@ -1,7 +1,6 @@
 package report
 
 import (
-	"cmp"
 	"fmt"
 	"io"
 	"slices"
@@ -103,27 +102,30 @@ func (r Fix) answer() string {
 }
 
 func (r Fix) isPartial() bool {
-	return slices.ContainsFunc(r.Warnings, func(on trial.VerdictOn) bool { return on.Package.Verdicts[on.Target].Status == verdict.Partial })
+	return slices.ContainsFunc(r.Warnings, trial.VerdictOn.IsPartial)
 }
 
 // chosen names the changes that the others follow from.
 func (r Fix) chosen() string {
-	var moves []string
+	var moves, versions []string
 	for _, c := range r.Changes {
 		switch {
 		case c.Follows:
 		case c.Replacement != "":
 			moves = append(moves, fmt.Sprintf("replace %s with %s %s", c.Name, c.Replacement, c.To))
 		case c.From == c.To:
-			moves = append(moves, fmt.Sprintf("use the %s build of %s", c.ToBuild, c.Name))
+			versions = append(versions, fmt.Sprintf("the %s build of %s", c.ToBuild, c.Name))
 		default:
-			moves = append(moves, fmt.Sprintf("use %s %s", c.Name, c.To))
+			versions = append(versions, c.Name+" "+c.To)
 		}
 	}
-	if len(moves) > 3 {
+	if len(moves)+len(versions) > 3 {
 		return "change " + words.Count(len(r.Changes), "package")
 	}
-	return words.List(moves, "and")
+	if len(versions) > 0 {
+		moves = append(moves, "use "+words.List(versions, "and"))
+	}
+	return strings.Join(moves, ", and ")
 }
 
 func describeMove(c fix.Change) string {
@@ -223,13 +225,15 @@ func (r Fix) rebuilds() (rebuilds []rebuild) {
 func (r Fix) notes() []string {
 	notes := searchTargets(r.Targets).describeVerdicts(slices.Concat(r.Doubts, r.Warnings))
 	if len(r.Install) > 0 && r.Form == fix.Listing {
-		notes = append(notes, "The commands are for the environment that "+cmp.Or(r.File, r.Name)+" describes. Run them there, and save it again.")
+		notes = append(notes, "The commands are for the environment that "+r.Name+" describes. "+
+			"Run them there, and save it again.")
 	}
 	if slices.ContainsFunc(r.Tried, func(try fix.Try) bool { return try.Outcome == trial.PassedOver }) {
 		notes = append(notes, "What was passed over is not proven to fail. To read it in full, add --read-all.")
 	}
 	if len(r.Unserved) > 0 && len(r.Drivers) == 0 {
-		notes = append(notes, "Another driver alone would not do either. To see what else has to change, name the new one with --driver.")
+		notes = append(notes, "Another driver alone would not do either. "+
+			"To see what else has to change, name the new one with --driver.")
 	}
 	if len(r.Unmended) > 0 && slices.ContainsFunc(r.Tried, func(try fix.Try) bool { return try.Outcome == trial.Runs }) {
 		notes = append(notes, "Other packages can be mended. To get the commands for those, leave the rest out with --ignore NAME.")

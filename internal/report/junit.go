@@ -68,11 +68,13 @@ func (r *Report) writeJUnit(w io.Writer) error {
 	}
 	if r.NoGPU {
 		suite.Errors++
-		suite.Cases = append(suite.Cases, junitCase{Class: "archscan", Name: "GPU", Error: &junitMessage{Message: printable(r.Closing)}})
+		noAnswer := &junitMessage{Message: printable(r.Closing)}
+		suite.Cases = append(suite.Cases, junitCase{Class: "archscan", Name: "GPU", Error: noAnswer})
 	}
 	for _, subject := range r.Subjects {
 		if !mentioned[subject] && !r.NoGPU {
-			suite.Cases = append(suite.Cases, junitCase{Class: "archscan", Name: printable(withPackageFile(subject.Label, subject.Source))})
+			name := printable(withPackageFile(subject.Label, subject.Source))
+			suite.Cases = append(suite.Cases, junitCase{Class: "archscan", Name: name})
 		}
 	}
 	numberRepeats(suite.Cases)

@@ -26,8 +26,9 @@ func (l List) Write(w io.Writer, format Format, style Style) error {
 		return WriteJSON(w, inventory.Document{Schema: inventory.Schema, Filter: filter, Inventory: inv})
 	}
 	p := NewPrinter(w, style)
+	p.Paragraph(l.answer())
+	p.Gap()
 	p.Fields(sourceLines(result))
-	files := 0
 	for i, name := range packageNames(result.Packages) {
 		pkg := &inv.Packages[i]
 		p.Gap()
@@ -39,7 +40,6 @@ func (l List) Write(w io.Writer, format Format, style Style) error {
 		for j := range pkg.Files {
 			listFile(p, &pkg.Files[j])
 		}
-		files += len(pkg.Files)
 	}
 	printProblems(p, result.Problems, false)
 	var notes []string
@@ -47,18 +47,24 @@ func (l List) Write(w io.Writer, format Format, style Style) error {
 		notes = append(notes, source.Notes...)
 	}
 	p.Notes(notes)
-	closing := fmt.Sprintf("%s with GPU code in %s.", words.Count(files, "file"), words.Count(len(inv.Packages), "package"))
+	return p.Flush()
+}
+
+func (l List) answer() string {
+	inv, files := l.Result.Inventory, 0
+	for _, pkg := range inv.Packages {
+		files += len(pkg.Files)
+	}
+	answer := fmt.Sprintf("%s with GPU code in %s.", words.Count(files, "file"), words.Count(len(inv.Packages), "package"))
 	switch {
 	case files == 0 && len(inv.Problems) > 0:
-		closing = "No answer."
-	case files == 0 && filter != "":
-		closing = fmt.Sprintf("No kernel, file or package matches %q.", filter)
+		answer = "No answer."
+	case files == 0 && l.Filter != "":
+		answer = fmt.Sprintf("No kernel, file or package matches %q.", l.Filter)
 	case files == 0:
-		closing = "No GPU code was found."
+		answer = "No GPU code was found."
 	}
-	closing += (&Report{Problems: result.Problems}).reservations()
-	p.Paragraph(closing)
-	return p.Flush()
+	return answer + (&Report{Problems: l.Result.Problems}).reservations()
 }
 
 func listFile(p *Printer, file *inventory.File) {

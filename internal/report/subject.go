@@ -9,7 +9,8 @@ import (
 // many jobs, and only this name tells the builds of one version apart.
 func isPackageFile(source string) bool {
 	name, _, _ := strings.Cut(source, "?")
-	return slices.ContainsFunc([]string{".whl", ".conda", ".tar.bz2"}, func(ending string) bool { return strings.HasSuffix(name, ending) })
+	endings := []string{".whl", ".conda", ".tar.bz2"}
+	return slices.ContainsFunc(endings, func(ending string) bool { return strings.HasSuffix(name, ending) })
 }
 
 // withPackageFile adds the wheel or the conda package to a text that does not yet name it.

@@ -65,8 +65,10 @@ func (s *search) pip(ctx context.Context) error {
 
 func parseRequirement(spec string) (plan.Requirement, error) {
 	parsed, err := plan.FromSpecs([]string{spec}, nil, plan.Selection{})
-	if err != nil || parsed.Pip == nil || len(parsed.Pip.Requirements) != 1 || strings.Contains(parsed.Pip.Requirements[0].Line, "://") {
-		return plan.Requirement{}, errors.New("--pip needs the name of a package, with a range of versions if you like, such as 'torch<2.9'")
+	isOne := err == nil && parsed.Pip != nil && len(parsed.Pip.Requirements) == 1
+	if !isOne || strings.Contains(parsed.Pip.Requirements[0].Line, "://") {
+		return plan.Requirement{}, errors.New("--pip needs the name of a package, " +
+			"with a range of versions if you like, such as 'torch<2.9'")
 	}
 	return parsed.Pip.Requirements[0], nil
 }

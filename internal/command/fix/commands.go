@@ -144,7 +144,8 @@ func (c commander) forPip(specs, removed []string) []string {
 	indexes := c.indexArguments()
 	lines := commandOn(removed, tool, []string{"uninstall"}, confirm, place)
 	lines = append(lines, commandOn(specs, tool, []string{"install"}, place, indexes)...)
-	return append(lines, commandOn(c.damaged(removed), tool, []string{"install", "--force-reinstall", "--no-deps"}, place, indexes)...)
+	reinstall := []string{"install", "--force-reinstall", "--no-deps"}
+	return append(lines, commandOn(c.damaged(removed), tool, reinstall, place, indexes)...)
 }
 
 // indexArguments also names the indexes that a project has for single packages.

@@ -37,8 +37,11 @@ type fitting struct {
 // mostRounds bounds the solves for one candidate. Each round holds, frees or adds at least one package.
 const mostRounds = 60
 
-func (s *search) fit(ctx context.Context, subject string, candidate member, pins []string, loose bool) (*fitting, *plan.Plan, error) {
-	f := &fitting{search: s, subject: subject, candidate: candidate, pins: pins, loose: loose, roots: set{}, held: set{}, free: set{}}
+func (s *search) fit(ctx context.Context, subject string, candidate member, pins []string, loose bool) (
+	*fitting, *plan.Plan, error,
+) {
+	f := &fitting{search: s, subject: subject, candidate: candidate, pins: pins, loose: loose}
+	f.roots, f.held, f.free = set{}, set{}, set{}
 	for _, pin := range pins {
 		f.free[trial.Key(candidate.Kind, trial.ParseSpec(pin).Name)] = true
 	}
@@ -289,7 +292,7 @@ func (f *fitting) hold(solution *plan.Plan) bool {
 				return !keep[dependent] && f.differs(mixed, dependent) && !mixed.suits(dependent, key)
 			}
 			lacks := func(needed string) bool { return f.differs(mixed, needed) && !mixed.suits(key, needed) }
-			if slices.ContainsFunc(mixed.neededBy[key], refuses) || slices.ContainsFunc(slices.Collect(maps.Keys(mixed.needs[key])), lacks) {
+			if slices.ContainsFunc(mixed.neededBy[key], refuses) || slices.ContainsFunc(mixed.needed(key), lacks) {
 				delete(keep, key)
 				dropped = true
 			}
@@ -332,7 +335,7 @@ func (f *fitting) check(solution *plan.Plan) error {
 	}
 	after := newState(f.overlay(solution, nil))
 	for _, key := range after.keys() {
-		for _, needed := range slices.Sorted(maps.Keys(after.needs[key])) {
+		for _, needed := range after.needed(key) {
 			unseen := f.stays(key) && f.differs(after, needed) || f.stays(needed) && f.differs(after, key)
 			if unseen && !after.suits(key, needed) {
 				return f.objection(after, key, needed)

@@ -51,7 +51,7 @@ func (f *fitting) removable(laid *state, orphans set) set {
 		isAdded := func(name string) bool { return f.differs(laid, trial.Key(inventory.Pip, name)) }
 		lacks := func(needed string) bool { return needed == f.subject && !laid.has(needed) || !laid.suits(key, needed) }
 		collides := slices.ContainsFunc(f.Siblings(laid.members[key].Name), isAdded)
-		if f.failing[key] || collides || slices.ContainsFunc(slices.Collect(maps.Keys(laid.needs[key])), lacks) {
+		if f.failing[key] || collides || slices.ContainsFunc(laid.needed(key), lacks) {
 			harmful = append(harmful, key)
 		}
 	}

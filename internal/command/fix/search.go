@@ -34,9 +34,7 @@ func (s *search) nextCulprit(hopeless set) string {
 	}
 	var dependencies []string
 	for _, key := range left {
-		for needed := range s.now.needs[key] {
-			dependencies = append(dependencies, needed)
-		}
+		dependencies = append(dependencies, s.now.needed(key)...)
 	}
 	covered := s.now.below(dependencies...)
 	return left[max(slices.IndexFunc(left, func(key string) bool { return !covered[key] }), 0)]

@@ -105,6 +105,9 @@ func newState(members map[string]member) *state {
 
 func (s *state) keys() []string { return slices.Sorted(maps.Keys(s.members)) }
 
+// needed lists the packages that a member requires.
+func (s *state) needed(key string) []string { return slices.Sorted(maps.Keys(s.needs[key])) }
+
 func (s *state) has(key string) bool {
 	_, present := s.members[key]
 	return present
@@ -119,7 +122,7 @@ func (s *state) above(keys ...string) set {
 }
 
 func (s *state) below(keys ...string) set {
-	return s.reach(keys, func(key string) []string { return slices.Collect(maps.Keys(s.needs[key])) })
+	return s.reach(keys, s.needed)
 }
 
 func (s *state) reach(start []string, next func(key string) []string) set {
@@ -165,7 +168,7 @@ func (s *state) asPackage(key string) inventory.Package {
 	pkg := inventory.Package{
 		Name: m.Name, Version: m.Version, Build: m.Build, Kind: m.Kind, Files: slices.Clone(m.files), Incomplete: m.incomplete,
 	}
-	for _, needed := range slices.Sorted(maps.Keys(s.needs[key])) {
+	for _, needed := range s.needed(key) {
 		pkg.Depends = append(pkg.Depends, s.needs[key][needed][0].Name)
 	}
 	return pkg

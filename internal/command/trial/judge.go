@@ -172,7 +172,8 @@ func (j *judging) verdicts() *verdict.Result {
 	inv.Problems = slices.DeleteFunc(inv.Problems, func(problem inventory.Problem) bool { return j.Ignores(problem.Package) })
 	inv.Finish()
 	result := verdict.Judge(inv, j.Targets, verdict.Policy{})
-	result.Packages = slices.DeleteFunc(result.Packages, func(pkg verdict.PackageResult) bool { return !j.counts(pkg.Kind, pkg.Name) })
+	isAside := func(pkg verdict.PackageResult) bool { return !j.counts(pkg.Kind, pkg.Name) }
+	result.Packages = slices.DeleteFunc(result.Packages, isAside)
 	return result
 }
 
@@ -205,7 +206,8 @@ func (j *judging) conclude(verdicts *verdict.Result) {
 	attempt.Problems = verdicts.Inventory.Problems
 	isRoot := func(name string) bool { return SameName(name, j.Name) }
 	for _, pkg := range verdicts.Packages {
-		if HasCode(pkg.Package) && !slices.ContainsFunc(pkg.Verdicts, func(v verdict.Verdict) bool { return v.Reason == verdict.Unused }) {
+		unused := slices.ContainsFunc(pkg.Verdicts, func(v verdict.Verdict) bool { return v.Reason == verdict.Unused })
+		if HasCode(pkg.Package) && !unused {
 			ownCode = ownCode || isRoot(pkg.Name)
 			// A conda pin installs its package even beside a CPU build that has no use for it.
 			pulledInCode = pulledInCode || j.root.Kind == inventory.Pip || slices.ContainsFunc(pkg.NeededBy, isRoot)
@@ -227,9 +229,7 @@ func (j *judging) conclude(verdicts *verdict.Result) {
 		attempt.Outcome, attempt.Cause = NoGPUCode, NoOwnCode
 	default:
 		attempt.Outcome = Runs
-		attempt.Partial = slices.ContainsFunc(attempt.Warnings, func(on VerdictOn) bool {
-			return on.Package.Verdicts[on.Target].Status == verdict.Partial
-		})
+		attempt.Partial = slices.ContainsFunc(attempt.Warnings, VerdictOn.IsPartial)
 	}
 }
 

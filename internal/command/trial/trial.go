@@ -66,6 +66,9 @@ type VerdictOn struct {
 	Target  int
 }
 
+// IsPartial reports whether the package runs only in part there.
+func (on VerdictOn) IsPartial() bool { return on.Package.Verdicts[on.Target].Status == verdict.Partial }
+
 // Attempt is one version and build, with everything that it pulls in.
 type Attempt struct {
 	Version string `json:"version"`

@@ -10,7 +10,7 @@ import (
 )
 
 func TestCondaVersionOrder(t *testing.T) {
-	ascending := []string{"0.9", "1.1.dev1", "1.1a1", "1.1.0rc1", "1.1", "1.1.post1", "1.2", "1.10", "10.3.9.90", "10.3.10.19", "1!0.1"}
+	ascending := strings.Fields("0.9 1.1.dev1 1.1a1 1.1.0rc1 1.1 1.1.post1 1.2 1.10 10.3.9.90 10.3.10.19 1!0.1")
 	for i, version := range ascending[1:] {
 		if CompareVersions(ascending[i], version) >= 0 || CompareVersions(version, ascending[i]) <= 0 {
 			t.Errorf("%s is not before %s", ascending[i], version)
