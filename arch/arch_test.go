@@ -52,7 +52,8 @@ func TestFitsAgreesWithNVIDIALinkers(t *testing.T) {
 
 func TestOrinDependsOnTheDriver(t *testing.T) {
 	image, _ := arch.ParseImage("sm_80")
-	for cuda, want := range map[arch.Version]arch.Fit{{}: arch.Depends, {Major: 12, Minor: 6}: arch.No, {Major: 13, Minor: 2}: arch.Yes} {
+	fits := map[arch.Version]arch.Fit{{}: arch.Depends, {Major: 12, Minor: 6}: arch.No, {Major: 13, Minor: 2}: arch.Yes}
+	for cuda, want := range fits {
 		if got := image.Fits(arch.FromNumber(87), cuda); got != want {
 			t.Errorf("CUDA %s: fit %d, want %d", cuda, got, want)
 		}

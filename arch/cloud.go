@@ -21,7 +21,8 @@ const (
 
 // The first match wins. Azure types are matched without "Standard_".
 var instanceFamilies = []instanceFamily{
-	{pattern: `g2|g4`, refusal: "means different GPUs on AWS and Google Cloud; give the whole type, such as g2-standard-4 or g4dn.xlarge"},
+	{pattern: `g2|g4`, refusal: "means different GPUs on AWS and Google Cloud; " +
+		"give the whole type, such as g2-standard-4 or g4dn.xlarge"},
 	{pattern: `n1` + googleSize, refusal: "can have one of several GPUs; name the GPU"},
 	{pattern: `g4ad` + awsSize, refusal: amdGPU},
 

@@ -121,7 +121,8 @@ var respellings = sync.OnceValue(func() (rules []respelling) {
 	return rules
 })
 
-var vagueWords = lazy.Regexp(`\b(ti|super|generation|edition|server|workstation|embedded|active|sff|pro|grid|nvgpu|[a-z]|ac|v2|3e)\b`)
+var vagueWords = lazy.Regexp(`\b(ti|super|generation|edition|server|workstation|embedded|` +
+	`active|sff|pro|grid|nvgpu|[a-z]|ac|v2|3e)\b`)
 
 // withoutTrimmings leaves the words that could tell one GPU from another. "SXM2" and "Super" alone name none.
 func withoutTrimmings(text string) string {
@@ -134,7 +135,9 @@ func withoutTrimmings(text string) string {
 // hasOtherMobileChip is true of "GTX 960 Laptop": before Pascal, a laptop's GPU was not the desktop's of the same number.
 func hasOtherMobileChip(gpu GPU, words []string) bool {
 	const pascal = 6
-	isMobile := slices.ContainsFunc(words, func(word string) bool { return word == "laptop" || word == "mobile" || word == "notebook" })
+	isMobile := slices.ContainsFunc(words, func(word string) bool {
+		return word == "laptop" || word == "mobile" || word == "notebook"
+	})
 	return isMobile && gpu.Capabilities[0].Major < pascal && !strings.HasSuffix(gpu.Name, "M") && !strings.Contains(gpu.Name, "MX")
 }
 

@@ -32,7 +32,8 @@ func (f *targetFlags) add(command *cobra.Command) {
 	inGroup(command, targetsGroup, func(flags *pflag.FlagSet) {
 		flags.StringArrayVar(&f.gpus, "gpu", nil, "judge for this `LIST` of GPUs: p100@535,8.6,\"RTX 4090\",gfx90a, all or all-amd")
 		flags.Var(nonEmpty(&f.driver), "driver", "driver `VERSION` (550.54.14), or its CUDA version (12.4)")
-		flags.StringArrayVar(&f.machines, "machine", nil, "judge for the machines in `FILE`, a folder or a pattern: the output of nvidia-smi, gpus, sinfo, kubectl or pdsh")
+		flags.StringArrayVar(&f.machines, "machine", nil,
+			"judge for the machines in `FILE`, a folder or a pattern: the output of nvidia-smi, gpus, sinfo, kubectl or pdsh")
 	})
 	completeWith(command, "gpu", completeGPUs)
 }

@@ -81,7 +81,8 @@ func runnableImages(target arch.Target) string {
 			images = append(images, image.String())
 		}
 	}
-	return fmt.Sprintf("%s, or PTX for compute_%d or older", strings.Join(append(images, own.String()), " "), target.Capability.Number())
+	images = append(images, own.String())
+	return fmt.Sprintf("%s, or PTX for compute_%d or older", strings.Join(images, " "), target.Capability.Number())
 }
 
 func supportSpan(info arch.CapabilityInfo) string {

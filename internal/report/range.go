@@ -139,7 +139,8 @@ func (r reach) isGap(t int) bool {
 func (r reach) capabilities() string {
 	text := capabilitySpans(r.targets, func(t int) bool { return r.isBest(t) || r.isGap(t) })
 	var remarks []string
-	if partial := capabilitySpans(r.targets, func(t int) bool { return !r.isBest(t) && r.statuses[t] == verdict.Partial }); partial != "" {
+	partial := capabilitySpans(r.targets, func(t int) bool { return !r.isBest(t) && r.statuses[t] == verdict.Partial })
+	if partial != "" {
 		remarks = append(remarks, partial+" only in part")
 	}
 	if gaps := capabilitySpans(r.targets, func(t int) bool { return r.isGap(t) && r.statuses[t] > verdict.Partial }); gaps != "" {

@@ -61,7 +61,8 @@ func targetLines(targets []arch.Target) (lines []finding.Detail) {
 	onMachines := slices.ContainsFunc(targets, func(t arch.Target) bool { return len(t.Machines) > 0 })
 	if len(targets) > mostDescribed && !onMachines {
 		text := words.Count(len(targets), "GPU")
-		if driver := targets[0].Driver; !driver.IsZero() && !slices.ContainsFunc(targets, func(t arch.Target) bool { return t.Driver != driver }) {
+		driver := targets[0].Driver
+		if !driver.IsZero() && !slices.ContainsFunc(targets, func(t arch.Target) bool { return t.Driver != driver }) {
 			text += ", driver " + driver.String()
 		}
 		lines = append(lines, finding.Detail{Label: "GPU", Text: text})

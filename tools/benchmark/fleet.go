@@ -15,7 +15,8 @@ import (
 
 const (
 	fleetInventories, fleetKinds, fleetMachines = 20, 10, 1000
-	checkFleet                                  = `exec "$archscan" check "$input"/../inventories/*.json --machine "$input" --fail-on never --no-policy`
+
+	checkFleet = `exec "$archscan" check "$input"/../inventories/*.json --machine "$input" --fail-on never --no-policy`
 )
 
 // fleet compares many machines of a few kinds with one machine of each kind.
@@ -29,7 +30,8 @@ func (b bench) fleet() (err error) {
 	}
 	defer func() { err = errors.Join(err, os.RemoveAll(dir)) }()
 	few, many := filepath.Join(dir, "few"), filepath.Join(dir, "many")
-	err = errors.Join(b.saveInventories(filepath.Join(dir, "inventories")), makeMachines(few, fleetKinds), makeMachines(many, fleetMachines))
+	err = errors.Join(b.saveInventories(filepath.Join(dir, "inventories")),
+		makeMachines(few, fleetKinds), makeMachines(many, fleetMachines))
 	if err != nil {
 		return err
 	}
@@ -42,9 +44,11 @@ func (b bench) fleet() (err error) {
 	if large.seconds > mostRatio*small.seconds || large.memory > mostMemory*1e6 {
 		outcome = "MISSED"
 	}
-	table := newTable(fmt.Sprintf("\nFleet\t%d machines\t%s machines\tRatio\tMemory\tTarget", fleetKinds, words.Number(fleetMachines)))
-	fmt.Fprintf(table, "%d inventories, %d kinds of machine\t%.2f s\t%.2f s\t%.1f\t%s\t%s, %d MB: %s\n", fleetInventories, fleetKinds,
-		small.seconds, large.seconds, large.seconds/small.seconds, words.Bytes(large.memory), speed(mostRatio), mostMemory, outcome)
+	table := newTable(fmt.Sprintf("\nFleet\t%d machines\t%s machines\tRatio\tMemory\tTarget",
+		fleetKinds, words.Number(fleetMachines)))
+	fmt.Fprintf(table, "%d inventories, %d kinds of machine\t%.2f s\t%.2f s\t%.1f\t%s\t%s, %d MB: %s\n",
+		fleetInventories, fleetKinds, small.seconds, large.seconds, large.seconds/small.seconds,
+		words.Bytes(large.memory), speed(mostRatio), mostMemory, outcome)
 	return table.Flush()
 }
 

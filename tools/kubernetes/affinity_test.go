@@ -37,7 +37,8 @@ func TestAffinitySelectsTheNodesWhereItRuns(t *testing.T) {
 	if err := yaml.UnmarshalStrict(must[[]byte](t)(os.ReadFile(testdata+"samples/kubectl-nodes.json")), &nodes); err != nil {
 		t.Fatal(err)
 	}
-	for path, content := range map[string][]byte{saved: must[[]byte](t)(json.Marshal(nodes)), broken: []byte("turing-2: No devices were found\n")} {
+	files := map[string][]byte{saved: must[[]byte](t)(json.Marshal(nodes)), broken: []byte("turing-2: No devices were found\n")}
+	for path, content := range files {
 		if err := os.WriteFile(path, content, 0o600); err != nil {
 			t.Fatal(err)
 		}
@@ -53,7 +54,8 @@ func TestAffinitySelectsTheNodesWhereItRuns(t *testing.T) {
 		{[]string{testdata + "demo", "--gpu", "p100,t4@550"}, "turing-1 turing-2"},
 		{[]string{testdata + "fixtures/sm120.so", "--machine", saved}, ""},
 	} {
-		printed, _ := exec.Command(program, append([]string{"check", "--format", "kubernetes"}, c.args...)...).Output() // findings give 1
+		args := append([]string{"check", "--format", "kubernetes"}, c.args...)
+		printed, _ := exec.Command(program, args...).Output() // a finding gives exit code 1
 		var pod corev1.PodSpec
 		if err := yaml.UnmarshalStrict(printed, &pod); err != nil || pod.Affinity == nil {
 			t.Fatalf("%v: %v in\n%s", c.args, err, printed)

@@ -35,7 +35,8 @@ var ownOutputs = []func(made) string{
 }
 
 var failedOutputs = []string{
-	"Failed to initialize NVML: Driver/library version mismatch\n", "bash: nvidia-smi: command not found\n", "No devices were found\n",
+	"Failed to initialize NVML: Driver/library version mismatch\n", "bash: nvidia-smi: command not found\n",
+	"No devices were found\n",
 	"ssh: connect to host n port 22: Connection timed out\n",
 }
 

@@ -97,7 +97,8 @@ func TestListingsAsPeopleSaveThem(t *testing.T) {
 }
 
 func kubernetes(labels, capacity string) string {
-	return fmt.Sprintf(`{"kind": "Node", "metadata": {"name": "n1", "labels": {%s}}, "status": {"capacity": {%s}}}`, labels, capacity)
+	return fmt.Sprintf(`{"kind": "Node", "metadata": {"name": "n1", "labels": {%s}}, "status": {"capacity": {%s}}}`,
+		labels, capacity)
 }
 
 func TestShortListings(t *testing.T) {
@@ -109,7 +110,8 @@ func TestShortListings(t *testing.T) {
 		{header + "n1 gpu:2 GPU_SKU:A100_PCIE,GPU_CC:8.0\nn2 gpu:tesla:2 volta\nn3 (null) h100", "n1=8.0 n2=7.0 n3=9.0"},
 		{header + "n1 gpu:rtx_6000:2 turing\nn2 gpu:rtx_6000:2 a100", "n1=7.5 n2=?"},
 		// A generation of two chips, a number, a plain word and features that disagree decide nothing.
-		{header + "n1 gpu:2 pascal\nn2 gpu:2 2080,spark\nn3 gpu:2 a100,h100\nn4 gpu:z9:2 ib\nn5 (null) gpu", "n1=? n2=? n3=? n4=? n5=?"},
+		{header + "n1 gpu:2 pascal\nn2 gpu:2 2080,spark\nn3 gpu:2 a100,h100\nn4 gpu:z9:2 ib\nn5 (null) gpu",
+			"n1=? n2=? n3=? n4=? n5=?"},
 		{header + "n1 gpu:t4:1,gpu:z9:1 t4\nn2 gpu:a10 ib", "n1=7.5+? n2=?"},
 		{header + "n1 gpu:t4:1 ib\nn2 gpu:p100:1\nn3", "file=? file=? n1=7.5"},
 		{header + "n[01-0 gpu:t4:1 ib\nn[1-999999999] gpu:t4:1 ib", "file=? file=?"},
@@ -130,7 +132,8 @@ func TestShortListings(t *testing.T) {
 		{kubernetes("", `"nvidia.com/gpu": "2"`), "n1=?"},
 		{kubernetes(`"feature.node.kubernetes.io/pci-10de.present": "true"`, ""), "n1=?"},
 		{kubernetes(`"nvidia.com/gpu.product": "Tesla-T4"`, "") + `{"apiVersion": "v1", "items": [{"met`, "file=? n1=7.5"},
-		{"n1: Tesla T4\nn2: bash: nvidia-smi: command not found\npdsh@me: n3: ssh exited with exit code 255\nn4: hi", "n1=7.5 n2=? n3=? n4=?"},
+		{"n1: Tesla T4\nn2: bash: nvidia-smi: command not found\npdsh@me: n3: ssh exited with exit code 255\nn4: hi",
+			"n1=7.5 n2=? n3=? n4=?"},
 		{"n1: 8.6\nn2: 6.0\n", "n1=8.6 n2=6.0"},
 		{"n1 | CHANGED | rc=0 >>\nTesla T4\nn2 | UNREACHABLE! => {\n", "n1=7.5 n2=?"},
 		{`n1: {"targets": [` + "\n" + `n2: {"targets": [{"name": "P100"}]}` + "\n" + `n1: {"name": "T4"}]}`, "n1=7.5 n2=6.0"},
@@ -146,7 +149,8 @@ func TestShortListings(t *testing.T) {
 
 func TestHostsCompleteTheSchedulersList(t *testing.T) {
 	sinfo := "NODELIST PARTITION GRES\nn1 a gpu:4\nn2 a gpu:p100:1,gpu:t4:1\nn3 a gpu:t4:1\nlogin b (null)\n"
-	pdsh := "n1.example.org: NVIDIA L4, 550.54.14\nn2: Tesla T4, 535.54.03\nn3: No devices were found\nlogin: nvidia-smi: not found\n"
+	pdsh := "n1.example.org: NVIDIA L4, 550.54.14\nn2: Tesla T4, 535.54.03\n" +
+		"n3: No devices were found\nlogin: nvidia-smi: not found\n"
 	const want = "login/b= n1/a=8.9@550.54.14 n2/a=7.5@535.54.03+6.0@535.54.03 n3/a=7.5+?"
 	for _, texts := range [][]string{{sinfo, pdsh}, {pdsh, sinfo}, {sinfo + pdsh}} {
 		if got := describe(read(texts...)); got != want {
@@ -170,7 +174,8 @@ func TestUselessFiles(t *testing.T) {
 		"kind: Node\ncapacity:\n  nvidia.com/gpu: \"1\"\n":    "-o json",
 	} {
 		machine := Merge(read(text))
-		if len(machine.Targets) > 0 || len(machine.Problems) != 1 || !regexp.MustCompile("^file: .*"+want).MatchString(machine.Problems[0]) {
+		message := regexp.MustCompile("^file: .*" + want)
+		if len(machine.Targets) > 0 || len(machine.Problems) != 1 || !message.MatchString(machine.Problems[0]) {
 			t.Errorf("%q: got %v, want %q", text, machine, want)
 		}
 	}

@@ -132,15 +132,15 @@ func (f *Fleet) fromFeatures(features []string, typed string, typeErr error) (fo
 }
 
 var (
-	featurePrefix = lazy.Regexp(`^(?i:gpu[_:=-]?(?:sku|model|type|name|arch|gen)?[_:=-]?)`)
-	capability    = lazy.Regexp(`^(?i:(?:cuda[_-]?)?(?:cc|sm|compute)[_:=-]?)(\d+\.?\d)$`)
-	errNoGPUName  = errors.New("it names no GPU")
+	featurePrefix     = lazy.Regexp(`^(?i:gpu[_:=-]?(?:sku|model|type|name|arch|gen)?[_:=-]?)`)
+	capabilityFeature = lazy.Regexp(`^(?i:(?:cuda[_-]?)?(?:cc|sm|compute)[_:=-]?)(\d+\.?\d)$`)
+	errNoGPUName      = errors.New("it names no GPU")
 )
 
 // featureGPU reads a feature such as "h100", "gpu_v100", "GPU_CC:8.0", "sm_86" or "volta".
 func (f *Fleet) featureGPU(feature string) (arch.Target, error) {
 	name := featurePrefix().ReplaceAllString(feature, "")
-	if groups := capability().FindStringSubmatch(name); groups != nil {
+	if groups := capabilityFeature().FindStringSubmatch(name); groups != nil {
 		return capabilityTarget(groups[1])
 	}
 	// A bare number may be a CPU's model or a size, and a word such as "spark" or "thor" anything.

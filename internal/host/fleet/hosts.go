@@ -20,7 +20,8 @@ var (
 	ruled = lazy.Regexp(`^\s*` + hostsPattern + `(?: \(\d+\))?\s*$`)
 	// heading is how Ansible, pssh, head and hand-written loops start a host's output.
 	heading = lazy.Regexp(`^\s*(?:` + hostsPattern + ` \| (?:CHANGED|SUCCESS|FAILED|UNREACHABLE)|` +
-		`\[\d+\] [\d:]+ \[(?:SUCCESS|FAILURE)\] (?:\S+@)?` + hostsPattern + `|(?:==+>?|---+|##+) ` + hostsPattern + ` (?:<?==+|---+|##+)\s*$)`)
+		`\[\d+\] [\d:]+ \[(?:SUCCESS|FAILURE)\] (?:\S+@)?` + hostsPattern + `|` +
+		`(?:==+>?|---+|##+) ` + hostsPattern + ` (?:<?==+|---+|##+)\s*$)`)
 	plainWord = lazy.Regexp(`^[A-Z][A-Za-z]*$`)
 )
 

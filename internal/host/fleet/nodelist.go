@@ -49,7 +49,8 @@ func (f *Fleet) takeNodeLists(file, text string) string {
 		left.WriteString(text[:at[0]])
 		text = rest
 	}
-	if strings.Contains(text, "nvidia.com/gpu") && (strings.Contains(text, "kubernetes.io/hostname") || strings.Contains(text, "kind: Node")) {
+	hasNodes := strings.Contains(text, "kubernetes.io/hostname") || strings.Contains(text, "kind: Node")
+	if hasNodes && strings.Contains(text, "nvidia.com/gpu") {
 		f.addNameless(file, Kubernetes, nil, "Kubernetes nodes are read only as JSON; save `kubectl get nodes -o json`")
 	}
 	return left.String() + text

@@ -126,7 +126,8 @@ func (t *table) row(line string) (row slurmRow, ok bool) {
 		return row, false
 	case !t.has("GRES"):
 		row.problem = noGRESColumn
-		return row, bracketed().ReplaceAllString(row.hosts, "") != "" && !strings.ContainsAny(line, "$>=") && !strings.Contains(line, ": ")
+		isPromptOrLabelled := strings.ContainsAny(line, "$>=") || strings.Contains(line, ": ")
+		return row, row.hosts != "" && !isPromptOrLabelled
 	case gres == "":
 		row.problem = "its GRES cell is empty, where sinfo would have (null) for none"
 	case strings.HasSuffix(gres, cutMark):

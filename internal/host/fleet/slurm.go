@@ -80,7 +80,8 @@ func (f *Fleet) takeSlurm(file, text string) (rest string) {
 	if len(stray) == 0 || len(f.nodes) == before && len(f.parseOutput(text).Targets) > 0 && !sinfoRow().MatchString(stray[0]) {
 		return left.String() + strings.Join(stray, "")
 	}
-	f.addNameless(file, Slurm, nil, "no header says what the columns of "+quote(stray[0])+" are; save "+sinfoCommand+", with its header")
+	problem := "no header says what the columns of " + quote(stray[0]) + " are; save " + sinfoCommand + ", with its header"
+	f.addNameless(file, Slurm, nil, problem)
 	return left.String()
 }
 
@@ -128,7 +129,8 @@ func (f *Fleet) takeRecords(file, text string) (rest string) {
 func recordRow(record map[string]string) slurmRow {
 	gres, hasGRES := record["Gres"]
 	features := cmp.Or(record["AvailableFeatures"], record["Features"], record["ActiveFeatures"])
-	row := slurmRow{hosts: record["NodeName"], partitions: listOf(record["Partitions"]), kind: slurmKind{gres, features, record["Arch"]}}
+	kind := slurmKind{gres, features, record["Arch"]}
+	row := slurmRow{hosts: record["NodeName"], partitions: listOf(record["Partitions"]), kind: kind}
 	if !hasGRES {
 		row.problem = "its record has no Gres field; save all of `scontrol show nodes`"
 	}

@@ -102,7 +102,8 @@ func (p *probe) start(library string) (count int, status nvml.Return) {
 	if status = p.nvml.Init(); status != nvml.SUCCESS {
 		return 0, status
 	}
-	if !p.has("nvmlDeviceGetCount", "nvmlDeviceGetCount_v2") || !p.has("nvmlDeviceGetHandleByIndex", "nvmlDeviceGetHandleByIndex_v2") {
+	if !p.has("nvmlDeviceGetCount", "nvmlDeviceGetCount_v2") ||
+		!p.has("nvmlDeviceGetHandleByIndex", "nvmlDeviceGetHandleByIndex_v2") {
 		return 0, nvml.ERROR_FUNCTION_NOT_FOUND
 	}
 	if count, status = p.nvml.DeviceGetCount(); status != nvml.SUCCESS {

@@ -85,7 +85,8 @@ func (m *Machine) addDocument(text string) (length int, err error) {
 		return 0, fmt.Errorf("not a valid machine document (%w); %s", err, HowToSave)
 	}
 	if document.Schema > inventory.Schema {
-		return 0, fmt.Errorf("written with schema %d, and this archscan reads schema %d; upgrade archscan", document.Schema, inventory.Schema)
+		return 0, fmt.Errorf("written with schema %d, and this archscan reads schema %d; upgrade archscan",
+			document.Schema, inventory.Schema)
 	}
 	problems := document.Problems
 	for _, problem := range document.Checked {

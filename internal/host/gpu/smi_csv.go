@@ -146,7 +146,8 @@ func csvRow(header, cells []string, position int) (sighting, bool) {
 			found.Fault = "nvidia-smi cannot reach it (" + reason + ")"
 		}
 	}
-	return found, found.Fault != "" || looksLikeGPU(found.Name) || !found.Capability.IsZero() || found.driver.Version+found.UUID+found.BusID != ""
+	hasFacts := !found.Capability.IsZero() || found.driver.Version+found.UUID+found.BusID != ""
+	return found, hasFacts || found.Fault != "" || looksLikeGPU(found.Name)
 }
 
 // capabilityCell also reads what a spreadsheet makes of 8.0 and 8.6: "8" and "8,6".

@@ -57,8 +57,10 @@ var smiPatterns = sync.OnceValue(func() (p struct {
 	p.section = regexp.MustCompile(`(?m)\bGPU[ \t]+(` + busIDPattern + `)[ \t]*$`)
 	p.product = regexp.MustCompile(`(?m)(?:^|[^ \t\n][ \t]+|^[ \t]+)Product Name[ \t]*:[ \t]*([^\n]*)`)
 	p.uuid = regexp.MustCompile(`GPU UUID\s*:\s*(GPU-[0-9a-f-]+)`)
-	p.lost = regexp.MustCompile(`(?i)Unable to determine the device handle for GPU ?(?:(\d+): )?(` + busIDPattern + `)?:? *([^\n.]*)`)
-	p.xml = regexp.MustCompile(`<(driver_version|kmd_version|cuda_version|cuda_umd_version|product_name)>([^<]*)</\w+>|<gpu id="([^"]*)">`)
+	p.lost = regexp.MustCompile(`(?i)Unable to determine the device handle for GPU ?` +
+		`(?:(\d+): )?(` + busIDPattern + `)?:? *([^\n.]*)`)
+	p.xml = regexp.MustCompile(`<(driver_version|kmd_version|cuda_version|cuda_umd_version|product_name)>([^<]*)</\w+>|` +
+		`<gpu id="([^"]*)">`)
 	return p
 })
 
@@ -67,7 +69,8 @@ func Tidy(text string) string {
 	if strings.Contains(text, "&gt;") || strings.Contains(text, "&nbsp;") || strings.Contains(text, "&#") {
 		text = html.UnescapeString(text)
 	}
-	text = strings.NewReplacer("\u00a0", " ", "\u202f", " ", "\u200b", "", "\ufeff", "", "…", cutMark, "│", "|", `\|`, "|").Replace(text)
+	text = strings.NewReplacer("\u00a0", " ", "\u202f", " ", "\u200b", "", "\ufeff", "",
+		"…", cutMark, "│", "|", `\|`, "|").Replace(text)
 	var clean strings.Builder
 	for line := range strings.Lines(text) {
 		if strings.Contains(line, "\x1b") {
@@ -97,7 +100,9 @@ func WithoutReadings(text string) string {
 }
 
 // rowClues show that a line has more than readings, as one does into which a paste has joined several.
-var rowClues = []string{"ersion", ":00.", "Off", "On ", "WDDM", "TCC", "NVIDIA", "Tesla", "GeForce", "Quadro", "nvgpu", "Failed", "{"}
+var rowClues = []string{
+	"ersion", ":00.", "Off", "On ", "WDDM", "TCC", "NVIDIA", "Tesla", "GeForce", "Quadro", "nvgpu", "Failed", "{",
+}
 
 // parseOutput reads text that is known to come from nvidia-smi, so CSV needs no header, and every row must be a GPU.
 func parseOutput(text string) output { return parseLayouts(text, true) }

@@ -12,13 +12,17 @@ const failedThere = "nvidia-smi failed there: "
 
 var (
 	// failureLine is what stands in the place of a machine's GPUs: a complaint of nvidia-smi, of the shell or of ssh.
-	failureLine = lazy.Regexp(`Failed to initialize NVML[^\n]*|NVIDIA-SMI (?:has failed because|couldn't find)[^\n.]*|No devices were found|` +
-		`nvidia-smi: (?:(?:command )?not found|No such file or directory)|command not found: nvidia-smi|Command 'nvidia-smi' not found|` +
+	failureLine = lazy.Regexp(`Failed to initialize NVML[^\n]*|NVIDIA-SMI (?:has failed because|couldn't find)[^\n.]*|` +
+		`No devices were found|nvidia-smi: (?:(?:command )?not found|No such file or directory)|` +
+		`command not found: nvidia-smi|Command 'nvidia-smi' not found|` +
 		`ssh: (?:connect to host|Could not resolve)[^\n]*|Permission denied \(publickey[^\n]*|Host key verification failed`)
-	failureClues = []string{"Failed to init", "has failed", "couldn't find", "No devices", "not found", "No such", "ssh: ", "denied", "Host key"}
+	failureClues = []string{
+		"Failed to init", "has failed", "couldn't find", "No devices", "not found", "No such", "ssh: ", "denied", "Host key",
+	}
 
 	// rowPart is the start or the middle of a row of the table.
-	rowPart = lazy.Regexp(`\|[ \t]*(?:(` + busIDPattern + `)|\d{1,3}[ \t]+((?:NVIDIA|Tesla|GeForce|Quadro|GRID|TITAN)\b[^|\n]{0,30}))`)
+	rowPart = lazy.Regexp(`\|[ \t]*(?:(` + busIDPattern + `)|` +
+		`\d{1,3}[ \t]+((?:NVIDIA|Tesla|GeForce|Quadro|GRID|TITAN)\b[^|\n]{0,30}))`)
 )
 
 // failures returns each different complaint in a text.
@@ -59,7 +63,7 @@ func (o output) findUnread(text string) (problems []string) {
 	for _, driver := range o.drivers {
 		if len(o.gpus) > 0 && driver.inBanner && !versions[driver.Version] {
 			versions[driver.Version] = true
-			problems = append(problems, fmt.Sprintf("the table for driver %s has no rows, so that machine was not checked", driver.Version))
+			problems = append(problems, "the table for driver "+driver.Version+" has no rows, so that machine was not checked")
 		}
 	}
 	return problems
