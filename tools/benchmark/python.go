@@ -21,7 +21,8 @@ func (b bench) guard() error {
 		return err
 	}
 	defer func() { _ = os.RemoveAll(site) }()
-	if _, err := b.measure(`cp -r python/archscan "$input" && mkdir "$input"/bin && cp "$archscan" "$input"/bin`, site); err != nil {
+	const install = `cp -r python/archscan "$input" && mkdir "$input"/bin && cp "$archscan" "$input"/bin/archscan`
+	if _, err := b.measure(install, site); err != nil {
 		return err
 	}
 	const (
