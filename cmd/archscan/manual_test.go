@@ -104,7 +104,8 @@ func TestManualLinksLeadSomewhere(t *testing.T) {
 			if link[1] != "" {
 				target = filepath.ToSlash(filepath.Join(filepath.Dir(name), link[1]))
 			}
-			headings := strings.Split(strings.NewReplacer("# ", "#", " ", "-", "'", "", ",", "", ".", "").Replace(strings.ToLower(pages[target])), "\n")
+			asAnchor := strings.NewReplacer("# ", "#", " ", "-", "'", "", ",", "", ".", "", "?", "")
+			headings := strings.Split(asAnchor.Replace(strings.ToLower(pages[target])), "\n")
 			if _, err := os.Stat(target); err != nil || link[2] != "" && !slices.ContainsFunc(headings, func(line string) bool {
 				return strings.HasPrefix(line, "#") && strings.TrimLeft(line, "#") == link[2]
 			}) {

@@ -72,7 +72,7 @@ func run(args []string) error {
 			return fmt.Errorf("%s: %w", step[0], err)
 		}
 	}
-	return cmp.Or(b.compare(), b.repeat(), b.guard(), b.scale(), b.fleet())
+	return cmp.Or(b.compare(), b.diffs(), b.repeat(), b.guard(), b.scale(), b.fleet())
 }
 
 type bench struct{ dir, program, word string }

@@ -10,6 +10,7 @@ import (
 	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/klauspost/compress/zstd"
@@ -42,7 +43,7 @@ var growths = []growth{
 // scale compares each input at its usual size and at ten times that.
 func (b bench) scale() error {
 	table := newTable("\nScale\tUsual\tTen times\tRatio\tMemory")
-	for _, g := range growths {
+	for _, g := range slices.Concat(growths, judgingGrowths) {
 		if !strings.Contains("scale "+g.name, b.word) {
 			continue
 		}
