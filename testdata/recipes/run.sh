@@ -41,7 +41,8 @@ build_wheel "$narrow"
 must_fail check_wheel
 
 # The local channel gets the archscan that is on PATH. packaging/conda would build one from source.
-mkdir -p packed
+rm -rf packed local output
+mkdir packed
 cp "$(command -v archscan)" packed/
 cat >packed/recipe.yaml <<'RECIPE'
 package: {name: archscan, version: "0"}
