@@ -5,7 +5,6 @@ import (
 	"errors"
 	"io"
 
-	"github.com/klauspost/compress/huff0"
 	"github.com/klauspost/compress/zlib"
 	"github.com/klauspost/compress/zstd"
 	"github.com/pierrec/lz4/v4"
@@ -15,10 +14,9 @@ var errWrongSize = errors.New("its size is not the stated one")
 
 // inflater decompresses images, or their starts, into one reused buffer.
 type inflater struct {
-	out     []byte
-	frame   []byte
-	zstd    *zstd.Decoder
-	huffman *huff0.Scratch
+	out   []byte
+	frame []byte
+	zstd  *zstd.Decoder
 }
 
 // inflate returns the whole image if it has at most limit bytes, and otherwise a start of about

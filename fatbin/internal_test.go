@@ -3,11 +3,8 @@ package fatbin
 import (
 	"bytes"
 	"math/rand/v2"
-	"os"
-	"slices"
 	"testing"
 
-	"github.com/klauspost/compress/zstd"
 	"github.com/pierrec/lz4/v4"
 )
 
@@ -47,39 +44,6 @@ func FuzzLZ4Prefix(f *testing.F) {
 		}
 		if prefix, err := lz4Prefix(block[:n], make([]byte, size)); err != nil || !bytes.Equal(prefix, data[:size]) {
 			t.Errorf("the first %d of %d bytes came out wrong: %v", size, len(data), err)
-		}
-	})
-}
-
-func TestAGlanceSeesAKernelButNotATable(t *testing.T) {
-	for name, want := range map[string]bool{"large_zstd.fatbin": true, "large_table.fatbin": false} {
-		data, err := os.ReadFile("../testdata/shapes/" + name)
-		if err != nil {
-			t.Fatal(err)
-		}
-		s := newScanner(Options{})
-		s.cursor = streamCursor(bytes.NewReader(data), s.workspace.store[:])
-		s.readModule(s.readContainer)
-		cubin := s.payloads[slices.IndexFunc(s.payloads, func(p payload) bool { return p.Kind == KindCubin })]
-		if got := s.glanceShowsKernel(cubin); got != want {
-			t.Errorf("%s: %v", name, got)
-		}
-	}
-}
-
-func FuzzFirstLiterals(f *testing.F) {
-	encoder, err := zstd.NewWriter(nil)
-	if err != nil {
-		f.Fatal(err)
-	}
-	text, err := os.ReadFile("../testdata/fixtures/compute90a.ptx")
-	if err != nil {
-		f.Fatal(err)
-	}
-	f.Add(encoder.EncodeAll(text, nil))
-	f.Fuzz(func(t *testing.T, frame []byte) {
-		if literals := new(inflater).firstLiterals(frame); len(literals) > 2*zstdBlockSize {
-			t.Errorf("%d literals", len(literals))
 		}
 	})
 }

@@ -1,6 +1,7 @@
 package fatbin
 
 import (
+	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
@@ -131,7 +132,7 @@ func (s *scanner) probe(p payload, examples int) (found contents, err error) {
 		limits = []int{2 << 10, 32 << 10, smallPTX}
 	case p.isPTX():
 		limits = []int{zstdBlockSize, smallPTX}
-	case examples == 0 && s.glanceShowsKernel(p):
+	case partial && examples == 0 && s.glanceShowsKernel(p):
 		return contents{hasKernels: true, named: true}, nil
 	case partial && p.Size > 2*firstNameLimit:
 		limits = []int{firstNameLimit, smallImage}
@@ -146,6 +147,17 @@ func (s *scanner) probe(p payload, examples int) (found contents, err error) {
 		}
 	}
 	return found, err
+}
+
+// glanceShowsKernel reads only as much of a cubin as usually holds the section names of its first kernel.
+// Only a kernel has a bank of parameters.
+func (s *scanner) glanceShowsKernel(p payload) bool {
+	const glance = 1 << 10
+	if p.Size <= 4*glance {
+		return false
+	}
+	start, err := s.inflater.inflate(p.entryHeader, s.stored(p, glance), glance)
+	return err == nil && IsCubin(start) && bytes.Contains(start, []byte("\x00.nv.constant0."))
 }
 
 // stored returns as much of a payload as gives limit bytes of the image.
