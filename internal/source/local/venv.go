@@ -58,7 +58,7 @@ func readVenvSettings(folder string) map[string]string {
 	settings := map[string]string{}
 	for line := range strings.Lines(text) {
 		if key, value, ok := strings.Cut(line, "="); ok {
-			settings[strings.TrimSpace(key)] = strings.TrimSpace(value)
+			settings[strings.ToLower(strings.TrimSpace(key))] = strings.TrimSpace(value)
 		}
 	}
 	return settings
