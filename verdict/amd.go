@@ -78,6 +78,8 @@ func amdView(file *inventory.File) inventory.File {
 	view.Groups, view.Modules, view.AMD = file.AMDGroups, file.AMDModules, false
 	view.Compiler, view.Unlinked, view.Runtime = nil, false, arch.Version{}
 	switch {
+	case file.Compiler != nil && file.Compiler.Name == "ptxas":
+		view.MakesCode = inventory.WithNVPTX // who brings an assembler compiles by itself, perhaps for both vendors
 	case isROCmRuntime(file):
 		view.Groups = nil
 	case file.AMD && len(file.AMDGroups)+len(file.Packed) == 0 && file.Moved == nil && file.Side == nil:
@@ -134,16 +136,20 @@ func pickImage(variant *inventory.Variant, gpu arch.GFX) load {
 	return result
 }
 
-// rocmLibraries are AMD's, which pick kernels at run time as NVIDIA's do. Those that have a text serve one optional feature.
+// rocmLibraries come with ROCm or its builds of PyTorch, and are judged as NVIDIA's are. Those that have a text serve
+// one optional feature.
 var rocmLibraries = map[string]string{
 	"rocblas": "", "hipblas": "", "rocsolver": "", "hipsolver": "", "rocsparse": "", "hipsparse": "", "rocfft": "", "hipfft": "",
 	"rocrand": "", "hiprand": "", "rocalution": "", "miopen": "", "migraphx_device": "", "migraphx_gpu": "",
 	"hipblaslt": "hipBLASLt", "hipsparselt": "hipSPARSELt", "hiptensor": "hipTensor", "rccl": "RCCL", "rocshmem": "rocSHMEM",
-	"aotriton_v2": "AOTriton",
+	"aotriton_v2": "AOTriton", "magma": "MAGMA",
 }
 
 // rocmLibrary returns the zero Library unless the file is one of AMD's.
 func rocmLibrary(file *inventory.File) nvlib.Library {
+	if len(file.AMDGroups) == 0 && file.Moved == nil {
+		return nvlib.Library{}
+	}
 	for _, name := range []string{file.Path, file.Soname} {
 		stem, _ := nvlib.Stem(name)
 		if feature, known := rocmLibraries[stem]; known {

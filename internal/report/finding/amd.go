@@ -140,6 +140,7 @@ func (e *explanation) addAMDFix() {
 		if e.device().IsAMD() {
 			platform = "ROCm"
 		}
+		e.cure = platform // one block speaks for a whole environment
 		e.Add("Fix", "install its build for "+platform+", which may have another name or come from another index")
 	case verdict.NoDevicePackage:
 		e.Add("Fix", e.devicePackageFix())

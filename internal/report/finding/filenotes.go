@@ -213,7 +213,7 @@ func runTimeNote(result *verdict.Result) []string {
 		return nil
 	case len(names) > 1:
 		return []string{words.Some(names, 4) + " compile their kernels at run time, so their limits cannot be read"}
-	case hasCompiler && len(result.Targets) == 1:
+	case hasCompiler && len(result.Targets) == 1 && !result.Targets[0].IsAMD():
 		return []string{names[0] + " compiles its kernels at run time. Its compiler knows this GPU; its other limits cannot be read"}
 	}
 	return []string{names[0] + " compiles its kernels at run time, so its limits cannot be read"}

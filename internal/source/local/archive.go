@@ -121,7 +121,7 @@ func (r *archiveReader) walk(ctx context.Context, content io.Reader) (err error)
 
 func (r *archiveReader) member(ctx context.Context, member archive.Member, body io.Reader) Entry {
 	r.files.Add(1)
-	if member.Kind != archive.Regular && isSideFile(member.Name) {
+	if member.Kind != archive.Regular && IsSideFile(member.Name) {
 		return Entry{Path: member.Name, Binary: &Binary{}} // its name is all that counts
 	}
 	switch member.Kind {

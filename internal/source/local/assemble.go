@@ -172,6 +172,7 @@ func (a *assembly) finish(present presence) *inventory.Inventory {
 
 // place is the one way out for an entry: it is judged, set aside for a reason, or named as not assessed.
 func (a *assembly) place(entry Entry, pkg *owner, carried carriage) {
+	entry = asSideFile(entry)
 	switch {
 	case entry.Archive != nil:
 		a.placeArchive(entry, pkg, carried)
@@ -201,7 +202,7 @@ func (a *assembly) countBinary(entry Entry) {
 	switch {
 	case a.judged[entry.Binary]:
 		a.setAside(OtherName, 1)
-	case entry.Binary.File == nil && !isSideFile(entry.Path):
+	case entry.Binary.File == nil && !IsSideFile(entry.Path):
 		a.setAside(NoGPUCode, 1)
 	default:
 		a.judged[entry.Binary] = true

@@ -73,7 +73,7 @@ func (w *walker) readAll(done *reading) {
 		file := &files[i]
 		file.candidate, done.all = found, append(done.all, file)
 		// Each name of a side file stands for another GPU.
-		if found.treatment == readAsBinary && !isSideFile(found.name) || found.treatment == openAsArchive {
+		if found.treatment == readAsBinary && !IsSideFile(found.name) || found.treatment == openAsArchive {
 			id := identityOf(found)
 			if file.original = done.first[id]; file.original != nil {
 				continue

@@ -33,7 +33,7 @@ const HeadSize = archive.HeadSize
 
 func identify(name string, head []byte) contentKind {
 	switch {
-	case isSideFile(name):
+	case IsSideFile(name):
 		return sideContent
 	case offload.Is(head):
 		return amdContent

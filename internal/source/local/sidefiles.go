@@ -70,9 +70,19 @@ func aotritonGroup(group string) []arch.GFX {
 	})
 }
 
-func isSideFile(name string) bool {
+// IsSideFile reports whether a file counts by its name alone, so that its content need not be fetched.
+func IsSideFile(name string) bool {
 	_, ok := sideFileOf(name)
 	return ok
+}
+
+// asSideFile makes a side file count although it was not read, or is a link. People lend one GPU another's files by links.
+func asSideFile(entry Entry) Entry {
+	isUnread := entry.Irrelevant == NoGPUCode || entry.Irrelevant == OtherName || entry.HardLink != ""
+	if isUnread && IsSideFile(entry.Path) {
+		return Entry{Path: entry.Path, Binary: new(Binary)}
+	}
+	return entry
 }
 
 // sideFolders returns one file for each folder of side files among a package's entries.

@@ -21,7 +21,7 @@ type Tree struct {
 
 // Add takes what became of one file.
 func (t *Tree) Add(entry Entry) {
-	if entry.Irrelevant == NoGPUCode && !isLookedFor(entry.Path) {
+	if entry.Irrelevant == NoGPUCode && !isLookedFor(entry.Path) && !IsSideFile(entry.Path) {
 		t.addPlain(folderOf(entry.Path), 1)
 		return
 	}

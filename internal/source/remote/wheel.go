@@ -142,6 +142,7 @@ func (r *Reader) scanMembers(ctx context.Context, file *fetch.File, members []me
 func sortByName(members []member) (wanted, unsure []member) {
 	for _, m := range members {
 		switch extension := strings.ToLower(path.Ext(m.name)); {
+		case local.IsSideFile(m.name):
 		case local.IsMetadata(m.name), local.MayHoldCode(m.name):
 			wanted = append(wanted, m)
 		case m.UncompressedSize64 > 0 && !isDataExtension(extension) && !strings.Contains(m.name, ".dist-info/"):
