@@ -2,7 +2,8 @@
 # Fetches the real packages that `go test -tags corpus ./tools/corpus` reads: about 50 GB.
 #   scripts/fetch-corpus.sh DIR [benchmark]
 # With "benchmark" it fetches only what tools/benchmark reads: about 20 GB.
-# Needs micromamba, pip, python3 and unzip. What is already in DIR is kept.
+# Needs micromamba, pip, python3 and unzip, and Debian 12's apt-get for two of ROCm's libraries.
+# What is already in DIR is kept.
 set -euo pipefail
 repo=$(cd "$(dirname "$0")/.." && pwd)
 mkdir -p "${1:?usage: fetch-corpus.sh DIR}"
@@ -34,6 +35,14 @@ unpack_wheel() { # folder
 	[ -d "$dir/wheels/$1/unpacked" ] || unzip -q "$dir/wheels/$1"/*.whl -d "$dir/wheels/$1/unpacked"
 }
 
+debian_package() { # NAME=VERSION
+	compgen -G "$dir/debian/usr/lib/*/${1%%[0-9]=*}.so.*" >/dev/null ||
+		(mkdir -p "$dir/debs" && cd "$dir/debs" && apt-get download -q "$1" && dpkg -x "${1%%=*}"_*.deb "$dir/debian") ||
+		echo "fetch-corpus.sh: $1 could not be had, so what reads it will fail" >&2
+}
+
+environment llvm22 llvm-tools=22
+debian_package librocsparse0=5.3.0+dfsg-2
 environment decompressors isa-l lbzip2
 environment cuda13.2 cuda-version=13.2 cuda-cuobjdump
 CONDA_OVERRIDE_CUDA=12.9 environment torch-conda 'pytorch=2.10.0=cuda129*'
@@ -71,6 +80,17 @@ tail -n +2 "$repo/testdata/cases.tsv" | while IFS=$'\t' read -r source spec pyth
 		wheel "${spec/==/-}" "$spec" "${linux[@]}" --python-version "$python"
 	fi </dev/null
 done
+debian_package librocrand1=5.3.3-4
+wheel cupy-rocm-7-0 cupy-rocm-7-0==14.2.0 "${linux[@]}" --python-version 3.12
+wheel cupy-rocm-5-0 cupy-rocm-5-0==13.3.0 "${linux[@]}" --python-version 3.11
+wheel jax-rocm7-plugin jax-rocm7-plugin==0.12.0 "${linux[@]}" --python-version 3.12
+wheel jax-rocm10-plugin jax-rocm10-plugin==0.12.0 "${linux[@]}" --python-version 3.12
+wheel bitsandbytes-rocm bitsandbytes==0.50.2 "${linux[@]}"
+wheel mojolearn-amd mojolearn-amd==0.8.62 "${linux[@]}" --python-version 3.12
+wheel hip-quant hip-quant==2.2.4.post215 --platform win_amd64 --python-version 3.12
+unpack_wheel cupy-rocm-7-0
+unpack_wheel jax-rocm7-plugin
+unpack_wheel bitsandbytes-rocm
 unpack_wheel torch
 unpack_wheel cupy
 

@@ -37,6 +37,7 @@ const (
 var comparisons = []comparison{
 	{"library", libtorch + "/lib/libtorch_cuda.so", cuobjdump, 1.0 / 300, 64, false},
 	{"library, every kernel", libtorch + "/lib/libtorch_cuda.so", cuobjdump, 1, 256, false},
+	{"ROCm library", rocsparse, objdump, 1.0 / 20, 64, false},
 	{"environment", "torch-conda", checksum, 1.0 / 4, 128, false},
 	{".conda", libtorch + ".conda", `unzip -p "$input" 'pkg-*' | zstd -dc`, 1.3, 256, false},
 	{"wheel", "wheels/torch/*.whl", `unzip -p "$input"`, 1 / 1.5, 96, false},
@@ -104,6 +105,9 @@ func (b bench) compare() error {
 			}
 		}
 		command := check
+		if c.input == rocsparse {
+			command = checkAMD
+		}
 		if strings.HasSuffix(c.name, "every kernel") {
 			command += " --kernels"
 		}
