@@ -19,7 +19,9 @@ const HeadSize = 16 << 10
 
 // Signatures lists the starts of all that a Finder wants to be offered.
 func Signatures() []string {
-	return []string{codeObjectMagic, bundleMagic, compressedMagic, binaryMagic, wrapperMagic, movedMagic, packNameKey, packPathsKey}
+	return []string{
+		codeObjectMagic, bundleMagic, compressedMagic, binaryMagic, wrapperMagic, movedMagic, packNameKey, packPathsKey,
+	}
 }
 
 // Finder gathers the modules of one file. Whoever searches the file offers it each place that has a signature, and

@@ -90,7 +90,8 @@ func TestDamageToACompressedBundleChangesNothingOrIsAnError(t *testing.T) {
 	for at := range data {
 		damaged := slices.Clone(data)
 		damaged[at] ^= 0x55
-		if modules, err := readBothWays(t, damaged, Options{}); err == nil && describe(modules) != deviceFiles["bundle-ccob3.co"] {
+		modules, err := readBothWays(t, damaged, Options{})
+		if err == nil && describe(modules) != deviceFiles["bundle-ccob3.co"] {
 			t.Fatalf("with byte %d changed it reads as %s", at, describe(modules))
 		}
 	}
@@ -126,7 +127,8 @@ func TestOnlyTheStartOfALargeBundleIsDecompressed(t *testing.T) {
 	data := compress(raw, methodZstd, encoder.EncodeAll(raw, nil))
 	var f Finder
 	f.Offer(0, data, bytes.NewReader(data))
-	if describe(f.candidates) != deviceFiles["bundle-ccob3.co"] || f.candidates[0].Size != int64(len(data)) || f.rawBytes > 1<<20 {
+	if describe(f.candidates) != deviceFiles["bundle-ccob3.co"] || f.candidates[0].Size != int64(len(data)) ||
+		f.rawBytes > 1<<20 {
 		t.Errorf("%+v after %d bytes", f.candidates, f.rawBytes)
 	}
 	if _, err := readBothWays(t, data[:len(data)-1], Options{}); err == nil {
@@ -141,7 +143,8 @@ func TestAHugeWindowIsRefusedAndNotAllocated(t *testing.T) {
 		runtime.ReadMemStats(&before)
 		_, err := readBothWays(t, compress(nil, methodZstd, []byte("\x28\xb5\x2f\xfd"+header+lastEmptyBlock)), Options{})
 		runtime.ReadMemStats(&after)
-		if err == nil || !strings.Contains(err.Error(), "beyond the limit of 128 MiB") || after.TotalAlloc-before.TotalAlloc > 1<<20 {
+		if err == nil || !strings.Contains(err.Error(), "beyond the limit of 128 MiB") ||
+			after.TotalAlloc-before.TotalAlloc > 1<<20 {
 			t.Errorf("%v, after allocating %d bytes", err, after.TotalAlloc-before.TotalAlloc)
 		}
 	}
@@ -172,7 +175,8 @@ func TestNamesThatStraddleChunks(t *testing.T) {
 	for i := range 3000 {
 		name := fmt.Sprint(strings.Repeat("k", i%400), i)
 		want = append(want, name)
-		note = fmt.Appendf(note, "%s\xda%s%s.kd\x00\x00\x00", symbolKey, []byte{byte((len(name) + 3) >> 8), byte(len(name) + 3)}, name)
+		note = fmt.Appendf(note, "%s\xda%s%s.kd\x00\x00\x00", symbolKey,
+			[]byte{byte((len(name) + 3) >> 8), byte(len(name) + 3)}, name)
 	}
 	names, known, err := new(Finder).readNote(&cursor{r: bytes.NewReader(note)}, int64(len(note)))
 	if err != nil || !known || !slices.Equal(names, want) {

@@ -92,7 +92,8 @@ func amdView(file *inventory.File) inventory.File {
 func groupsOf(role inventory.Role, variants []inventory.Variant) (groups []inventory.Group) {
 	for _, variant := range variants {
 		groups = append(groups, inventory.Group{
-			Role: role, Images: inventory.ImagesOf(variant.Entries), Modules: variant.Modules, Variants: []inventory.Variant{variant},
+			Role: role, Images: inventory.ImagesOf(variant.Entries),
+			Modules: variant.Modules, Variants: []inventory.Variant{variant},
 		})
 	}
 	return groups

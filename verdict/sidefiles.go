@@ -175,7 +175,9 @@ func variantOf(images []arch.Image, modules int) inventory.Variant {
 
 // attach tells the AMD view of a package about its side files. original is the package as it was scanned.
 func (s sideFiles) attach(p *PackageResult, original *inventory.Package) {
-	servesAnother := slices.ContainsFunc(original.Files, func(f inventory.File) bool { return f.Side != nil || len(f.Packed) > 0 })
+	servesAnother := slices.ContainsFunc(original.Files, func(f inventory.File) bool {
+		return f.Side != nil || len(f.Packed) > 0
+	})
 	for i := range p.Files {
 		file := &p.Files[i]
 		if !isROCmRuntime(file.File) {

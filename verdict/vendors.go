@@ -118,7 +118,8 @@ func (r *Result) BetterOverride(source string, t int) (processor arch.GFX, found
 	}
 	candidates := []arch.GFX{""}
 	for _, other := range arch.Processors() {
-		if family := other.Generic(); family != "" && family == target.GFX.Generic() && other.Compare(target.GFX.Processor()) < 0 {
+		isRelated := other.Generic() != "" && other.Generic() == target.GFX.Generic()
+		if isRelated && other.Compare(target.GFX.Processor()) < 0 {
 			candidates = append(candidates, other)
 		}
 	}

@@ -137,7 +137,8 @@ func (r Fix) printAMDWays(p *Printer) {
 		p.Paragraph("The packages can stay as they are, if you unset HSA_OVERRIDE_GFX_VERSION.")
 	default:
 		p.Gap()
-		p.Paragraph("Every library has code for a related processor. AMD does not support it, but the packages may run as they are with:")
+		p.Paragraph("Every library has code for a related processor. " +
+			"AMD does not support it, but the packages may run as they are with:")
 		printCommands(p, "HSA_OVERRIDE_GFX_VERSION="+*r.Override)
 	}
 }

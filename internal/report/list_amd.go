@@ -14,7 +14,8 @@ func listAMD(p *Printer, margin int, file *inventory.File) {
 	var rows [][]string
 	switch {
 	case file.Moved != nil:
-		rows = append(rows, []string{words.Count(file.Moved.Modules, "module") + " moved to", strings.Join(file.Moved.Paths, " or ")})
+		moved := words.Count(file.Moved.Modules, "module") + " moved to"
+		rows = append(rows, []string{moved, strings.Join(file.Moved.Paths, " or ")})
 	case file.Side != nil:
 		kind := map[string]string{inventory.Tensile: "Tensile files", inventory.AOTriton: "AOTriton images"}[file.Side.Kind]
 		rows = append(rows, []string{kind, listImages(file.Side.Images)})

@@ -15,7 +15,8 @@ const debianLibraries = "debian/usr/lib/x86_64-linux-gnu/"
 
 func TestAMDVerdicts(t *testing.T) {
 	for _, c := range []struct{ input, native, fail string }{
-		{debianLibraries + "librocrand.so.1.1", "gfx803 gfx900 gfx90a gfx90a:xnack+ gfx1030", "gfx906:xnack+ gfx1031 gfx1100 a100"},
+		{debianLibraries + "librocrand.so.1.1", "gfx803 gfx900 gfx90a gfx90a:xnack+ gfx1030",
+			"gfx906:xnack+ gfx1031 gfx1100 a100"},
 		{debianLibraries + "librocsparse.so.0.1", "mi100 mi250x gfx1030", "mi300x gfx1100 a100"},
 		{"wheels/cupy-rocm-7-0/*.whl", "mi100 mi300x gfx950 gfx1030 gfx1101 gfx1201", "gfx906 gfx1031 gfx1102 gfx1151 a100"},
 		{"wheels/cupy-rocm-5-0/*.whl", "gfx803 gfx908 gfx1012", "gfx90a gfx1030 a100"},

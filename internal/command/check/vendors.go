@@ -28,7 +28,9 @@ func IsForAMD(inv *inventory.Inventory) bool {
 	oneOfEach, _ := arch.ParseTargets("8.0,gfx942", "") // any two would do
 	packages := verdict.Judge(inv, oneOfEach, verdict.Policy{}).Packages
 	isWrongOn := func(t int) bool {
-		return slices.ContainsFunc(packages, func(p verdict.PackageResult) bool { return p.Verdicts[t].Reason == verdict.WrongVendor })
+		return slices.ContainsFunc(packages, func(p verdict.PackageResult) bool {
+			return p.Verdicts[t].Reason == verdict.WrongVendor
+		})
 	}
 	return isWrongOn(0) && !isWrongOn(1)
 }

@@ -13,10 +13,12 @@ const amd = "amd"
 
 var (
 	// PyTorch's list of the environment names ROCm and HIP on every machine, so those words alone are no sign.
-	hipSigns = lazy.Regexp(`(?i)\b(?:hip|rocm) ?error|libamdhip64|amdhip64_\d|hsa_status_|hip_dsa|amd_serialize_kernel|\+rocm\d|amdgcn-amd`)
+	hipSigns = lazy.Regexp(`(?i)\b(?:hip|rocm) ?error|libamdhip64|amdhip64_\d|hsa_status_|` +
+		`hip_dsa|amd_serialize_kernel|\+rocm\d|amdgcn-amd`)
 	// statedProcessor has the ways in which ROCm and PyTorch give the processor of the GPU, and not of a build.
 	statedProcessor = lazy.Regexp(`(?i)(?:for GPU arch ?:|for ISA:|code objects found for:|for these ISAs ?-?|gcnArchName[=:]|` +
-		`Devices:[^\n]*\n[^\n]*?|GPU models and configuration:[^\n]*?\(|Device \d+: [^\n,]*,)\s*['"]?(?:amdgcn-amd-amdhsa--)?(` + gfxWord + `)`)
+		`Devices:[^\n]*\n[^\n]*?|GPU models and configuration:[^\n]*?\(|Device \d+: [^\n,]*,)` +
+		`\s*['"]?(?:amdgcn-amd-amdhsa--)?(` + gfxWord + `)`)
 	anyProcessor = lazy.Regexp(`(?i)\b` + gfxWord)
 	amdProduct   = lazy.Regexp(`(?i)\b(?:radeon|instinct|rx ?\d{3,4}|mi ?\d{2,3}|strix|steam deck|[5-9]\d{3} ?xtx?)[\w +-]{0,30}`)
 )
@@ -32,7 +34,8 @@ func (l *Log) chooseVendor(text string) {
 	isHIP := slices.ContainsFunc(l.Errors, func(d Diagnosis) bool { return d.Vendor == amd }) || hipSigns().MatchString(text)
 	if !isHIP && len(l.Machine.Targets) == 0 {
 		_, namesAMD := amdInProse(text)
-		isHIP = namesAMD && containsAny(strings.ToLower(text), "gfx", "rocm") && !strings.Contains(strings.ToLower(text), "nvidia")
+		lower := strings.ToLower(text)
+		isHIP = namesAMD && containsAny(lower, "gfx", "rocm") && !strings.Contains(lower, "nvidia")
 	}
 	isHIP = isHIP || allAMD(l.Machine.Targets)
 	l.Machine.Targets = slices.DeleteFunc(l.Machine.Targets, func(t arch.Target) bool { return t.IsAMD() != isHIP })

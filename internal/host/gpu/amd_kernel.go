@@ -33,7 +33,8 @@ func detectAMD(sys host.System) (machine Machine) {
 	nodes := readKFD(sys)
 	// A container sees the host's files whether or not it was given the GPUs.
 	if len(nodes) > 0 && sys.InContainer() && !sys.Exists("/dev/kfd") {
-		machine.note("the host has an AMD GPU, but this container cannot use it; start it with --device /dev/kfd --device /dev/dri")
+		machine.note("the host has an AMD GPU, but this container cannot use it; " +
+			"start it with --device /dev/kfd --device /dev/dri")
 		return machine
 	}
 	// HIP chooses among the GPUs that the lower runtime lets it see, and goes by CUDA's variable if its own is unset.
@@ -45,7 +46,8 @@ func detectAMD(sys host.System) (machine Machine) {
 	}
 	for _, node := range nodes {
 		target := arch.Target{GFX: node.target(sys), CPU: host.CPU()}
-		product := sys.ReadFile("/sys/class/drm/renderD" + path.Base(node.properties["drm_render_minor"]) + "/device/product_name")
+		device := "/sys/class/drm/renderD" + path.Base(node.properties["drm_render_minor"]) + "/device"
+		product := sys.ReadFile(device + "/product_name")
 		target.Name = cmp.Or(strings.TrimSpace(product), string(target.GFX.Processor()))
 		for _, name := range []string{OverrideVariable, fmt.Sprintf("%s_%d", OverrideVariable, node.number)} {
 			target.Override = cmp.Or(machine.readOverride(name, sys.Env(name)), target.Override)
@@ -104,7 +106,9 @@ func (m *Machine) visibleNodes(sys host.System, nodes []kfdNode, variable string
 		item = strings.ToLower(strings.TrimSpace(item))
 		index, err := strconv.Atoi(item)
 		if err != nil {
-			index = slices.IndexFunc(nodes, func(n kfdNode) bool { return len(item) > len("gpu-") && strings.HasPrefix(n.uuid(), item) })
+			index = slices.IndexFunc(nodes, func(n kfdNode) bool {
+				return len(item) > len("gpu-") && strings.HasPrefix(n.uuid(), item)
+			})
 		}
 		if index < 0 || index >= len(nodes) {
 			break

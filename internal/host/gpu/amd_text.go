@@ -137,7 +137,8 @@ func amdSMIDevices(text string) (devices []amdDevice) {
 func rocmSMIDevices(text string) (devices []amdDevice) {
 	indexes := map[string]int{}
 	card := ""
-	for _, match := range slices.Concat(rocmSMIText().FindAllStringSubmatch(text, -1), rocmSMIJSON().FindAllStringSubmatch(text, -1)) {
+	matches := slices.Concat(rocmSMIText().FindAllStringSubmatch(text, -1), rocmSMIJSON().FindAllStringSubmatch(text, -1))
+	for _, match := range matches {
 		card = cmp.Or(match[1], card)
 		field, value := strings.ToLower(match[2]), strings.TrimSpace(match[3])
 		if field == "" {

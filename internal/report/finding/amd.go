@@ -1,7 +1,6 @@
 package finding
 
 import (
-	"cmp"
 	"fmt"
 	"path"
 	"slices"
@@ -88,7 +87,8 @@ func (e *explanation) amdNeeds() string {
 	case verdict.NoSideFiles:
 		return strings.Join(gfxNames(runningAs(e.gpus)), " ")
 	case verdict.GFXOverride:
-		return fmt.Sprintf("%s, which is the GPU's own; the variable makes the runtime look for %s", device.GFX.Processor(), device.Override)
+		return fmt.Sprintf("%s, which is the GPU's own; the variable makes the runtime look for %s",
+			device.GFX.Processor(), device.Override)
 	case verdict.NoImage:
 		if len(e.gpus) > 1 {
 			return strings.Join(gfxNames(runningAs(e.gpus)), " ")
@@ -256,7 +256,7 @@ func (e *explanation) servedNeighbours() string {
 	device := e.device()
 	var names []string
 	for t, other := range e.result.Targets {
-		sameMachine := slices.Equal(other.Machines, device.Machines) && cmp.Or(device.CPU, strings.Join(device.Machines, "")) != ""
+		sameMachine := slices.Equal(other.Machines, device.Machines) && (device.CPU != "" || len(device.Machines) > 0)
 		if other.IsAMD() && sameMachine && e.pkg.Verdicts[t].Status.Loads() {
 			names = append(names, other.ShortName())
 		}

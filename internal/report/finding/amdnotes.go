@@ -125,7 +125,9 @@ func rocmNotes(result *verdict.Result) (notes []string) {
 func folderNotes(result *verdict.Result) (notes []string) {
 	hasFolder := map[string]bool{}
 	for _, pkg := range result.Packages {
-		if slices.ContainsFunc(pkg.Files, func(f verdict.FileResult) bool { return f.Side != nil && f.Side.Kind == inventory.Tensile }) {
+		if slices.ContainsFunc(pkg.Files, func(f verdict.FileResult) bool {
+			return f.Side != nil && f.Side.Kind == inventory.Tensile
+		}) {
 			hasFolder[pkg.Source] = true
 		}
 	}
@@ -135,8 +137,8 @@ func folderNotes(result *verdict.Result) (notes []string) {
 			return stem == "rocblas"
 		})
 		if at >= 0 && !hasFolder[pkg.Source] {
-			notes = append(notes, path.Base(pkg.Files[at].Path)+" also needs Tensile files for the GPU, and its folder rocblas/library "+
-				"is not in this input, so they were not checked")
+			notes = append(notes, path.Base(pkg.Files[at].Path)+" also needs Tensile files for the GPU, "+
+				"and its folder rocblas/library is not in this input, so they were not checked")
 		}
 	}
 	return notes
@@ -149,14 +151,17 @@ func systemNotes(result *verdict.Result) (notes []string) {
 		pkg := &result.Packages[i]
 		for _, file := range pkg.Files {
 			linksROCm[pkg.Source] = linksROCm[pkg.Source] || file.HIPRuntime > 0
-			bringsROCm[pkg.Source] = bringsROCm[pkg.Source] || file.AMD && file.Shape.Owner == verdict.Vendor || !pkg.ROCm().IsZero()
+			if file.AMD && file.Shape.Owner == verdict.Vendor || !pkg.ROCm().IsZero() {
+				bringsROCm[pkg.Source] = true
+			}
 		}
 	}
 	if slices.ContainsFunc(result.Inventory.Sources, func(source inventory.Source) bool {
 		isInstalled := source.Kind == inventory.CondaEnvironment || source.Kind == inventory.PipEnvironment
 		return isInstalled && linksROCm[source.Name] && !bringsROCm[source.Name]
 	}) {
-		notes = append(notes, "ROCm's own libraries are not in the environment. To check them too, name their folder, such as /opt/rocm")
+		notes = append(notes, "ROCm's own libraries are not in the environment. "+
+			"To check them too, name their folder, such as /opt/rocm")
 	}
 	return notes
 }
@@ -173,7 +178,8 @@ func featureRemarks(pkg *verdict.PackageResult, t int, target arch.Target) (rema
 			if file.Verdicts[t].Exemption != "" {
 				return false
 			}
-			now, otherwise := file.Shape.StatusesOn(arch.Target{GFX: gfx}), file.Shape.StatusesOn(arch.Target{GFX: gfx.With(opposite)})
+			now := file.Shape.StatusesOn(arch.Target{GFX: gfx})
+			otherwise := file.Shape.StatusesOn(arch.Target{GFX: gfx.With(opposite)})
 			return slices.ContainsFunc(file.Shape.Kernels, func(set *verdict.KernelSet) bool { return otherwise(set) > now(set) })
 		}
 		if slices.ContainsFunc(pkg.Files, dependsOnIt) {

@@ -54,7 +54,9 @@ func (b *binaryScan) addAMD(code offload.Code) error {
 	for _, module := range code.Modules {
 		var entries []inventory.Entry
 		for _, entry := range module.Entries {
-			entries = append(entries, inventory.Entry{Image: entry.Image, Codec: module.Codec, Stored: entry.Stored, Size: entry.Size})
+			entries = append(entries, inventory.Entry{
+				Image: entry.Image, Codec: module.Codec, Stored: entry.Stored, Size: entry.Size,
+			})
 		}
 		role := inventory.Role(module.Role.String())
 		if b.groups.detail >= Modules {
@@ -74,7 +76,8 @@ func (b *binaryScan) addAMD(code offload.Code) error {
 
 func (c *amdCollector) fold(role inventory.Role, module offload.Module, entries []inventory.Entry) {
 	slices.SortStableFunc(entries, func(a, b inventory.Entry) int { return a.Image.Compare(b.Image) })
-	key := fmt.Sprint(role, module.CodeObject, module.Compressed, module.Codec, module.Unknown, len(entries), inventory.ImagesOf(entries))
+	key := fmt.Sprint(role, module.CodeObject, module.Compressed, module.Codec, module.Unknown,
+		len(entries), inventory.ImagesOf(entries))
 	index, known := c.byKey[key]
 	if known {
 		for i, entry := range entries {
