@@ -44,9 +44,8 @@ func TestAMDVerdicts(t *testing.T) {
 // TestAMDImagesAgreeWithLLVM counts each library's images by target, as llvm-objdump writes them out.
 func TestAMDImagesAgreeWithLLVM(t *testing.T) {
 	objdump := fetched(t, "llvm22/bin/llvm-objdump")
-	for _, pattern := range []string{
-		"debian", "wheels/cupy-rocm-7-0/unpacked", "wheels/jax-rocm7-plugin/unpacked", "wheels/bitsandbytes-rocm/unpacked",
-	} {
+	// bitsandbytes is left out: llvm-objdump 22.1.2 crashes on one of its libraries, which 22.1.8 reads as we do.
+	for _, pattern := range []string{"debian", "wheels/cupy-rocm-7-0/unpacked", "wheels/jax-rocm7-plugin/unpacked"} {
 		root, compared := fetched(t, pattern), 0
 		for _, pkg := range list(t, root).Packages {
 			for _, file := range pkg.Files {
