@@ -71,7 +71,7 @@ func TestLongWorkShowsProgressAndClearsIt(t *testing.T) {
 	}
 	_, _ = feed.Write(library)
 	_ = feed.Close()
-	if rest := readTerminal(terminal); !strings.Contains(rest, "  \rInput") {
+	if rest := readTerminal(terminal); !strings.Contains(rest, "  \r1 file") {
 		t.Errorf("the line was not cleared: %q", rest)
 	}
 }

@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/archscan/archscan/internal/command/find"
+	"github.com/archscan/archscan/internal/command/trial"
 )
 
 // CUDA 13 dropped the V100. These need micromamba and the network, and nothing from the fetched corpus.
@@ -27,7 +28,7 @@ func TestFindNamesTheLastReleaseThatRuns(t *testing.T) {
 	if !strings.HasPrefix(found.Version, "10.3.") || !strings.Contains(result.Install, "libcurand="+found.Version+"="+found.Build) {
 		t.Errorf("found %s, to be installed by %q; want a 10.3 build", found.Version, result.Install)
 	}
-	if result.Tried[0].Outcome != find.Fails {
+	if result.Tried[0].Outcome != trial.Fails {
 		t.Errorf("the newest version: %+v, want it to fail", result.Tried[0])
 	}
 }
