@@ -37,7 +37,8 @@ func LookupGPU(name string) (GPU, error) {
 	if len(gpus) == 0 {
 		gpus = besideGeneration(text)
 	}
-	if gpus = slices.DeleteFunc(gpus, func(gpu GPU) bool { return hasOtherMobileChip(gpu, words) }); len(gpus) == 0 {
+	gpus = slices.DeleteFunc(gpus, func(gpu GPU) bool { return hasOtherMobileChip(gpu, words) })
+	if len(gpus) == 0 {
 		return GPU{}, &NameError{name, false, similarGPUs(strings.Join(words, ""))}
 	}
 	return decide(name, gpus)

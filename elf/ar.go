@@ -60,7 +60,8 @@ var errTruncatedArchive = errors.New("truncated static archive")
 
 func (w *archiveWalker) read(n int64) ([]byte, error) {
 	data, err := io.ReadAll(io.LimitReader(w.r, n))
-	if w.offset += int64(len(data)); err == nil && int64(len(data)) < n {
+	w.offset += int64(len(data))
+	if err == nil && int64(len(data)) < n {
 		err = errTruncatedArchive
 	}
 	return data, err

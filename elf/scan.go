@@ -65,7 +65,8 @@ func ScanStream(r io.Reader, options fatbin.Options) (*Binary, error) {
 	tables := newTableKeeper(h)
 	between := options.Between
 	options.Between = func(offset int64, data []byte) {
-		if tables.observe(offset, data); between != nil {
+		tables.observe(offset, data)
+		if between != nil {
 			between(offset, data)
 		}
 	}

@@ -38,7 +38,8 @@ func (s *scanner) readWhole(module *Module, header entryHeader) (complete bool) 
 		return false
 	}
 	mark := len(s.held)
-	if s.held, complete = s.appendNext(s.held, header.exactSize); !complete {
+	s.held, complete = s.appendNext(s.held, header.exactSize)
+	if !complete {
 		return false
 	}
 	data, err := s.open(header, s.held[mark:], int(header.Size))

@@ -100,7 +100,8 @@ func SearchFile(r io.ReaderAt, layout Layout, options Options) ([]Module, error)
 	for _, region := range layout.sorted() {
 		s.restrict(region.Offset, region.end())
 		s.padded = false
-		if s.search(); s.err != nil {
+		s.search()
+		if s.err != nil {
 			return nil, s.err
 		}
 	}

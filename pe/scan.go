@@ -56,7 +56,8 @@ func ScanStream(r io.Reader, options fatbin.Options) (*Binary, error) {
 	}
 	between := options.Between
 	options.Between = func(offset int64, data []byte) {
-		if tables.Observe(offset, data); between != nil {
+		tables.Observe(offset, data)
+		if between != nil {
 			between(offset, data)
 		}
 	}

@@ -178,7 +178,8 @@ type clause struct {
 // parseRange returns the alternatives of a range, each with its clauses. It returns none for any version.
 func parseRange(text string) (alternatives [][]clause, ok bool) {
 	text = condaBuild().ReplaceAllString(bracketVersion().ReplaceAllString(text, "$1"), "$1")
-	if text = strings.ReplaceAll(text, " ", ""); text == "" || text == "*" {
+	text = strings.ReplaceAll(text, " ", "")
+	if text == "" || text == "*" {
 		return nil, true
 	}
 	for alternative := range strings.SplitSeq(text, "|") {

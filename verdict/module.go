@@ -113,7 +113,8 @@ func (d *device) compile(variant *inventory.Variant, ptx *inventory.Entry) load 
 		image := other.Image
 		liesBetween := image.Arch.Compare(ptx.Image.Arch) > 0 && image.Arch.Compare(d.Capability) < 0
 		if liesBetween && image.Kind == arch.PTX && image.Suffix == arch.Specific && d.cuda.Major == lastAffectedMajor {
-			result.caution = "a CUDA 12 driver may pick " + image.String() + " over " + ptx.Image.String() + " and fail; driver 580 is safer"
+			result.caution = "a CUDA 12 driver may pick " + image.String() + " over " + ptx.Image.String() +
+				" and fail; driver 580 is safer"
 		}
 	}
 	return result

@@ -64,7 +64,9 @@ func ShapeOf(file *inventory.File) *Shape {
 func newShape(file *inventory.File, whose ownership) *Shape {
 	s := &Shape{Owner: whose.owner, Feature: whose.feature, Toolkit: neededToolkit(file), unlinked: file.Unlinked}
 	s.oldestForRuntime = oldestDriverForRuntime(s.Toolkit)
-	s.relocatable = slices.DeleteFunc(variantsOf(file, inventory.RelocatableRole), func(v *inventory.Variant) bool { return len(v.Entries) == 0 })
+	s.relocatable = slices.DeleteFunc(variantsOf(file, inventory.RelocatableRole), func(v *inventory.Variant) bool {
+		return len(v.Entries) == 0
+	})
 	linked := s.loadable(file, inventory.LinkedRole)
 	relocatable := s.loadable(file, inventory.RelocatableRole)
 	embedded := s.loadable(file, inventory.EmbeddedRole)

@@ -138,7 +138,8 @@ func limited(r io.Reader) io.Reader { return &limitedReader{r: r} }
 
 func (l *limitedReader) Read(p []byte) (int, error) {
 	n, err := l.r.Read(p)
-	if l.read += int64(n); l.read > archive.MaxMetadataSize {
+	l.read += int64(n)
+	if l.read > archive.MaxMetadataSize {
 		return 0, &archive.LimitError{Limit: archive.MetadataLimit, Max: archive.MaxMetadataSize}
 	}
 	return n, err

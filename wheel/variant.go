@@ -59,7 +59,8 @@ type variantReader struct {
 }
 
 func (v *variantReader) lineAt(offset int64) int {
-	if offset = min(offset, int64(len(v.data))); offset > v.counted {
+	offset = min(offset, int64(len(v.data)))
+	if offset > v.counted {
 		v.newlines += bytes.Count(v.data[v.counted:offset], []byte("\n"))
 		v.counted = offset
 	}

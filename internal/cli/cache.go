@@ -22,7 +22,8 @@ func newCache(process *Process) *cobra.Command {
 			if err != nil {
 				return err
 			}
-			_, err = fmt.Fprintf(process.Stdout, format, words.Count(usage.Entries, "result"), words.Bytes(usage.Bytes), usertext.Printable(dir))
+			_, err = fmt.Fprintf(process.Stdout, format, words.Count(usage.Entries, "result"), words.Bytes(usage.Bytes),
+				usertext.Printable(dir))
 			return err
 		}
 	}

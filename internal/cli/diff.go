@@ -88,7 +88,8 @@ func (d *diffCommand) run(ctx context.Context, process *Process, args []string) 
 			return err
 		}
 		if d.scan.Kernels && !diff.ListsKernels(sides[i]) {
-			return hinted.Wrap(fmt.Errorf("%s was saved without kernel names", name), "save it with `archscan list --kernels --format json`")
+			return hinted.Wrap(fmt.Errorf("%s was saved without kernel names", name),
+				"save it with `archscan list --kernels --format json`")
 		}
 	}
 	result := diff.Compare(sides[0], sides[1], diff.Options{Targets: machine.Targets, Kernels: d.scan.Kernels, Policy: rules})

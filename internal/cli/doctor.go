@@ -61,7 +61,9 @@ func (c *doctorCommand) run(ctx context.Context, process *Process, args []string
 	if query.Machine, err = c.targets.resolve(ctx, process); err != nil {
 		return err
 	}
-	result, err := inSession(process, archscan.Options{}, func(s *source.Session) (*doctor.Result, error) { return doctor.Run(ctx, s, query) })
+	result, err := inSession(process, archscan.Options{}, func(s *source.Session) (*doctor.Result, error) {
+		return doctor.Run(ctx, s, query)
+	})
 	if err != nil {
 		return err
 	}
@@ -83,7 +85,8 @@ func (c *doctorCommand) environment(process *Process, args []string) (string, er
 	}
 	info, err := os.Stat(root)
 	if err != nil {
-		return "", hinted.Wrap(errors.New(strings.TrimPrefix(err.Error(), "stat ")), "give an environment's folder, or a conda environment with -n NAME")
+		return "", hinted.Wrap(errors.New(strings.TrimPrefix(err.Error(), "stat ")),
+			"give an environment's folder, or a conda environment with -n NAME")
 	}
 	if !info.IsDir() {
 		return "", hinted.Wrap(fmt.Errorf("%s is not an environment's folder", root), "to judge a file or a package, use `archscan check`")

@@ -89,7 +89,8 @@ func (c *fixCommand) diagnose(ctx context.Context, process Process, args []strin
 		if c.search.targets.hasEveryKind() {
 			c.rules.Targets = c.search.targets.hosting(inv, c.rules.Targets)
 		}
-		if c.result = fix.Diagnose(c.rules, inv); len(c.result.Faults) == 0 {
+		c.result = fix.Diagnose(c.rules, inv)
+		if len(c.result.Faults) == 0 {
 			return nil, nil
 		}
 		stdin.Reader = &piped

@@ -29,7 +29,8 @@ func (f *gateFlags) addWaivers(command *cobra.Command, failOnUsage string, thres
 
 func (f *gateFlags) addRequirements(command *cobra.Command) {
 	inGroup(command, gateGroup, func(flags *pflag.FlagSet) {
-		flags.StringArrayVar(&f.Require, "require", nil, `fail unless built for this `+"`LIST`"+`: "8.0;8.6+PTX", "80-real;90", sm_80,compute_86, "gfx90a;gfx1100" or declared`)
+		flags.StringArrayVar(&f.Require, "require", nil, `fail unless built for this `+"`LIST`"+`: "8.0;8.6+PTX", "80-real;90", `+
+			`sm_80,compute_86, "gfx90a;gfx1100" or declared`)
 		flags.Var(nonEmpty(&f.MinArch), "min-arch", "fail unless this `CAPABILITY`, the lowest one promised, is supported")
 		flags.BoolVar(&f.Exact, "exact", false, "also fail on architectures that were not required")
 		flags.StringArrayVar(&f.Allow, "allow", nil, "let --exact tolerate this `LIST` too, without requiring it")

@@ -144,7 +144,8 @@ func terminalWidth(w io.Writer) int {
 
 func (p *Process) style(w io.Writer) report.Style {
 	width := terminalWidth(w)
-	return report.Style{Width: width, Colour: width > 0 && p.Getenv("NO_COLOR") == "" && p.Getenv("TERM") != "dumb" && takesEscapes(p.Getenv)}
+	return report.Style{Width: width, Colour: width > 0 && p.Getenv("NO_COLOR") == "" && p.Getenv("TERM") != "dumb" &&
+		takesEscapes(p.Getenv)}
 }
 
 // takesEscapes is false in the old Windows console, which prints escape sequences as they are.

@@ -37,7 +37,8 @@ func writePolicy(ctx context.Context, process *Process, scan archscan.Options, a
 	}
 	if len(inv.Problems) > 0 {
 		problem := inv.Problems[0]
-		return hinted.Wrap(fmt.Errorf("%s: %s", problem.Path, problem.Message), "a policy is written only from a build that can be read in full")
+		return hinted.Wrap(fmt.Errorf("%s: %s", problem.Path, problem.Message),
+			"a policy is written only from a build that can be read in full")
 	}
 	text, err := policy.Draft(inv)
 	if err != nil {

@@ -107,7 +107,9 @@ func (d *draft) describe(pkg *verdict.PackageResult) []requirementTable {
 		}
 		required = d.waiveGaps(pkg, file, inventory.SortedImages(required))
 		table.Require = spell(required)
-		table.Allow = spell(slices.DeleteFunc(all, func(image arch.Image) bool { return image.Kind == arch.LTO || slices.Contains(required, image) }))
+		table.Allow = spell(slices.DeleteFunc(all, func(image arch.Image) bool {
+			return image.Kind == arch.LTO || slices.Contains(required, image)
+		}))
 		if file.Named && len(files) == 1 {
 			return []requirementTable{table}
 		}
@@ -169,7 +171,9 @@ func (d *draft) waiveGaps(pkg *verdict.PackageResult, file verdict.FileResult, r
 }
 
 func (d *draft) addWaiver(waiver waiverTable) {
-	at := slices.IndexFunc(d.Waivers, func(other waiverTable) bool { return other.File == waiver.File && slices.Equal(other.GPU, waiver.GPU) })
+	at := slices.IndexFunc(d.Waivers, func(other waiverTable) bool {
+		return other.File == waiver.File && slices.Equal(other.GPU, waiver.GPU)
+	})
 	switch {
 	case at < 0:
 		d.Waivers = append(d.Waivers, waiver)

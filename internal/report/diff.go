@@ -40,8 +40,9 @@ type diffDocument struct {
 // Report assembles the report.
 func (d Diff) Report() *Report {
 	r := &Report{
-		Command:  "diff",
-		Header:   slices.Concat([]finding.Detail{{Label: "Old", Text: d.Old}, {Label: "New", Text: d.New}}, d.sizeLine(), policyLine(d.PolicyFile)),
+		Command: "diff",
+		Header: slices.Concat([]finding.Detail{{Label: "Old", Text: d.Old}, {Label: "New", Text: d.New}}, d.sizeLine(),
+			policyLine(d.PolicyFile)),
 		Problems: d.Result.Problems, Table: d.changedCells(), Verbose: true, ExitCode: d.Result.ExitCode(),
 	}
 	for _, change := range d.Result.Changes {
@@ -56,7 +57,8 @@ func (d Diff) Report() *Report {
 	}
 	r.Closing = d.closing(r)
 	r.Document = diffDocument{
-		inventory.Schema, d.Old, d.New, d.Result.Targets, list(d.Result.Pairs), list(r.Problems), list(r.Findings), list(r.Notes), r.Closing,
+		inventory.Schema, d.Old, d.New, d.Result.Targets, list(d.Result.Pairs), list(r.Problems), list(r.Findings), list(r.Notes),
+		r.Closing,
 	}
 	return r
 }
@@ -115,7 +117,8 @@ func (d Diff) changedCells() (table Table) {
 		rows := []Row{{Name: "old " + pair.Old.Label()}, {Name: "new " + pair.New.Label()}}
 		changed := false
 		for _, t := range columns {
-			rows[0].Verdicts, rows[1].Verdicts = append(rows[0].Verdicts, pair.Old.Verdicts[t]), append(rows[1].Verdicts, pair.New.Verdicts[t])
+			rows[0].Verdicts, rows[1].Verdicts = append(rows[0].Verdicts, pair.Old.Verdicts[t]),
+				append(rows[1].Verdicts, pair.New.Verdicts[t])
 			changed = changed || pair.Old.Verdicts[t].Status != pair.New.Verdicts[t].Status
 		}
 		if changed {
@@ -126,7 +129,9 @@ func (d Diff) changedCells() (table Table) {
 }
 
 func (d Diff) closing(r *Report) string {
-	regressions := slices.DeleteFunc(slices.Clone(r.Findings), func(f finding.Finding) bool { return f.Status == verdict.Native || f.Waived != "" })
+	regressions := slices.DeleteFunc(slices.Clone(r.Findings), func(f finding.Finding) bool {
+		return f.Status == verdict.Native || f.Waived != ""
+	})
 	var answer string
 	switch {
 	case len(regressions) > 0:

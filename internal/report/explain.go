@@ -173,7 +173,8 @@ func (c Explain) commands() (commands []string) {
 func commandLine(tool explain.Tool, inputs []string) string {
 	text := "archscan " + string(tool)
 	for _, input := range inputs {
-		if input = path.Clean(input); strings.HasPrefix(input, "-") {
+		input = path.Clean(input)
+		if strings.HasPrefix(input, "-") {
 			input = "./" + input
 		}
 		text += " " + words.ShellQuote(input)

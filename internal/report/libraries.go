@@ -55,7 +55,8 @@ func neededBy(libraries ...loader.Library) string {
 	var files []string
 	for _, library := range libraries {
 		for _, file := range library.NeededBy {
-			if file = shortPath(file); !slices.Contains(files, file) {
+			file = shortPath(file)
+			if !slices.Contains(files, file) {
 				files = append(files, file)
 			}
 		}
@@ -75,7 +76,8 @@ func describeMissing(f *finding.Finding, libraries []loader.Library) {
 	f.Summary = subject(libraries, "is", "are") + " missing"
 	f.Add("Needed by", neededBy(libraries...))
 	f.Add("Error", `"`+libraries[0].Soname+`: cannot open shared object file"`)
-	f.Add("Fix", "install "+words.Pick(len(libraries), "it", "them")+" into the environment, from conda or an nvidia-* wheel, in that major version")
+	f.Add("Fix", "install "+words.Pick(len(libraries), "it",
+		"them")+" into the environment, from conda or an nvidia-* wheel, in that major version")
 }
 
 // optionalNotes mentions the missing libraries that a sound installation can do without.
@@ -131,7 +133,8 @@ func describeOutside(f *finding.Finding, libraries []loader.Library) {
 	case first.Route == loader.LibraryPath && len(shadowed) == len(libraries):
 		fix = "take that folder off LD_LIBRARY_PATH, so that the environment's own copy is used"
 	case len(shadowed) == len(libraries):
-		fix = "if this is not meant, replace the files that need " + words.Pick(len(libraries), "it", "them") + ": they do not find the environment's own copy first"
+		fix = "if this is not meant, replace the files that need " + words.Pick(len(libraries), "it", "them") +
+			": they do not find the environment's own copy first"
 	case first.Route == loader.LibraryPath:
 		fix += " and take that folder off LD_LIBRARY_PATH"
 	}

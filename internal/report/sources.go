@@ -89,7 +89,8 @@ func packageNames(packages []verdict.PackageResult) []string {
 	}
 	names := make([]string, len(packages))
 	for i, pkg := range packages {
-		if names[i] = pkg.Label(); seen[names[i]] > 1 {
+		names[i] = pkg.Label()
+		if seen[names[i]] > 1 {
 			names[i] += " (" + pkg.Source + ")"
 		}
 		if pkg.Outside {

@@ -109,7 +109,8 @@ func (t Table) headings() [][]string {
 		if name := target.ShortName(); named && (len(t.Targets) <= mostNamed || len(capabilities) < len(t.Targets)) {
 			headings[i] = append(headings[i], strings.TrimPrefix(name, target.Architecture()))
 		}
-		if headings[i] = append(headings[i], target.Architecture()); drivers {
+		headings[i] = append(headings[i], target.Architecture())
+		if drivers {
 			headings[i] = append(headings[i], driverName(target))
 		}
 	}

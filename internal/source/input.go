@@ -149,7 +149,8 @@ func missingInput(name string, err error) *inventory.Inventory {
 	switch {
 	case !errors.Is(err, fs.ErrNotExist):
 	case strings.Contains(login, ":") && !strings.ContainsAny(login, `/\`) && address != "":
-		return inventory.Failed(strings.TrimPrefix(fetch.Redact("https://"+name), "https://"), "no such file or directory", "an address starts with https://")
+		return inventory.Failed(strings.TrimPrefix(fetch.Redact("https://"+name), "https://"), "no such file or directory",
+			"an address starts with https://")
 	case strings.ContainsAny(name, "*?["):
 		return inventory.Failed(name, "no file matches this pattern", "check the pattern and the working folder")
 	case name != "" && !strings.ContainsAny(name, `/\`) && (filepath.Ext(name) == "" || strings.ContainsAny(name, "=<>")):

@@ -87,7 +87,9 @@ func usersOf(library loader.Library, inv *inventory.Inventory) (names []string) 
 			name = filepath.Base(path)
 		}
 		for _, pkg := range inv.Packages {
-			if pkg.Kind != inventory.Unowned && slices.ContainsFunc(pkg.Files, func(file inventory.File) bool { return file.Path == path }) {
+			if pkg.Kind != inventory.Unowned && slices.ContainsFunc(pkg.Files, func(file inventory.File) bool {
+				return file.Path == path
+			}) {
 				name = pkg.Name
 			}
 		}

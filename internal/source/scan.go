@@ -34,7 +34,8 @@ func (s *Session) Scan(ctx context.Context, inputs []string) (*inventory.Invento
 	if len(inputs) == 0 && !hasSpecs {
 		active := cmp.Or(s.options.Getenv(runningPython), ActiveEnvironment(s.options.Getenv))
 		if active == "" && ProjectIn(".").IsZero() {
-			return nil, hinted.New("nothing to scan: no input was given, no venv or conda environment is active, and this folder is no project",
+			return nil, hinted.New("nothing to scan: no input was given, no venv or conda environment is active, "+
+				"and this folder is no project",
 				"name a file, a folder or a package, or a conda environment with -n NAME")
 		}
 		inputs, s.active = []string{cmp.Or(active, ".")}, active

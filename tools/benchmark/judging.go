@@ -26,7 +26,8 @@ var judgingGrowths = []growth{
 	{"libraries, for diff", 200, makeManyLibraries, diffWithItself},
 	{"modules with varied lists, on every GPU", 200, makeVariedLibrary, checkEveryGPU},
 	{"libraries, on every GPU", 200, makeManyLibraries, checkEveryGPU},
-	{"libraries, for --require", 200, makeManyLibraries, `exec "$archscan" check "$input" --require '7.5;9.0' --min-arch 7.0 --fail-on never`},
+	{"libraries, for --require", 200, makeManyLibraries,
+		`exec "$archscan" check "$input" --require '7.5;9.0' --min-arch 7.0 --fail-on never`},
 	{"libraries, for policy", 200, makeManyLibraries, `exec "$archscan" policy "$input"`},
 	{"libraries, for list --sizes", 200, makeManyLibraries, `exec "$archscan" list "$input" --sizes`},
 	{"libraries, for a page", 200, makeManyLibraries, checkEveryGPU + " --format html"},
@@ -66,7 +67,7 @@ func saveInventory(path string, libraries, modules int) error {
 	random := rand.New(rand.NewPCG(1, 2))
 	pkg := inventory.Package{Name: "varied", Version: "1", Kind: inventory.Pip}
 	for i := range libraries {
-		file := inventory.File{Path: fmt.Sprintf("varied/lib%c%d.so", 'a'+i%26, i), Type: inventory.Library}
+		file := inventory.File{Path: fmt.Sprintf("varied/lib%c%d.so", 'a'+i%26, i), Type: inventory.Library, CPU: "x86_64"}
 		for j := range modules {
 			file.Groups = append(file.Groups, randomModule(random, fmt.Sprintf("kernel_%d_%d", i, j)))
 		}
@@ -85,7 +86,8 @@ func randomModule(random *rand.Rand, kernel string) inventory.Group {
 	variant := inventory.Variant{Modules: 1, Toolkit: arch.Version{Major: 12, Minor: 8}, Kernels: []string{kernel + "_a", kernel + "_b"}}
 	for _, number := range []int{50, 52, 60, 61, 70, 75, 80, 86, 89, 90, 100, 120} {
 		if number == 80 || random.IntN(2) == 0 {
-			variant.Entries = append(variant.Entries, inventory.Entry{Image: arch.Image{Arch: arch.FromNumber(number)}, Stored: 900, Size: 4000})
+			variant.Entries = append(variant.Entries,
+				inventory.Entry{Image: arch.Image{Arch: arch.FromNumber(number)}, Stored: 900, Size: 4000})
 		}
 	}
 	return inventory.Group{

@@ -70,7 +70,8 @@ func makeEnvironment(root string, files int) error {
 	const perPackage = 300
 	for p := range files / perPackage {
 		folder := fmt.Sprint("lib/package", p)
-		if err := errors.Join(os.MkdirAll(filepath.Join(root, folder), 0o755), os.MkdirAll(filepath.Join(root, "conda-meta"), 0o755)); err != nil {
+		if err := errors.Join(os.MkdirAll(filepath.Join(root, folder), 0o755),
+			os.MkdirAll(filepath.Join(root, "conda-meta"), 0o755)); err != nil {
 			return err
 		}
 		var names []string
@@ -117,7 +118,8 @@ func makeLargeMember(path string, megabytes int) error {
 }
 
 func makeTargets(path string, count int) error {
-	return os.WriteFile(path, []byte(strings.Repeat("6.0,7.0,7.5,8.0,8.6,8.9,9.0,10.0,10.3,12.0,", count/10-1)+"5.0,5.2,6.1,7.2,5.3,6.2,3.5,3.7,12.1,10.7"), 0o644)
+	return os.WriteFile(path, []byte(strings.Repeat("6.0,7.0,7.5,8.0,8.6,8.9,9.0,10.0,10.3,12.0,",
+		count/10-1)+"5.0,5.2,6.1,7.2,5.3,6.2,3.5,3.7,12.1,10.7"), 0o644)
 }
 
 func create(path string, write func(io.Writer) error) error {

@@ -176,7 +176,8 @@ func (c *comparison) kernelChanges(reason verdict.Reason, file string, lost map[
 	for _, t := range slices.Sorted(maps.Keys(lost)) {
 		gpu := c.Targets[t]
 		for _, name := range lost[t] {
-			waiver := c.Policy.Waiver(verdict.Subject{Package: c.Package().Name, File: file, GPU: gpu.Capability, GFX: gpu.GFX, Kernel: name})
+			waiver := c.Policy.Waiver(verdict.Subject{Package: c.Package().Name, File: file, GPU: gpu.Capability, GFX: gpu.GFX,
+				Kernel: name})
 			at := slices.IndexFunc(changes, func(other Change) bool { return other.Waived == waiver })
 			if at < 0 {
 				at, changes = len(changes), append(changes, c.change(reason, file, waiver, nil))
@@ -218,7 +219,9 @@ func (c *comparison) onlyAdded(t int) bool {
 		}
 	}
 	// A run-time compiler is among no matches.
-	return !slices.ContainsFunc(c.New.pkg.Files, func(f verdict.FileResult) bool { return f.Shape.Rule == "" && f.Verdicts[t].Effect() > was })
+	return !slices.ContainsFunc(c.New.pkg.Files, func(f verdict.FileResult) bool {
+		return f.Shape.Rule == "" && f.Verdicts[t].Effect() > was
+	})
 }
 
 // served counts the modules of a file that do no worse than a status on a target.

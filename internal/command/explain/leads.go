@@ -163,7 +163,8 @@ func namesAPlace(folders []string, i int) bool {
 // knownFolder returns the innermost package of the table that a folder of a path is named after, or "".
 func knownFolder(file string) (name, version string) {
 	if at := bundledCode().FindStringIndex(file); at != nil {
-		if name, version = knownFolder(file[:at[0]] + "/"); name != "" {
+		name, version = knownFolder(file[:at[0]] + "/")
+		if name != "" {
 			return name, version
 		}
 	}

@@ -92,7 +92,8 @@ func namedGPUs(text string) []arch.Target {
 			starts = append(starts, at[2:])
 		}
 		for _, at := range starts {
-			if tried++; tried > mostTried {
+			tried++
+			if tried > mostTried {
 				return slices.Concat(labelled, others, working)
 			}
 			target, found := gpuAt(clause, at[0])

@@ -28,7 +28,8 @@ func Read(r io.Reader) (string, error) {
 	c := condenser{messages: map[*message]bool{}, landmarks: map[string]int{}, owed: passagesAtEachEnd}
 	size := 0
 	for scanner.Scan() {
-		if size += len(scanner.Bytes()); size > usertext.MaxSize {
+		size += len(scanner.Bytes())
+		if size > usertext.MaxSize {
 			return "", fmt.Errorf("larger than the limit of %d MiB for text input", usertext.MaxSize>>20)
 		}
 		c.add(slices.Clone(scanner.Bytes()))

@@ -46,7 +46,8 @@ func changesBetween(before, after *state) []Change {
 		if to.replaces != "" || present && extras != trial.ParseSpec(from.line).Extras {
 			change.Replacement, replaced[keyOf(from.Artifact)] = to.Name+extras, true
 		}
-		if change.Follows = !to.named; change.Follows {
+		change.Follows = !to.named
+		if change.Follows {
 			following = append(following, change)
 		} else {
 			chosen = append(chosen, change)

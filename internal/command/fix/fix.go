@@ -101,7 +101,8 @@ func faultKey(on trial.VerdictOn) string { return trial.Key(on.Package.Kind, on.
 // Mend searches for the change of packages that removes a diagnosis's faults.
 func (r *Result) Mend(ctx context.Context, rules trial.Rules, setup *Setup, online *source.Online) {
 	r.Name, r.Form, r.File = setup.Name, setup.Form, setup.file
-	if r.Unserved = unserved(rules.Targets, r.Faults); len(r.Unserved) > 0 {
+	r.Unserved = unserved(rules.Targets, r.Faults)
+	if len(r.Unserved) > 0 {
 		r.Unmended = r.Faults
 		return
 	}
@@ -120,7 +121,8 @@ func (r *Result) Mend(ctx context.Context, rules trial.Rules, setup *Setup, onli
 	err := s.mendAll(ctx)
 	r.Tried, r.Downloaded = s.tried, s.Downloaded()
 	faults, warnings, doubts := assess(rules, s.now.inventory(setup.Name))
-	if r.Unmended = append(r.Unmended, faults...); len(r.Unmended) > 0 {
+	r.Unmended = append(r.Unmended, faults...)
+	if len(r.Unmended) > 0 {
 		r.endWithout(s, err)
 		return
 	}

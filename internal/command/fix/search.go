@@ -211,7 +211,8 @@ func (w *walk) try(ctx context.Context, candidate member, loose bool) error {
 			return w.accept(ctx, f, later, solution, attempt)
 		}
 		w.costly[variant] = candidate.Kind == inventory.Conda && max(candidate.Size, attempt.Culprit.Size) > trial.CostlyRebuild
-		if pins = w.HoldBack(judged.Plan, candidate.Name, attempt); pins == nil {
+		pins = w.HoldBack(judged.Plan, candidate.Name, attempt)
+		if pins == nil {
 			break
 		}
 	}

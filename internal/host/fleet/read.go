@@ -191,7 +191,8 @@ func (f *Fleet) addNameless(file string, scheduler Scheduler, partitions []strin
 // quote shows the start of a line in a message.
 func quote(line string) string {
 	const longest = 60
-	if line = strings.Join(strings.Fields(line), " "); len(line) > longest {
+	line = strings.Join(strings.Fields(line), " ")
+	if len(line) > longest {
 		line = strings.ToValidUTF8(line[:longest], "") + "..."
 	}
 	return `"` + line + `"`

@@ -46,7 +46,8 @@ func (f *Fleet) addSlurm(file string, row slurmRow) {
 // listOf reads a list of partitions or features. A star marks the default partition.
 func listOf(text string) (items []string) {
 	for item := range strings.SplitSeq(text, ",") {
-		if item = strings.TrimSuffix(strings.TrimSpace(item), "*"); !isNothing(item) {
+		item = strings.TrimSuffix(strings.TrimSpace(item), "*")
+		if !isNothing(item) {
 			items = append(items, item)
 		}
 	}

@@ -99,14 +99,16 @@ func (p *probe) start(library string) (count int, status nvml.Return) {
 		return 0, nvml.ERROR_FUNCTION_NOT_FOUND
 	}
 	p.nvml = nvml.New(nvml.WithLibraryPath(library))
-	if status = p.nvml.Init(); status != nvml.SUCCESS {
+	status = p.nvml.Init()
+	if status != nvml.SUCCESS {
 		return 0, status
 	}
 	if !p.has("nvmlDeviceGetCount", "nvmlDeviceGetCount_v2") ||
 		!p.has("nvmlDeviceGetHandleByIndex", "nvmlDeviceGetHandleByIndex_v2") {
 		return 0, nvml.ERROR_FUNCTION_NOT_FOUND
 	}
-	if count, status = p.nvml.DeviceGetCount(); status != nvml.SUCCESS {
+	count, status = p.nvml.DeviceGetCount()
+	if status != nvml.SUCCESS {
 		return 0, status
 	}
 	return count, status
@@ -145,7 +147,8 @@ func (p *probe) readCapability(i int) nvml.Device {
 		major, minor, status := handle.GetCudaComputeCapability()
 		capability, err := arch.ParseCapability(fmt.Sprintf("%d.%d", major, minor))
 		p.record(func() {
-			if gpu.Fault = deviceFault(status); status == nvml.SUCCESS && err == nil {
+			gpu.Fault = deviceFault(status)
+			if status == nvml.SUCCESS && err == nil {
 				gpu.Capability = capability
 			}
 		})

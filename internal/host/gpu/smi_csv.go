@@ -127,7 +127,8 @@ func csvRow(header, cells []string, position int) (sighting, bool) {
 		case "compute_cap":
 			found.Capability = capabilityCell(cell)
 		case "driver_version", "kmd_version":
-			if cell = strings.ReplaceAll(cell, ",", "."); cellPatterns().driver.MatchString(cell) {
+			cell = strings.ReplaceAll(cell, ",", ".")
+			if cellPatterns().driver.MatchString(cell) {
 				found.driver.Version = cell
 			}
 		case "uuid":

@@ -24,7 +24,8 @@ func (e *environment) findCUPTI(linked []Library) Library {
 			copies = append(copies, o)
 		}
 	}
-	for _, folder := range slices.Concat(e.libraryPath, []string{filepath.Join(toolkit, "extras/CUPTI/lib64"), filepath.Join(toolkit, "lib64")}) {
+	for _, folder := range slices.Concat(e.libraryPath,
+		[]string{filepath.Join(toolkit, "extras/CUPTI/lib64"), filepath.Join(toolkit, "lib64")}) {
 		entries, _ := os.ReadDir(folder)
 		for _, entry := range entries {
 			if isCUPTI(entry.Name()) {

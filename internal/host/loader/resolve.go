@@ -74,7 +74,8 @@ func ResolveScanned(sys host.System, scanned Scanned, root string, shared ...str
 		_, inside := e.relative(path)
 		return inside
 	})
-	return Result{Libraries: libraries, Damaged: damaged, Conflicts: e.conflicts(starts, libraries), Binaries: len(e.binaries), CUPTI: e.findCUPTI(libraries)}
+	return Result{Libraries: libraries, Damaged: damaged, Conflicts: e.conflicts(starts, libraries), Binaries: len(e.binaries),
+		CUPTI: e.findCUPTI(libraries)}
 }
 
 // start is a binary that nothing links, with the CUDA libraries that loading it brings in.
@@ -246,7 +247,8 @@ func (e *environment) conflicts(starts []start, libraries []Library) (conflicts 
 			slices.ContainsFunc(versions[library.Name], func(seen Library) bool { return seen.Major() == library.Major() }) {
 			continue
 		}
-		if versions[library.Name] = append(versions[library.Name], library); len(versions[library.Name]) == 2 {
+		versions[library.Name] = append(versions[library.Name], library)
+		if len(versions[library.Name]) == 2 {
 			families = append(families, library.Name)
 		}
 	}

@@ -190,7 +190,8 @@ func (s *searcher) findIn(folders []string, name, cpu string) *object {
 		o, seen := s.inFolder[[2]string{folder, name}]
 		if !seen {
 			path := filepath.Join(folder, name)
-			if o = s.open(path); o == nil && ParseName(name).Origin > nvlib.Driver && isReadable(path) {
+			o = s.open(path)
+			if o == nil && ParseName(name).Origin > nvlib.Driver && isReadable(path) {
 				s.damaged = append(s.damaged, path)
 			}
 			s.inFolder[[2]string{folder, name}] = o

@@ -67,7 +67,8 @@ func choiceRemarks(result *verdict.Result, pkg *verdict.PackageResult, t int) []
 	var names []string
 	var first *verdict.FileResult
 	for i, file := range pkg.Files {
-		if judged := &file.Verdicts[t]; judged.Alternatives > 0 && judged.Status.Loads() && file.Compiler == nil && file.Shape.Feature == "" {
+		if judged := &file.Verdicts[t]; judged.Alternatives > 0 && judged.Status.Loads() && file.Compiler == nil &&
+			file.Shape.Feature == "" {
 			names = append(names, file.Path)
 			if first == nil {
 				first = &pkg.Files[i]

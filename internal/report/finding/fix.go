@@ -29,7 +29,8 @@ func (e *explanation) addFix() {
 		case e.cure == "" && !knowsGPU:
 			e.Add("Fix", e.otherBuild()+", and then a driver that knows the GPU; no driver alone will do")
 		case e.cure == "":
-			e.Add("Fix", fmt.Sprintf("%s that includes %s; no driver can run this one on %s", older, e.wantedSASS(), NameTargets(e.gpus, e.result.Targets)))
+			e.Add("Fix", fmt.Sprintf("%s that includes %s; no driver can run this one on %s", older, e.wantedSASS(),
+				NameTargets(e.gpus, e.result.Targets)))
 		case !knowsGPU:
 			e.Add("Fix", e.cure)
 			otherBuildHelps = false

@@ -28,7 +28,8 @@ func (e *explanation) needs() string {
 	case verdict.DriverTooOld:
 		newest := e.capabilities()[len(e.capabilities())-1]
 		if info, _ := newest.Info(); !driver.Knows(newest) {
-			return fmt.Sprintf("a driver for CUDA %s, the first that knows sm_%d; the driver is %s", info.FirstCUDA, newest.Number(), driver)
+			return fmt.Sprintf("a driver for CUDA %s, the first that knows sm_%d; the driver is %s", info.FirstCUDA, newest.Number(),
+				driver)
 		}
 		return fmt.Sprintf("a driver for CUDA %s; %s %s", runtimeNeed(e.file.Shape.Toolkit, driver), which, driver)
 	case verdict.DriverTooNew:

@@ -42,8 +42,8 @@ func Notes(result *verdict.Result, hostCPU string) (notes []string) {
 		notes = append(notes, fmt.Sprintf("Built for another CPU than this machine's %s: %s", hostCPU, words.Some(otherCPU, 4)))
 	}
 	if len(notLoaded) > 0 {
-		notes = append(notes, "Not judged, since static archives, objects and LTO IR are not loaded at run time (name such a file to check it): "+
-			words.Some(notLoaded, 4))
+		notes = append(notes, "Not judged, since static archives, objects and LTO IR are not loaded at run time "+
+			"(name such a file to check it): "+words.Some(notLoaded, 4))
 	}
 	for _, source := range result.Inventory.Sources {
 		notes = append(notes, source.Notes...)
@@ -63,7 +63,8 @@ func nameWaiver(waiver verdict.Waiver) string {
 		return waiver.Reason
 	}
 	gpus := strings.Join(append(words.Strings(waiver.GPUs), gfxNames(waiver.Processors)...), ",")
-	parts := []string{prefixed("package ", waiver.Package), prefixed("file ", waiver.File), prefixed("kernel ", waiver.Kernel), prefixed("GPU ", gpus)}
+	parts := []string{prefixed("package ", waiver.Package), prefixed("file ", waiver.File), prefixed("kernel ", waiver.Kernel),
+		prefixed("GPU ", gpus)}
 	return "The waiver for " + strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), ", ")
 }
 

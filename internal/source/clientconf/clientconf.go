@@ -83,7 +83,8 @@ func (c *Config) Proxy(req *http.Request) (*url.URL, error) {
 	c.load()
 	host := req.URL.Hostname()
 	for exempt := range strings.SplitSeq(c.getenv("NO_PROXY")+","+c.getenv("no_proxy"), ",") {
-		if exempt = strings.TrimLeft(exempt, " ."); exempt == "*" || exempt != "" && strings.HasSuffix("."+host, "."+exempt) {
+		exempt = strings.TrimLeft(exempt, " .")
+		if exempt == "*" || exempt != "" && strings.HasSuffix("."+host, "."+exempt) {
 			return nil, nil
 		}
 	}

@@ -171,7 +171,8 @@ func (r *registry) document(ctx context.Context, b blob) (data []byte, err error
 }
 
 func (r *registry) layer(ctx context.Context, b blob) (l *layer, err error) {
-	if l = r.cachedLayer(b.digest); l != nil {
+	l = r.cachedLayer(b.digest)
+	if l != nil {
 		return l, nil
 	}
 	if r.Offline {

@@ -130,8 +130,11 @@ func (s *streamStore) read(ctx context.Context, m archive.Member, body io.Reader
 		if s.documentBytes > archive.MaxMetadataSize {
 			return &archive.LimitError{Limit: archive.MetadataLimit, Max: archive.MaxMetadataSize}
 		}
-	} else if file.layer = s.cachedLayer(named); file.layer == nil || file.layer.Size != m.Size {
-		file.layer, file.err = s.readLayer(ctx, body, cmp.Or(named.Algorithm, "sha256"), named.Hex == "")
+	} else {
+		file.layer = s.cachedLayer(named)
+		if file.layer == nil || file.layer.Size != m.Size {
+			file.layer, file.err = s.readLayer(ctx, body, cmp.Or(named.Algorithm, "sha256"), named.Hex == "")
+		}
 	}
 	s.files[m.Name] = file
 	if _, isLimit := errors.AsType[*archive.LimitError](file.err); isLimit {

@@ -75,7 +75,8 @@ func (w *walker) readAll(done *reading) {
 		// Each name of a side file stands for another GPU.
 		if found.treatment == readAsBinary && !IsSideFile(found.name) || found.treatment == openAsArchive {
 			id := identityOf(found)
-			if file.original = done.first[id]; file.original != nil {
+			file.original = done.first[id]
+			if file.original != nil {
 				continue
 			}
 			done.first[id] = file

@@ -67,7 +67,8 @@ func watchCompiler(name string, options *fatbin.Options) *inventory.Compiler {
 			return
 		}
 		seam = append(seam, data[:min(len(data), seamSize)]...)
-		if compiler.CUDA = fatbin.ToolkitIn(seam); compiler.CUDA.IsZero() {
+		compiler.CUDA = fatbin.ToolkitIn(seam)
+		if compiler.CUDA.IsZero() {
 			compiler.CUDA = fatbin.ToolkitIn(data)
 		}
 		if len(data) <= seamSize {

@@ -25,7 +25,8 @@ func Shorten(text string, limit int) string {
 func Abridge(message string) (lines []string) {
 	const first, last, width = 8, 22, 180
 	for line := range strings.Lines(message) {
-		if line = strings.TrimRight(line, " \n"); line != "" {
+		line = strings.TrimRight(line, " \n")
+		if line != "" {
 			lines = append(lines, Shorten(line, width))
 		}
 	}

@@ -212,7 +212,8 @@ func nextRelease(operator, version string) string {
 	numbers := strings.Split(releaseNumbers().FindString(version), ".")
 	last := min(1, len(numbers)-1)
 	if operator == "^" {
-		if last = slices.IndexFunc(numbers, func(number string) bool { return number != "0" }); last < 0 {
+		last = slices.IndexFunc(numbers, func(number string) bool { return number != "0" })
+		if last < 0 {
 			last = len(numbers) - 1
 		}
 	}

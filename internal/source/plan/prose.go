@@ -43,7 +43,8 @@ func isNotice(text string) bool { return notice().MatchString(text) && !holdsPin
 func (p *Plan) accountForBanner(text string) {
 	var rows []line
 	for _, l := range splitLines(text) {
-		if l.text = withoutMarkup(l.text); !isBanner(rowLabel().ReplaceAllString(l.text, "")) || FromURL(l.text).Kind != "" {
+		l.text = withoutMarkup(l.text)
+		if !isBanner(rowLabel().ReplaceAllString(l.text, "")) || FromURL(l.text).Kind != "" {
 			rows = append(rows, l)
 		}
 	}

@@ -257,7 +257,8 @@ func (r projectReader) dependency(d dependency) outcome {
 		extras := extrasOfSpec().FindString(d.spec)
 		switch location := cmp.Or(source.text("url"), source.text("path")); {
 		case source.text("index") != "":
-			if index = r.project.Tool.UV.indexURL(source.text("index"), r.dir); index == "" {
+			index = r.project.Tool.UV.indexURL(source.text("index"), r.dir)
+			if index == "" {
 				return skipped(d.name, "", fmt.Sprintf("its index, %q, is not defined in pyproject.toml", source.text("index")))
 			}
 		case FromURL(location).Kind != "":

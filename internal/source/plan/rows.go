@@ -125,7 +125,8 @@ func (r *pasteReader) labelledRow(label string, l line) outcome {
 		return noPackage
 	}
 	if l.text == "Could not collect" {
-		return Skipped{Name: "pip-packages", Reason: "collect_env could not list them", Hint: "check the output of `pip list` or `uv pip list`"}
+		return Skipped{Name: "pip-packages", Reason: "collect_env could not list them",
+			Hint: "check the output of `pip list` or `uv pip list`"}
 	}
 	if row := tableRow().FindStringSubmatch(l.text); isConda && row != nil && row[3] != "" {
 		return r.tableRow(row)

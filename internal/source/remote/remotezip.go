@@ -68,7 +68,8 @@ func (d *directoryReader) ReadAt(p []byte, offset int64) (int, error) {
 		section := d.file.Section(d.ctx, offset, d.start)
 		defer section.Close()
 		var more []byte
-		if more, d.err = io.ReadAll(section); d.err != nil {
+		more, d.err = io.ReadAll(section)
+		if d.err != nil {
 			return 0, d.err
 		}
 		d.tail, d.start = append(more, d.tail...), offset

@@ -60,7 +60,8 @@ func (r *Reader) mayBeImage(a plan.Artifact) bool { return r.Images != nil && a.
 
 func (r *Reader) scanStream(ctx context.Context, a plan.Artifact, content io.Reader) (result Result) {
 	if r.mayBeImage(a) {
-		if result.image, content = r.Images.Stream(ctx, fetch.Redact(a.URL), content); result.image != nil {
+		result.image, content = r.Images.Stream(ctx, fetch.Redact(a.URL), content)
+		if result.image != nil {
 			return result
 		}
 	}

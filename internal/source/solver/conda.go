@@ -65,7 +65,8 @@ func noTool(names []string, hint string) error {
 func (s *Solver) runConda(ctx context.Context, t tool, args, channels, specs []string, env ...string) (output, error) {
 	channels = slices.Concat(s.options.Channels, channels)
 	for _, text := range slices.Concat(channels, specs) {
-		if text = strings.TrimSpace(text); text == "" || text[0] == '-' {
+		text = strings.TrimSpace(text)
+		if text == "" || text[0] == '-' {
 			return output{}, s.refuse(text)
 		}
 		s.options.Config.Learn(text)

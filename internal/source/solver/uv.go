@@ -40,7 +40,8 @@ func (s *Solver) runUV(ctx context.Context, t tool, dir string, request wheelReq
 		args = append(args, "--python", python.String()) // uv needs to see such an interpreter.
 	}
 	if platform := s.options.Platform; platform.IsForeign() {
-		system := map[string]string{"linux": fmt.Sprint("manylinux_2_", plan.AssumedGlibc), "win": "pc-windows-msvc", "osx": "apple-darwin"}[platform.OS]
+		system := map[string]string{"linux": fmt.Sprint("manylinux_2_", plan.AssumedGlibc), "win": "pc-windows-msvc",
+			"osx": "apple-darwin"}[platform.OS]
 		args = append(args, "--python-platform", platform.CPU+"-"+system)
 	}
 	out := s.run(ctx, t, s.uvVariables(request), args...)

@@ -89,7 +89,8 @@ func onlyLockedFiles(p *plan.Plan, requirements []plan.Requirement) *plan.Plan {
 		}
 		if len(hashes) > 0 && a.SHA256 != "" && !slices.Contains(hashes, a.SHA256) {
 			checked.Skipped = append(checked.Skipped, plan.Skipped{
-				Name: a.Name, Version: a.Version, Reason: "the index offers " + plan.FileName(a.URL) + ", whose hash is not in the lock file",
+				Name: a.Name, Version: a.Version, Reason: "the index offers " + plan.FileName(a.URL) +
+					", whose hash is not in the lock file",
 				Hint: "name the index that it was locked from with --index-url, or lock again",
 			})
 		} else {

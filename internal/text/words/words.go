@@ -78,7 +78,8 @@ func KernelWithParameters(name string) string { return demangled(name) }
 // ShortKernel is Kernel without template arguments, which can run to thousands of characters.
 func ShortKernel(name string) string {
 	const longest = 100
-	if name = demangled(name, demangle.NoParams, demangle.NoTemplateParams); len(name) > longest {
+	name = demangled(name, demangle.NoParams, demangle.NoTemplateParams)
+	if len(name) > longest {
 		name = name[:longest] + "..."
 	}
 	return strings.ReplaceAll(name, "(anonymous namespace)::", "")

@@ -33,7 +33,8 @@ func CondaWith(index map[string]any, files Files) []byte {
 	for _, name := range slices.Sorted(maps.Keys(files)) {
 		listing = fmt.Appendln(listing, name)
 		paths = append(paths, map[string]any{
-			"_path": name, "path_type": "hardlink", "size_in_bytes": len(files[name]), "sha256": fmt.Sprintf("%x", sha256.Sum256(files[name])),
+			"_path": name, "path_type": "hardlink", "size_in_bytes": len(files[name]),
+			"sha256": fmt.Sprintf("%x", sha256.Sum256(files[name])),
 		})
 	}
 	stem := fmt.Sprint(index["name"], "-", index["version"], "-", index["build"], ".tar.zst")
