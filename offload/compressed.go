@@ -189,7 +189,7 @@ func (e *expansion) Read(dst []byte) (int, error) {
 	case f.rawBytes > freeExpansion+MaxExpansion*(f.storedBytes+e.stored.offset):
 		f.err = fmt.Errorf("its compressed offload bundles expand beyond the limit of %d times their size", MaxExpansion)
 		return 0, f.err
-	case err == nil, err == io.EOF, errors.Is(err, errTruncated): //nolint:errorlint // only a bare EOF is a clean end
+	case err == nil, err == io.EOF, errors.Is(err, errTruncated): // only a bare EOF is a clean end
 		return n, err
 	}
 	return n, fmt.Errorf("%w (%s)", errCorruptFrame, err.Error())

@@ -57,8 +57,8 @@ func asSection(name string, data []byte) (Code, error) {
 // FuzzSections covers what is found inside a host file: bundles, offload binaries, and kpack's references and archives.
 func FuzzSections(f *testing.F) {
 	object, library := fixture(f, "rdc-new.o"), fixture(f, "libmoved.so")
-	f.Add(object[bytes.Index(object, []byte(binaryMagic)):])
-	f.Add(library[bytes.Index(library, []byte("\x82\xb2kpack_search_paths")):])
+	f.Add(object[max(0, bytes.Index(object, []byte(binaryMagic))):])
+	f.Add(library[max(0, bytes.Index(library, []byte("\x82\xb2kpack_search_paths"))):])
 	f.Add(fixture(f, "bundle-ccob3.co"))
 	f.Add(fixture(f, "moved_gfx1100.kpack"))
 	f.Fuzz(func(t *testing.T, data []byte) {

@@ -89,7 +89,7 @@ func (r *Result) addBreach(breach Breach, gaps []Gap) {
 		if last := len(recorded) - 1; last >= 0 && recorded[last].File.File == gap.File.File && recorded[last].Image == gap.Image {
 			recorded[last].Kernels = append(recorded[last].Kernels, gap.Kernels...)
 		} else {
-			r.Breaches[at].Gaps = append(recorded, gap)
+			r.Breaches[at].Gaps = append(r.Breaches[at].Gaps, gap)
 		}
 	}
 	for _, gap := range gaps {

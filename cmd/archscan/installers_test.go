@@ -18,14 +18,14 @@ import (
 //
 //	go test -tags installers ./cmd/archscan -run TestInstallers
 func TestInstallers(t *testing.T) {
-	scriptCommands["publish"] = func(ts *testscript.TestScript, _ bool, _ []string) { publish(t, ts) }
+	scriptCommands["publish"] = func(ts *testscript.TestScript, _ bool, _ []string) { publishBuilds(t, ts) }
 	scriptCommands["apply"] = apply
 	testscript.Run(t, scriptParams(t, "../../testdata/installers"))
 }
 
-// publish serves the packages of packages.txt, and sets $INDEX, $OTHER and $CHANNEL. The lines are those of serve-packages,
+// publishBuilds serves the packages of packages.txt, and sets $INDEX, $OTHER and $CHANNEL. The lines are those of serve-packages,
 // except that a wheel has its index in place of a build, and that ~ stands for a space in a conda dependency.
-func publish(t *testing.T, ts *testscript.TestScript) {
+func publishBuilds(t *testing.T, ts *testscript.TestScript) {
 	server := indextest.New(t)
 	for line := range strings.Lines(strings.TrimSpace(ts.ReadFile("packages.txt"))) {
 		fields := strings.Fields(line)

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"bufio"
+	"cmp"
 	"fmt"
 
 	"github.com/spf13/cobra"
@@ -70,7 +71,7 @@ func flagsOf(command *cobra.Command, group string) *pflag.FlagSet {
 	flags := pflag.NewFlagSet(group, pflag.ContinueOnError)
 	flags.SortFlags = false
 	command.Flags().VisitAll(func(flag *pflag.Flag) {
-		if groups := append(flag.Annotations[groupAnnotation], otherGroup); groups[0] == group {
+		if cmp.Or(cmp.Or(flag.Annotations[groupAnnotation]...), otherGroup) == group {
 			flags.AddFlag(flag)
 		}
 	})

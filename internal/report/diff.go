@@ -96,10 +96,10 @@ func (d Diff) sizeLine() []finding.Detail {
 }
 
 func sizeChange(before, after int64) string {
-	switch {
-	case before == after:
+	switch before {
+	case after:
 		return words.Bytes(before) + " in both"
-	case before == 0:
+	case 0:
 		return "none to " + words.Bytes(after)
 	}
 	return fmt.Sprintf("%s to %s (%+.1f%%)", words.Bytes(before), words.Bytes(after), 100*float64(after-before)/float64(before))

@@ -33,7 +33,7 @@ func (b bench) repeat() error {
 		{"latency of 1 ms, first time", delay, scanFirst},
 		{"latency of 1 ms, repeated", delay, scanAgain},
 	} {
-		if !strings.Contains(c.name, b.word) {
+		if !b.wants(c.name) {
 			continue
 		}
 		ours, theirs, err := b.alternate("exec "+c.prefix+c.command, "exec "+c.prefix+statAll, input, input, false)

@@ -21,7 +21,7 @@ const (
 
 // fleet compares many machines of a few kinds with one machine of each kind.
 func (b bench) fleet() (err error) {
-	if !strings.Contains("fleet", b.word) {
+	if !b.wants("fleet") {
 		return nil
 	}
 	dir, err := os.MkdirTemp(b.dir, "fleet")

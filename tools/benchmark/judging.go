@@ -9,7 +9,6 @@ import (
 	"math/rand/v2"
 	"os"
 	"path/filepath"
-	"strings"
 
 	"github.com/archscan/archscan/arch"
 	"github.com/archscan/archscan/inventory"
@@ -36,7 +35,7 @@ var judgingGrowths = []growth{
 // diffs sets a comparison of two packages beside a check of one on every GPU.
 func (b bench) diffs() error {
 	const mostRatio = 4
-	if !strings.Contains("diff", b.word) {
+	if !b.wants("diff") {
 		return nil
 	}
 	table := newTable("\ndiff\tarchscan\tcheck --gpu all\tRatio\tTarget")

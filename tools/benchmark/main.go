@@ -78,6 +78,9 @@ func run(args []string) error {
 
 type bench struct{ dir, program, word string }
 
+// wants reports whether a case is among those that were asked for.
+func (b bench) wants(name string) bool { return strings.Contains(name, b.word) }
+
 func newTable(heading string) *tabwriter.Writer {
 	table := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
 	fmt.Fprintln(table, heading)
@@ -87,7 +90,7 @@ func newTable(heading string) *tabwriter.Writer {
 func (b bench) compare() error {
 	table := newTable("Case\tarchscan\tReference\tRatio\tMemory\tRead\tRead calls\tTarget")
 	for _, c := range comparisons {
-		if !strings.Contains(c.name, b.word) {
+		if !b.wants(c.name) {
 			continue
 		}
 		if compressor, isImage := strings.CutPrefix(c.input, "images/"); isImage {

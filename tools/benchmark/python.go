@@ -6,13 +6,12 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"strings"
 )
 
 // guard compares archscan.require(), with Python's start, to the command that it runs. Both repeat a scan.
 func (b bench) guard() error {
 	const name, mostRatio = "archscan.require()", 1.5
-	if !strings.Contains(name, b.word) {
+	if !b.wants(name) {
 		return nil
 	}
 	// This is how `pip install --target` lays the module and the program out.

@@ -44,7 +44,7 @@ var growths = []growth{
 func (b bench) scale() error {
 	table := newTable("\nScale\tUsual\tTen times\tRatio\tMemory")
 	for _, g := range slices.Concat(growths, judgingGrowths) {
-		if !strings.Contains("scale "+g.name, b.word) {
+		if !b.wants("scale " + g.name) {
 			continue
 		}
 		dir, err := os.MkdirTemp(b.dir, "scale")

@@ -74,7 +74,7 @@ func (s *search) subjects(culprit string) []string {
 	}
 	if s.now.isPinned(culprit) && trial.AreNVIDIAs(s.now.members[culprit].files) {
 		own := slices.DeleteFunc(slices.Clone(subjects), func(key string) bool { return trial.AreNVIDIAs(s.now.members[key].files) })
-		subjects = append(own, slices.DeleteFunc(subjects, func(key string) bool { return slices.Contains(own, key) })...)
+		subjects = slices.Concat(own, slices.DeleteFunc(subjects, func(key string) bool { return slices.Contains(own, key) }))
 	}
 	return slices.DeleteFunc(subjects, func(key string) bool { return s.now.members[key].fixed })
 }

@@ -165,11 +165,11 @@ func (s *Setup) readPlan(ctx context.Context, session *source.Session, input Inp
 }
 
 func (s *Setup) parsePlan(session *source.Session, input Input, selection plan.Selection) (*plan.Plan, string, error) {
-	switch {
-	case input.Path == "":
+	switch input.Path {
+	case "":
 		p, err := plan.FromSpecs(input.Pip, input.Conda, selection)
 		return p, "", err
-	case input.Path == "-":
+	case "-":
 		return session.PlanOf("-", selection)
 	}
 	// Of a project's folder, the scan names the file that it took.

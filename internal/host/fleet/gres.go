@@ -31,7 +31,8 @@ func parseGRES(list string) (gpus []resource, err error) {
 	for _, item := range splitOutside(list, '(', ')') {
 		groups := gpuItem().FindStringSubmatch(item)
 		// A list that ends in the start of the word was cut too.
-		if groups == nil && (startsGPU().MatchString(item) || strings.HasPrefix("gpu", item)) {
+		isCutShort := slices.Contains([]string{"", "g", "gp", "gpu"}, item)
+		if groups == nil && (startsGPU().MatchString(item) || isCutShort) {
 			return nil, fmt.Errorf("its GRES %s is cut short, or is not of the form gpu:TYPE:COUNT", quote(list))
 		}
 		if groups == nil {

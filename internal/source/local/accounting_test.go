@@ -30,7 +30,7 @@ func TestAFailingPackageAnywhereNeverPasses(t *testing.T) {
 			g := newGenerator(t, seed)
 			inv := scanner.Path(t.Context(), g.input(fixture))
 			tooDeep := len(inv.Problems) == 1 && strings.Contains(inv.Problems[0].Message, "nested deeper")
-			if code := judgeOnV100(t, inv).ExitCode(); (code == 0) != passes && !(passes && tooDeep) {
+			if code := judgeOnV100(t, inv).ExitCode(); (code == 0) != passes && (!passes || !tooDeep) {
 				t.Errorf("seed %d, %s: exit code %d for %q: %v", seed, fixture, code, g.steps, inv.Problems)
 			}
 		}

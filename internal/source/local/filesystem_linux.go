@@ -19,7 +19,7 @@ func fileSystemOf(path string) fileSystem {
 	if unix.Statfs(path, &stat) != nil {
 		return forgetful
 	}
-	switch uint32(stat.Type) { //nolint:unconvert // its width depends on the CPU
+	switch uint32(stat.Type) { // its width depends on the CPU
 	case unix.EXT4_SUPER_MAGIC, unix.XFS_SUPER_MAGIC, unix.BTRFS_SUPER_MAGIC, unix.F2FS_SUPER_MAGIC, unix.TMPFS_MAGIC, zfsMagic:
 		return localDisk
 	case unix.NFS_SUPER_MAGIC, unix.CEPH_SUPER_MAGIC, lustreMagic, gpfsMagic, beegfsMagic:

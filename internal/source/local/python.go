@@ -44,7 +44,7 @@ func FindPython(executable string, getenv func(string) string) (Python, error) {
 		return Python{}, err
 	}
 	for _, prefix := range prefixesOf(executable) {
-		if real, _ := realPath(prefix); isWithin(resolved, real) && isDir(filepath.Join(prefix, "conda-meta")) {
+		if realPrefix, _ := realPath(prefix); isWithin(resolved, realPrefix) && isDir(filepath.Join(prefix, "conda-meta")) {
 			return PythonOf(prefix, getenv), nil
 		}
 	}

@@ -64,7 +64,7 @@ func parseRequirementsFile(source Source, selection Selection) (*Plan, error) {
 			telling++
 		case spec == "" && (hasOptions(options) || strings.HasPrefix(options, "-e")):
 			telling++
-		case parts == nil && !(named && isLocation(spec)):
+		case parts == nil && (!named || !isLocation(spec)):
 			other++
 		}
 	}
