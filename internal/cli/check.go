@@ -143,8 +143,12 @@ func (c *checkCommand) chooseTargets(ctx context.Context, process *Process, requ
 		return gpu.Machine{}, err
 	}
 	promised := policy.PromisedTargets(required, driver)
-	if len(promised) == 0 && required.Declared {
+	switch {
+	case len(promised) > 0:
+	case required.Declared:
 		return gpu.Machine{}, hinted.New("--driver has no GPU to judge; a declaration names its own drivers", "add --gpu, or leave it out")
+	default:
+		return gpu.Machine{}, hinted.New("--driver has no GPU to judge, since the requirements name none for all builds", "add --gpu")
 	}
 	return gpu.Machine{Targets: promised}, nil
 }

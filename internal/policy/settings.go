@@ -134,12 +134,28 @@ func parseMinArch(text string) (arch.Capability, error) {
 }
 
 // PromisedTargets returns the GPUs that the requirements promise to serve and that a driver supports. They
-// are the targets on which that driver is gated when none are named.
-func PromisedTargets(r verdict.Requirements, driver arch.Driver) (targets []arch.Target) {
-	cuda, _, _ := driver.Limits()
+// are the targets on which that driver is gated when none are named. Where builds make different promises,
+// they are the GPUs that all of them make.
+func PromisedTargets(r verdict.Requirements, driver arch.Driver) []arch.Target {
+	targets := promisedBy(r, driver)
+	isFirst := len(targets) == 0
 	for _, scope := range r.Scopes {
-		r.Images = slices.Concat(r.Images, scope.Images)
+		ofScope := promisedBy(verdict.Requirements{Images: scope.Images, MinArch: scope.MinArch}, driver)
+		switch {
+		case scope.File != "" || len(ofScope) == 0:
+		case isFirst:
+			targets, isFirst = ofScope, false
+		default:
+			targets = slices.DeleteFunc(targets, func(target arch.Target) bool {
+				return !slices.ContainsFunc(ofScope, func(other arch.Target) bool { return other.Capability == target.Capability })
+			})
+		}
 	}
+	return targets
+}
+
+func promisedBy(r verdict.Requirements, driver arch.Driver) (targets []arch.Target) {
+	cuda, _, _ := driver.Limits()
 	var asked []arch.Target
 	for _, info := range arch.Capabilities() {
 		gpu := info.Capability
