@@ -34,7 +34,7 @@ var packed = map[string]string{
 func TestArchiveAndFolderAgree(t *testing.T) {
 	for archive, folder := range packed {
 		fromArchive, fromFolder := list(t, fetched(t, archive), "--modules").Packages, list(t, fetched(t, folder), "--modules").Packages
-		fromArchive[0].Source = fromFolder[0].Source
+		fromArchive[0].Source, fromArchive[0].Size = fromFolder[0].Source, 0 // only an archive has a size as shipped
 		if !reflect.DeepEqual(fromArchive, fromFolder) {
 			t.Errorf("%s differs from its folder", archive)
 		}
