@@ -155,7 +155,7 @@ func TestStockEnvironmentsRaiseNoAlarm(t *testing.T) {
 
 func TestGate(t *testing.T) {
 	expect(t, 1, []string{"check", fetched(t, "conda/onnxruntime-1.30.0-*_cuda129"), "--require", "75-real;80-real;90-real;120"},
-		"is missing PTX compute_120\n")
+		"is missing sm_75, PTX compute_120\n", "flash_fwd_kernel") // its FlashAttention starts at 8.0
 	expect(t, 0, []string{"check", fetched(t, "conda/libtorch-2.10.0-*_303"), "--require", "7.5;8.0;8.6;9.0;10.0;11.0;12.0+PTX"})
 	expect(t, 1, []string{"diff", fetched(t, "conda/libcudnn-9.10.2.21-*_0"), fetched(t, "conda/libcudnn-9.20.*_0")},
 		"lost compute capability 5.0, 5.2, 6.0, 6.1 and 7.0\n")

@@ -39,7 +39,8 @@ func NameTargets(some, all []arch.Target) string {
 // Contents gives the commonest list of images among some modules, and counts the other lists.
 func Contents(variants []*inventory.Variant) string {
 	variants = slices.Clone(variants)
-	slices.SortStableFunc(variants, func(a, b *inventory.Variant) int { return b.WithKernels() - a.WithKernels() })
+	size := func(v *inventory.Variant) int { return max(len(v.Kernels), v.WithKernels()) }
+	slices.SortStableFunc(variants, func(a, b *inventory.Variant) int { return size(b) - size(a) })
 	var lists []string
 	for _, variant := range variants {
 		if list := Images(inventory.ImagesOf(variant.Entries)); !slices.Contains(lists, list) {
