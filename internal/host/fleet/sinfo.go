@@ -77,6 +77,8 @@ func (t *table) cells(line string) []string {
 		return nil
 	case len(cells) > len(t.titles) && (t.titles[last] == "REASON" || t.titles[last] == "COMMENT"):
 		return cells[:last+1]
+	case len(t.starts) != len(t.titles): // unusual spaces part its titles, so the places of its columns are not known
+		return nil
 	case len(cells) > len(t.titles) || len(line) <= t.starts[last]:
 		return nil
 	}
