@@ -66,7 +66,7 @@ func (f *outputFlags) finish(process *Process, r writable, code int) error {
 	return cmp.Or(f.write(process, r), exit(code))
 }
 
-// writeReport is finish for a report with a closing sentence.
+// writeReport is finish for a report with an answer in words.
 func (f *outputFlags) writeReport(process *Process, r *report.Report) error {
 	if err := f.writeAll(process, r); err != nil {
 		return err
@@ -81,7 +81,7 @@ func (f *outputFlags) writeReport(process *Process, r *report.Report) error {
 	// Whoever sent the report to a file still wants to know the answer, and why the job failed.
 	if f.file != "" && f.file != "-" && r.ExitCode != 0 {
 		printer := report.NewPrinter(process.Stderr, process.style(process.Stderr))
-		printer.Paragraph("archscan: " + r.Closing + " See " + f.file + ".")
+		printer.Paragraph("archscan: " + r.Answer + " See " + f.file + ".")
 		_ = printer.Flush() // the report itself is safe
 	}
 	return exit(r.ExitCode)

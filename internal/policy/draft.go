@@ -184,22 +184,19 @@ func (d *draft) addWaiver(waiver waiverTable) {
 
 // kernelPatterns names the kernels of a gap: by namespace where all of it is in the gap, and else one by one.
 func kernelPatterns(gap verdict.Gap) []string {
-	namespaceOf := func(mangled string) string {
-		namespace, _, _ := strings.Cut(words.ShortKernel(mangled), "::")
-		return namespace
-	}
 	elsewhere := map[string]bool{}
 	for _, set := range gap.File.Shape.Kernels {
 		if !slices.Contains(gap.Kernels, set) {
 			for _, name := range set.Names {
-				elsewhere[namespaceOf(name)] = true
+				elsewhere[words.Namespace(words.ShortKernel(name))] = true
 			}
 		}
 	}
 	patterns := map[string]bool{}
 	for _, set := range gap.Kernels {
 		for _, name := range set.Names {
-			short, namespace := words.ShortKernel(name), namespaceOf(name)
+			short := words.ShortKernel(name)
+			namespace := words.Namespace(short)
 			if namespace != short && !elsewhere[namespace] {
 				patterns[literal(namespace)+"::*"] = true
 			} else {

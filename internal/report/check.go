@@ -82,7 +82,7 @@ func (c Check) Report() *Report {
 		r.Rules = rules(result)
 	}
 	a := answer{result: result, environments: withGPUCode(result), labels: Labels(result.Targets), survey: c.Survey}
-	r.Closing = a.text(r)
+	r.Answer = a.text(r)
 	if c.Survey != nil && len(a.environments) > 0 {
 		r.Range = a.rangeOf(r.Table)
 	}
@@ -108,7 +108,7 @@ func (c Check) document(r *Report, labels []string) checkDocument {
 	result := c.Result
 	document := checkDocument{
 		Schema: inventory.Schema, Status: result.Status(), Targets: []labelledTarget{}, Sources: []judgedSource{},
-		Packages: result.Packages, Problems: list(r.Problems), Findings: list(r.Findings), Notes: list(r.Notes), Summary: r.Closing,
+		Packages: result.Packages, Problems: list(r.Problems), Findings: list(r.Findings), Notes: list(r.Notes), Summary: r.Answer,
 		Shards: result.Inventory.Shards,
 	}
 	for t, target := range result.Targets {

@@ -55,10 +55,10 @@ func (d Diff) Report() *Report {
 			r.Subjects = append(r.Subjects, Subject{pair.New.Label(), pair.Package().Source})
 		}
 	}
-	r.Closing = d.closing(r)
+	r.Answer = d.answer(r)
 	r.Document = diffDocument{
 		inventory.Schema, d.Old, d.New, d.Result.Targets, list(d.Result.Pairs), list(r.Problems), list(r.Findings), list(r.Notes),
-		r.Closing,
+		r.Answer,
 	}
 	return r
 }
@@ -128,7 +128,7 @@ func (d Diff) changedCells() (table Table) {
 	return table
 }
 
-func (d Diff) closing(r *Report) string {
+func (d Diff) answer(r *Report) string {
 	regressions := slices.DeleteFunc(slices.Clone(r.Findings), func(f finding.Finding) bool {
 		return f.Status == verdict.Native || f.Waived != ""
 	})

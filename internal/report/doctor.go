@@ -62,10 +62,10 @@ func (e Doctor) Report() *Report {
 		e.addLibraries(&lines)
 		e.addProfiling(&lines, d.Counters)
 	}
-	d.Summary = e.closing()
+	d.Summary = e.answer()
 	r := &Report{
 		Command: "doctor", Header: lines.Details, Findings: d.Findings, Problems: d.Problems, Notes: d.Notes,
-		Closing: d.Summary, Verbose: true, ExitCode: e.ExitCode(), Document: d,
+		Answer: d.Summary, Verbose: true, ExitCode: e.ExitCode(), Document: d,
 	}
 	doctor.Redact(e.System, r)
 	return r
@@ -115,7 +115,7 @@ func (e Doctor) addEnvironment(lines *finding.Finding, d *doctorDocument) {
 	}
 	d.Verdict = "Not judged without a GPU; name one with --gpu."
 	if !e.Judged.NoGPU {
-		d.Verdict = Check{Result: e.Judged}.Report().Closing
+		d.Verdict = Check{Result: e.Judged}.Report().Answer
 	}
 	if len(affected) > 0 {
 		d.Verdict += " See `archscan check` for " + words.Some(slices.Compact(affected), 4) + "."
@@ -182,7 +182,7 @@ func (e Doctor) addProfiling(lines *finding.Finding, counters doctor.Counters) {
 	}
 }
 
-func (e Doctor) closing() string {
+func (e Doctor) answer() string {
 	faults, warnings := 0, 0
 	count := func(isFault bool) {
 		if isFault {

@@ -51,7 +51,7 @@ func (c Explain) Report() *Report {
 	}
 	r := &Report{
 		Command: "explain", ExitCode: c.ExitCode(), Document: d, Header: c.header(),
-		Problems: d.Problems, Notes: d.Notes, Closing: d.Summary,
+		Problems: d.Problems, Notes: d.Notes, Answer: d.Summary,
 	}
 	for _, diagnosis := range c.Log.Errors {
 		r.Findings = append(r.Findings, describeError(diagnosis, c.HasProof()))

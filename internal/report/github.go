@@ -32,8 +32,8 @@ func (r *Report) writeGitHub(w io.Writer) error {
 		annotate("notice", "archscan", printable(note))
 	}
 	if r.NoGPU {
-		annotate("error", "archscan", printable(r.Closing))
+		annotate("error", "archscan", printable(r.Answer))
 	}
-	fmt.Fprintln(out, "archscan:", printable(r.Closing))
+	fmt.Fprintln(out, "archscan:", printable(r.Answer))
 	return out.Flush()
 }

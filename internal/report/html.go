@@ -69,7 +69,7 @@ func (r *Report) writeHTML(w io.Writer) error {
 <body>
 <main>
 <header><p class="brand">archscan %s</p><h1>%[3]s</h1>
-`, sourceHash(style), sourceHash(script), r.Closing, markup(style), r.Command)
+`, sourceHash(style), sourceHash(script), r.Answer, markup(style), r.Command)
 	p.header()
 	p.printf("</header>\n")
 	if r.Judged != nil {

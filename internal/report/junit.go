@@ -45,7 +45,7 @@ type junitMessage struct {
 
 // writeJUnit writes a test case for each finding and problem, and a passing one for each package that has none.
 func (r *Report) writeJUnit(w io.Writer) error {
-	suite := junitSuite{Name: "archscan " + r.Command, Output: printable(r.Closing)}
+	suite := junitSuite{Name: "archscan " + r.Command, Output: printable(r.Answer)}
 	for _, note := range r.Notes {
 		suite.Output += "\n" + printable(note)
 	}
@@ -68,7 +68,7 @@ func (r *Report) writeJUnit(w io.Writer) error {
 	}
 	if r.NoGPU {
 		suite.Errors++
-		noAnswer := &junitMessage{Message: printable(r.Closing)}
+		noAnswer := &junitMessage{Message: printable(r.Answer)}
 		suite.Cases = append(suite.Cases, junitCase{Class: "archscan", Name: "GPU", Error: noAnswer})
 	}
 	for _, subject := range r.Subjects {

@@ -43,7 +43,7 @@ func isAlphanumeric(c byte) bool {
 
 func (r *Report) writeMarkdown(w io.Writer) error {
 	out := bufio.NewWriter(w)
-	fmt.Fprintf(out, "## archscan %s\n\n%s\n\n", r.Command, markdownText(r.Closing))
+	fmt.Fprintf(out, "## archscan %s\n\n%s\n\n", r.Command, markdownText(r.Answer))
 	for _, field := range r.Header {
 		fmt.Fprintf(out, "- **%s:** %s\n", markdownText(field.Label), markdownText(field.Text))
 	}

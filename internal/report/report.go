@@ -34,8 +34,8 @@ type Report struct {
 	Rules    []finding.Finding
 	Problems []verdict.Problem
 	Notes    []string
-	// Closing is the answer in a sentence or two. Text and Markdown open with it.
-	Closing string
+	// Answer is a sentence or two. Text and Markdown open with it.
+	Answer string
 	// Subjects names all that was judged, so that a test report can list the passes too.
 	Subjects []Subject
 	// NoGPU means that there was no real target, and so no answer.

@@ -83,7 +83,7 @@ func (r *Report) WriteRemarks(w io.Writer, format Format, style Style) (placed b
 		remarks = append(remarks, err.Error())
 	}
 	p := NewPrinter(w, style)
-	p.Paragraph("archscan: " + r.Closing)
+	p.Paragraph("archscan: " + r.Answer)
 	printProblems(p, r.Problems, false)
 	for _, remark := range remarks {
 		p.Paragraph("archscan: " + remark)

@@ -16,10 +16,10 @@ const mostBlocks = 8
 
 func (r *Report) print(p *Printer) {
 	if r.Quiet {
-		p.line(printable(r.Closing))
+		p.line(printable(r.Answer))
 		return
 	}
-	p.Paragraph(r.Closing)
+	p.Paragraph(r.Answer)
 	p.Gap()
 	p.Fields(r.Header)
 	shown := r.shown()

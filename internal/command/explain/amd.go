@@ -7,6 +7,7 @@ import (
 
 	"github.com/archscan/archscan/arch"
 	"github.com/archscan/archscan/internal/text/lazy"
+	"github.com/archscan/archscan/internal/text/usertext"
 )
 
 const amd = "amd"
@@ -35,7 +36,7 @@ func (l *Log) chooseVendor(text string) {
 	if !isHIP && len(l.Machine.Targets) == 0 {
 		_, namesAMD := amdInProse(text)
 		lower := strings.ToLower(text)
-		isHIP = namesAMD && containsAny(lower, "gfx", "rocm") && !strings.Contains(lower, "nvidia")
+		isHIP = namesAMD && usertext.ContainsAny(lower, "gfx", "rocm") && !strings.Contains(lower, "nvidia")
 	}
 	isHIP = isHIP || allAMD(l.Machine.Targets)
 	l.Machine.Targets = slices.DeleteFunc(l.Machine.Targets, func(t arch.Target) bool { return t.IsAMD() != isHIP })

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/archscan/archscan/internal/text/lazy"
+	"github.com/archscan/archscan/internal/text/usertext"
 )
 
 // frame is a file that a trace passes through.
@@ -39,7 +40,7 @@ func nativeFrames(lines []string) (frames []frame) {
 		if folder := rocBLASFolder(line); folder != "" {
 			frames = append(frames, frame{file: folder})
 		}
-		if !containsAny(line, ".so", ".dll", ".pyd") || !nativeFrame().MatchString(line) {
+		if !usertext.ContainsAny(line, ".so", ".dll", ".pyd") || !nativeFrame().MatchString(line) {
 			continue
 		}
 		files := libraryPath().FindAllString(line, mostOnALine)
@@ -85,7 +86,7 @@ func sourceLine(below []string) string {
 		if pointedLine().MatchString(line) {
 			return line
 		}
-		if containsAny(line, `File "`, "-packages") {
+		if usertext.ContainsAny(line, `File "`, "-packages") {
 			break
 		}
 		if strings.TrimSpace(source) == "" {
@@ -114,8 +115,4 @@ func slashed(file string) string {
 		file = strings.ReplaceAll(file, "//", "/")
 	}
 	return file
-}
-
-func containsAny(text string, parts ...string) bool {
-	return slices.ContainsFunc(parts, func(part string) bool { return strings.Contains(text, part) })
 }

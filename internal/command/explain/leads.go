@@ -9,6 +9,7 @@ import (
 	"github.com/archscan/archscan/internal/host/loader"
 	"github.com/archscan/archscan/internal/nvlib"
 	"github.com/archscan/archscan/internal/text/lazy"
+	"github.com/archscan/archscan/internal/text/usertext"
 )
 
 // Clue is the way in which a report points at a package. A smaller one is stronger.
@@ -115,12 +116,12 @@ func sourceLeads(lines []string) (leads []Lead) {
 		return slices.ContainsFunc(flat.sightings(), func(s sighting) bool { return s.message != nil && s.message.Package == "" })
 	}
 	for i, line := range lines {
-		if !containsAny(line, ".cu", ".cpp", ".cc", ".h") {
+		if !usertext.ContainsAny(line, ".cu", ".cpp", ".cc", ".h") {
 			continue
 		}
 		// A neighbour may be any line of the log, unless it names GPU code or says that it goes on from the error.
 		near := lines[i : i+1]
-		if containsAny(line, ".cu:", ".cu(", ".cu ", ".cuh", "raised from") || strings.HasSuffix(line, ".cu") {
+		if usertext.ContainsAny(line, ".cu:", ".cu(", ".cu ", ".cuh", "raised from") || strings.HasSuffix(line, ".cu") {
 			near = lines[max(i-3, 0):min(i+2, len(lines))]
 		}
 		if !slices.ContainsFunc(near, hasError) {
@@ -273,7 +274,7 @@ func wordLeads(lines []string) (leads []Lead) {
 	tags := map[string]bool{}
 	for _, line := range lines {
 		line = line[:min(len(line), longestMatch)]
-		if containsAny(line, "Error", "Exception") {
+		if usertext.ContainsAny(line, "Error", "Exception") {
 			if groups := exceptionName().FindStringSubmatch(line); groups != nil {
 				add(groups[1], OwnWords, groups[0])
 			}

@@ -11,6 +11,7 @@ import (
 	"github.com/archscan/archscan/internal/host/loader"
 	"github.com/archscan/archscan/internal/nvlib"
 	"github.com/archscan/archscan/internal/text/lazy"
+	"github.com/archscan/archscan/internal/text/usertext"
 )
 
 // Log is what a pasted report says.
@@ -69,7 +70,7 @@ var (
 func unescape(text string) string {
 	var plain strings.Builder
 	for line := range strings.Lines(text) {
-		if containsAny(line, `File \"`, `":"`, `": "`) {
+		if usertext.ContainsAny(line, `File \"`, `":"`, `": "`) {
 			plain.WriteString(jsonEscapes.Replace(line))
 		} else {
 			plain.WriteString(reprEscapes.Replace(line))

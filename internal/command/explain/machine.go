@@ -8,6 +8,7 @@ import (
 	"github.com/archscan/archscan/arch"
 	"github.com/archscan/archscan/internal/host/gpu"
 	"github.com/archscan/archscan/internal/text/lazy"
+	"github.com/archscan/archscan/internal/text/usertext"
 )
 
 // findMachine prefers nvidia-smi's output, then what a library says of the GPU, then what the author says.
@@ -203,7 +204,7 @@ func findPlatform(text string) string {
 		return "linux-aarch64"
 	case strings.Contains(text, "ppc64le"):
 		return "linux-ppc64le"
-	case windowsSigns().MatchString(text) && !containsAny(text, "/lib/python", "WSL"):
+	case windowsSigns().MatchString(text) && !usertext.ContainsAny(text, "/lib/python", "WSL"):
 		return "win-64"
 	case linuxSigns().MatchString(text):
 		return "linux-64"

@@ -12,6 +12,7 @@ import (
 	"github.com/archscan/archscan/internal/command/trial"
 	"github.com/archscan/archscan/internal/source/plan"
 	"github.com/archscan/archscan/internal/text/lazy"
+	"github.com/archscan/archscan/internal/text/usertext"
 	"github.com/archscan/archscan/inventory"
 )
 
@@ -32,7 +33,7 @@ func (s *Setup) readEnvironment(folder string) error {
 	}
 	s.readHistory()
 	s.readSitePackages()
-	settings := readText(filepath.Join(folder, "pyvenv.cfg"))
+	settings := usertext.ReadOptional(filepath.Join(folder, "pyvenv.cfg"))
 	if match := venvPython().FindStringSubmatch(settings); match != nil {
 		s.Python.Version, _ = arch.ParseVersion(match[1])
 	}
@@ -43,7 +44,7 @@ func (s *Setup) readEnvironment(folder string) error {
 	parent := filepath.Dir(s.folder)
 	switch {
 	case filepath.Base(s.folder) == ".venv" && s.pipTool == "uv" && exists(parent, "uv.lock"):
-		s.useRegistries(readText(filepath.Join(parent, "uv.lock")))
+		s.useRegistries(usertext.ReadOptional(filepath.Join(parent, "uv.lock")))
 		s.asProject("uv", parent)
 	case filepath.Base(s.folder) == ".venv" && exists(parent, "poetry.lock"):
 		s.asProject("poetry", parent)
@@ -71,7 +72,7 @@ func (s *Setup) readCondaRecords() error {
 			Name, Version, Build, Channel, URL string
 			Depends                            []string
 		}
-		if err := json.Unmarshal([]byte(readText(path)), &record); err != nil {
+		if err := json.Unmarshal([]byte(usertext.ReadOptional(path)), &record); err != nil {
 			return fmt.Errorf("%s: unreadable package metadata: %w", path, err)
 		}
 		s.add(member{Artifact: plan.Artifact{
@@ -98,7 +99,7 @@ func channelName(recorded, address string) string {
 
 // readHistory finds the tool that was last used, and the packages that were asked for by name.
 func (s *Setup) readHistory() {
-	history := readText(filepath.Join(s.folder, "conda-meta", "history"))
+	history := usertext.ReadOptional(filepath.Join(s.folder, "conda-meta", "history"))
 	for _, match := range historyTool().FindAllStringSubmatch(history, -1) {
 		s.condaTool = match[1]
 	}
@@ -131,7 +132,7 @@ func (s *Setup) readSitePackages() {
 
 func (s *Setup) readDistribution(info string) {
 	m := member{Artifact: plan.Artifact{Kind: inventory.Pip}}
-	for line := range strings.Lines(readText(filepath.Join(info, "METADATA"))) {
+	for line := range strings.Lines(usertext.ReadOptional(filepath.Join(info, "METADATA"))) {
 		if line == "\n" {
 			break
 		}
@@ -145,10 +146,10 @@ func (s *Setup) readDistribution(info string) {
 			m.Depends = append(m.Depends, value)
 		}
 	}
-	installer := strings.TrimSpace(readText(filepath.Join(info, "INSTALLER")))
+	installer := strings.TrimSpace(usertext.ReadOptional(filepath.Join(info, "INSTALLER")))
 	// uv marks every package as requested.
 	m.requested = installer == "pip" && exists(info, "REQUESTED")
-	m.fixed = installer == "conda" || sourceOrigin().MatchString(readText(filepath.Join(info, "direct_url.json")))
+	m.fixed = installer == "conda" || sourceOrigin().MatchString(usertext.ReadOptional(filepath.Join(info, "direct_url.json")))
 	if m.Name != "" {
 		s.add(m)
 	}

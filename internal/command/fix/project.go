@@ -3,7 +3,6 @@ package fix
 import (
 	"path/filepath"
 
-	"github.com/archscan/archscan/internal/source/local"
 	"github.com/archscan/archscan/internal/text/lazy"
 	"github.com/archscan/archscan/internal/text/usertext"
 	"github.com/archscan/archscan/inventory"
@@ -58,9 +57,9 @@ func (s *Setup) useRegistries(lock string) {
 
 // asProject marks what the manifest names as requested. Without a manifest the tool could not add anything.
 func (s *Setup) asProject(tool, folder string) {
-	manifest := readText(filepath.Join(folder, "pyproject.toml"))
+	manifest := usertext.ReadOptional(filepath.Join(folder, "pyproject.toml"))
 	if tool == "pixi" {
-		manifest += "\n" + readText(filepath.Join(folder, "pixi.toml"))
+		manifest += "\n" + usertext.ReadOptional(filepath.Join(folder, "pixi.toml"))
 	}
 	names := set{}
 	for _, match := range manifestName().FindAllStringSubmatch(manifest, -1) {
@@ -77,17 +76,6 @@ func (s *Setup) asProject(tool, folder string) {
 		}
 		s.members[key] = m
 	}
-}
-
-// readText returns "" for a file that is missing or unreadable. The scan has reported those that matter.
-func readText(path string) string {
-	file, err := local.Open(path)
-	if err != nil {
-		return ""
-	}
-	defer file.Close()
-	text, _ := usertext.Read(file)
-	return text
 }
 
 // absolute makes a printed command mean the same in any folder, and keeps a path from looking like an option.

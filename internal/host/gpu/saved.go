@@ -3,11 +3,11 @@ package gpu
 import (
 	"encoding/json"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/archscan/archscan/arch"
 	"github.com/archscan/archscan/internal/text/lazy"
+	"github.com/archscan/archscan/internal/text/usertext"
 	"github.com/archscan/archscan/inventory"
 )
 
@@ -64,7 +64,7 @@ func Parse(text string) (machine Machine) {
 	for _, note := range printed.Notes {
 		machine.note(note)
 	}
-	if containsAny(text, amdClues) {
+	if usertext.ContainsAny(text, amdClues...) {
 		machine = machine.withAMD(amdOutput(text))
 	}
 	if len(machine.Targets) > 0 {
@@ -125,15 +125,11 @@ var (
 	amdClues = []string{"gfx", "GFX", "AMD-SMI", "Card ", "Device Name", "MARKET_NAME", "market_name"}
 )
 
-func containsAny(text string, clues []string) bool {
-	return slices.ContainsFunc(clues, func(clue string) bool { return strings.Contains(text, clue) })
-}
-
 // FindMachine looks for the output of the vendors' tools inside other text, such as a log, that Tidy has cleaned.
 func FindMachine(text string) Machine {
 	var kept strings.Builder
 	for line := range strings.Lines(text) {
-		if containsAny(line, nvidiaClues) || containsAny(line, amdClues) || strings.Contains(line, `"card`) {
+		if usertext.ContainsAny(line, nvidiaClues...) || usertext.ContainsAny(line, amdClues...) || strings.Contains(line, `"card`) {
 			kept.WriteString(line)
 		}
 	}
@@ -142,7 +138,7 @@ func FindMachine(text string) Machine {
 	if len(machine.Targets) == 0 && out.failure != "" {
 		machine.Problems = append(machine.Problems, failedThere+out.failure)
 	}
-	if containsAny(kept.String(), amdClues) {
+	if usertext.ContainsAny(kept.String(), amdClues...) {
 		return machine.withAMD(amdOutput(kept.String()))
 	}
 	return machine

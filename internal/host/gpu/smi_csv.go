@@ -11,6 +11,7 @@ import (
 	"sync"
 
 	"github.com/archscan/archscan/arch"
+	"github.com/archscan/archscan/internal/text/usertext"
 )
 
 var cellPatterns = sync.OnceValue(func() (p struct{ header, brand, model, capability, driver, busID, rowLike *regexp.Regexp }) {
@@ -91,7 +92,7 @@ func csvRows(text string, whole bool) (gpus []sighting) {
 }
 
 func isCSVHeader(line string) bool {
-	return containsAny(line, []string{"ame", "AME", "ompute", "OMPUTE"}) && cellPatterns().header.MatchString(line) &&
+	return usertext.ContainsAny(line, "ame", "AME", "ompute", "OMPUTE") && cellPatterns().header.MatchString(line) &&
 		!strings.Contains(line, "--query")
 }
 
@@ -103,7 +104,7 @@ func continuesTable(line string, cells []string, columns int) bool {
 	if !cellPatterns().rowLike.MatchString(line) || strings.HasPrefix(line, "GPU ") || len(cells) == 0 {
 		return false
 	}
-	hasBrand := containsAny(line, []string{"NVIDIA", "Tesla", "GeForce", "Quadro"})
+	hasBrand := usertext.ContainsAny(line, "NVIDIA", "Tesla", "GeForce", "Quadro")
 	isShort := len(strings.Fields(cells[0])) <= longestUnknownName
 	return isShort && (hasBrand || strings.ContainsAny(line, "0123456789[") && (len(cells) > 1 || columns == 1))
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/archscan/archscan/arch"
 	"github.com/archscan/archscan/internal/text/lazy"
+	"github.com/archscan/archscan/internal/text/usertext"
 )
 
 // output is what some nvidia-smi text says. The text may hold several runs, in several layouts.
@@ -91,7 +92,7 @@ var timeLine = lazy.Regexp(`^[A-Z][a-z]{2} [A-Z][a-z]{2} +\d+ \d\d:\d\d:\d\d \d{
 func WithoutReadings(text string) string {
 	var kept strings.Builder
 	for line := range strings.Lines(text) {
-		isReading := strings.HasPrefix(line, "|") && strings.Contains(line, "MiB") && !containsAny(line, rowClues)
+		isReading := strings.HasPrefix(line, "|") && strings.Contains(line, "MiB") && !usertext.ContainsAny(line, rowClues...)
 		if !isReading && !timeLine().MatchString(line) {
 			kept.WriteString(line)
 		}

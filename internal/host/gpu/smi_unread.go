@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/archscan/archscan/internal/text/lazy"
+	"github.com/archscan/archscan/internal/text/usertext"
 )
 
 const failedThere = "nvidia-smi failed there: "
@@ -29,7 +30,7 @@ var (
 func failures(text string) (complaints []string) {
 	const most = 20
 	for line := range strings.Lines(text) {
-		if len(complaints) == most || !containsAny(line, failureClues) {
+		if len(complaints) == most || !usertext.ContainsAny(line, failureClues...) {
 			continue
 		}
 		if found := strings.TrimSpace(failureLine().FindString(line)); found != "" && !slices.Contains(complaints, found) {

@@ -24,26 +24,21 @@ var (
 	sourceFile = lazy.Regexp(`_GLOBAL__N__[0-9a-f]{8}_(\d+)_(\w+)`)
 )
 
-func namespaceOf(name string) string {
-	namespace, _, _ := strings.Cut(name, "::")
-	return namespace
-}
-
 // recognisable gives a kernel a name that a user knows it by. A wrapper such as cutlass::Kernel is known by what it wraps.
 // isTelling is false if there is no such name.
 func recognisable(mangled string) (name string, isTelling bool) {
 	name = words.ShortKernel(mangled)
-	if !slices.Contains(toolkitNamespaces, namespaceOf(name)) {
+	if !slices.Contains(toolkitNamespaces, words.Namespace(name)) {
 		return name, true
 	}
 	_, arguments, _ := strings.Cut(words.Kernel(mangled), "<")
 	inner := qualifiedName().FindAllString(arguments, -1)
 	for _, argument := range inner {
-		if !slices.Contains(toolkitNamespaces, namespaceOf(argument)) && strings.ContainsAny(argument, ":_") && argument[0] != '_' {
+		if !slices.Contains(toolkitNamespaces, words.Namespace(argument)) && strings.ContainsAny(argument, ":_") && argument[0] != '_' {
 			return argument, true
 		}
 	}
-	if namespaceOf(name) == "cutlass" && len(inner) > 0 && strings.Contains(inner[0], "::") {
+	if words.Namespace(name) == "cutlass" && len(inner) > 0 && strings.Contains(inner[0], "::") {
 		return inner[0], true
 	}
 	return name, false
@@ -58,7 +53,7 @@ func topicOf(mangled string) (topic string, isTelling bool) {
 			return stem + ".cu", true
 		}
 	}
-	return namespaceOf(name), isTelling
+	return words.Namespace(name), isTelling
 }
 
 // topic is some lost kernels that belong together.
@@ -187,7 +182,7 @@ func SomeKernels(mangled []string) string {
 		if name, isTelling := recognisable(kernel); isTelling {
 			telling[name] = true
 		} else {
-			others["kernels of "+namespaceOf(name)] = true
+			others["kernels of "+words.Namespace(name)] = true
 		}
 	}
 	return words.Some(slices.Concat(slices.Sorted(maps.Keys(telling)), slices.Sorted(maps.Keys(others))), shown)

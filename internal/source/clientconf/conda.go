@@ -10,6 +10,8 @@ import (
 	"strings"
 
 	"go.yaml.in/yaml/v3"
+
+	"github.com/archscan/archscan/internal/text/usertext"
 )
 
 func (c *Config) loadConda() {
@@ -27,7 +29,7 @@ func (c *Config) loadConda() {
 		caches = append(caches, filepath.Join(root, "pkgs"))
 	}
 	for _, path := range files {
-		text := readText(path)
+		text := usertext.ReadOptional(path)
 		var file struct {
 			PkgsDirs []string          `yaml:"pkgs_dirs"`
 			Proxies  map[string]string `yaml:"proxy_servers"`
@@ -71,7 +73,7 @@ func (c *Config) loadLogins(path string) {
 		BearerToken, CondaToken string
 		BasicHTTP               *struct{ Username, Password string }
 	}
-	_ = json.Unmarshal([]byte(readText(path)), &servers) // As for .condarc.
+	_ = json.Unmarshal([]byte(usertext.ReadOptional(path)), &servers) // As for .condarc.
 	for _, server := range slices.Sorted(maps.Keys(servers)) {
 		entry := servers[server]
 		host, channel, _ := strings.Cut(server, "/")

@@ -8,6 +8,8 @@ import (
 	"strings"
 
 	"github.com/pelletier/go-toml/v2"
+
+	"github.com/archscan/archscan/internal/text/usertext"
 )
 
 type namedIndex struct{ Name, URL string }
@@ -24,7 +26,7 @@ func (c *Config) LearnProject(dir string) {
 
 // loadIndexes reads a uv.toml or a pyproject.toml.
 func (c *Config) loadIndexes(path string) {
-	text := readText(path)
+	text := usertext.ReadOptional(path)
 	c.Learn(withoutComments(text))
 	var file struct {
 		Index []namedIndex
@@ -57,7 +59,7 @@ func (c *Config) addPoetrySource(source namedIndex) {
 	}
 	for _, dir := range c.paths("~/.config/pypoetry", "$XDG_CONFIG_HOME/pypoetry", "~/Library/Application Support/pypoetry",
 		"$APPDATA/pypoetry", "$POETRY_CONFIG_DIR") {
-		_ = toml.Unmarshal([]byte(readText(filepath.Join(dir, "auth.toml"))), &file) // Poetry will complain.
+		_ = toml.Unmarshal([]byte(usertext.ReadOptional(filepath.Join(dir, "auth.toml"))), &file) // Poetry will complain.
 	}
 	prefix, saved := "POETRY_HTTP_BASIC_"+variableName(source.Name), file.Logins[source.Name]
 	c.addByName(source.URL, cmp.Or(c.getenv(prefix+"_USERNAME"), saved.Username),

@@ -10,12 +10,6 @@ import (
 	"github.com/archscan/archscan/internal/text/usertext"
 )
 
-// readText returns "" for a file that cannot be read.
-func readText(path string) string {
-	data, _ := os.ReadFile(path)
-	return usertext.Decode(data)
-}
-
 // prefixOf returns the folder above the one that holds a program, or "".
 func prefixOf(program string) string {
 	path, err := exec.LookPath(program)
@@ -39,7 +33,7 @@ func (c *Config) loadPip() {
 	}
 	for _, path := range files {
 		key := ""
-		for line := range strings.Lines(readText(path)) {
+		for line := range strings.Lines(usertext.ReadOptional(path)) {
 			if trimmed := strings.TrimSpace(line); trimmed == "" || strings.ContainsAny(trimmed[:1], "#;[") {
 				continue
 			}

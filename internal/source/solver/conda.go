@@ -15,6 +15,7 @@ import (
 	"github.com/archscan/archscan/arch"
 	"github.com/archscan/archscan/internal/source/plan"
 	"github.com/archscan/archscan/internal/text/hinted"
+	"github.com/archscan/archscan/internal/text/usertext"
 )
 
 // CUDA is the version that a conda solver is told the driver supports. Told nothing, it would pick CPU builds.
@@ -106,7 +107,7 @@ func (s *Solver) condaFailure(t tool, out output, err error) *Error {
 		message = solve.Message
 	}
 	failure := s.failure(t, message)
-	failure.Unsatisfiable = containsAny(message,
+	failure.Unsatisfiable = usertext.ContainsAny(message,
 		"Could not solve", "Unsatisfiable", "PackagesNotFound", "ResolvePackageNotFound", "nothing provides")
 	return failure
 }

@@ -12,6 +12,7 @@ import (
 
 	"github.com/archscan/archscan/internal/source/plan"
 	"github.com/archscan/archscan/internal/text/hinted"
+	"github.com/archscan/archscan/internal/text/usertext"
 	"github.com/archscan/archscan/inventory"
 )
 
@@ -65,7 +66,7 @@ func (s *Solver) runPip(ctx context.Context, t tool, dir string, request wheelRe
 	env := []string{"PYTHONPATH=" + path, "PYTHONUTF8=1", "PIP_REQUIRE_VIRTUALENV=0", "PIP_REQUIRE_HASHES=0", "PIP_USER=0"}
 	// fast-deps reads metadata by ranges from an index that does not serve it by itself.
 	out := s.run(ctx, t, env, append(slices.Clone(args), "--use-feature=fast-deps")...)
-	if out.err != nil && containsAny(out.stderr, "invalid choice: 'fast-deps'", "lazy_wheel.py", "is invalid") {
+	if out.err != nil && usertext.ContainsAny(out.stderr, "invalid choice: 'fast-deps'", "lazy_wheel.py", "is invalid") {
 		out = s.run(ctx, t, env, args...)
 	}
 	p, err := plan.ParseReport(out.stdout)
@@ -139,9 +140,9 @@ func (s *Solver) pipTarget(python plan.Python) (markers map[string]string, args 
 func (s *Solver) pipFailure(t tool, out output) error {
 	failure := s.failure(t, out.message())
 	// pip ends with "No matching distribution" also when it could not reach the index.
-	offTheNet := containsAny(out.stderr,
+	offTheNet := usertext.ContainsAny(out.stderr,
 		"Retrying (Retry(total=0", "Could not fetch URL", "offline", "connectivity is disabled", "authentication credentials")
-	failure.Unsatisfiable = !offTheNet && containsAny(out.stderr,
+	failure.Unsatisfiable = !offTheNet && usertext.ContainsAny(out.stderr,
 		"No matching distribution", "ResolutionImpossible", "No solution found", "requires a different Python",
 		"source distributions is disabled")
 	if strings.Contains(out.stderr, "no such option") {

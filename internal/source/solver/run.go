@@ -65,7 +65,7 @@ func (s *Solver) run(ctx context.Context, t tool, env []string, args ...string) 
 func (s *Solver) failure(t tool, message string) *Error {
 	var kept strings.Builder
 	for line := range strings.Lines(s.options.Config.Hide(fetch.RedactText(message))) {
-		if !containsAny(line, "fast-deps", "lazily downloaded") && !strings.HasPrefix(line, "[notice]") {
+		if !usertext.ContainsAny(line, "fast-deps", "lazily downloaded") && !strings.HasPrefix(line, "[notice]") {
 			kept.WriteString(line)
 		}
 	}
@@ -83,10 +83,6 @@ func (o output) message() string {
 		return o.err.Error()
 	}
 	return "nothing"
-}
-
-func containsAny(text string, phrases ...string) bool {
-	return slices.ContainsFunc(phrases, func(phrase string) bool { return strings.Contains(text, phrase) })
 }
 
 func localPython() arch.Version { return askVersion(`\b3\.\d+`, "-V", "python3", "python") }

@@ -11,6 +11,7 @@ import (
 	"sync"
 
 	"github.com/archscan/archscan/internal/source/plan"
+	"github.com/archscan/archscan/internal/text/usertext"
 	"github.com/archscan/archscan/inventory"
 )
 
@@ -207,7 +208,7 @@ func (s *Solver) solveWheels(ctx context.Context, t tool, request wheelRequest) 
 		return p, err
 	}
 	failure.Message = strings.ReplaceAll(failure.Message, dir+string(filepath.Separator), "")
-	if t.name == "uv" && containsAny(failure.whole, "unexpected argument", "invalid value") {
+	if t.name == "uv" && usertext.ContainsAny(failure.whole, "unexpected argument", "invalid value") {
 		// This uv is too old to write pylock.toml, or does not know the platform.
 		if pip, found := onPath("pip", "pip", "pip3"); found {
 			return s.solveWheels(ctx, pip, request)

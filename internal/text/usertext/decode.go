@@ -6,7 +6,9 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
 	"strings"
+	"syscall"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -30,6 +32,17 @@ func Read(r io.Reader) (string, error) {
 		return "", errors.New("this looks like UTF-16 without a byte order mark; save it as UTF-8")
 	}
 	return Decode(data), nil
+}
+
+// ReadOptional reads a file of settings or records. It returns "" if the file is missing or cannot be read.
+func ReadOptional(path string) string {
+	file, err := os.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK, 0) // a FIFO is not waited for
+	if err != nil {
+		return ""
+	}
+	defer file.Close()
+	text, _ := Read(file)
+	return text
 }
 
 // Decode converts UTF-8, or UTF-16 with a byte order mark, to UTF-8 with "\n" line ends.

@@ -85,6 +85,12 @@ func ShortKernel(name string) string {
 	return strings.ReplaceAll(name, "(anonymous namespace)::", "")
 }
 
+// Namespace returns the outermost namespace of a demangled name, or the whole name if it has none.
+func Namespace(name string) string {
+	namespace, _, _ := strings.Cut(name, "::")
+	return namespace
+}
+
 func demangled(name string, options ...demangle.Option) string {
 	// A crafted name can nest without end, or expand exponentially.
 	const longestName, longestResult = 16 << 10, 14 // the second is a power of two
