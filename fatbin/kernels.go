@@ -70,15 +70,25 @@ func (s *scanner) takePayload(module *Module, header entryHeader) bool {
 	return complete && s.skip(header.Stored-(s.offset-start))
 }
 
+// shapeOf appends to dst what modules have in common if they were built alike.
+func shapeOf(dst []byte, entries []Entry) []byte {
+	for _, e := range entries {
+		dst = append(dst, byte(e.Kind), byte(e.number), e.suffix, e.major, e.minor, byte(e.Codec/Zstd))
+	}
+	return dst
+}
+
+func (s *scanner) wantsExamples(shape []byte) bool {
+	return !s.skipsExamples && s.sampled[string(shape)] < samplesPerShape
+}
+
 // findKernels decides whether a module is empty, reading as little as it can, and keeps examples.
 func (s *scanner) findKernels(module *Module) {
-	shape := make([]byte, 0, 256)
 	for _, e := range module.Entries {
-		shape = append(shape, byte(e.Kind), byte(e.number), e.suffix, e.major, e.minor, byte(e.Codec/Zstd))
 		module.Toolkit = module.Toolkit.Max(e.oldestToolkit())
 	}
-	examples := examplesPerModule
-	if s.sampled[string(shape)] >= samplesPerShape {
+	shape, examples := shapeOf(make([]byte, 0, 256), module.Entries), examplesPerModule
+	if !s.wantsExamples(shape) {
 		if slices.ContainsFunc(module.Entries, func(e Entry) bool { return e.Kind == KindCubin && e.Size > smallImage }) {
 			return
 		}

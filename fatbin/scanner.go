@@ -29,6 +29,9 @@ type Options struct {
 	Found func(Module)
 	// AMD, if set, is offered what starts like code for AMD's GPUs. It serves one scan.
 	AMD *offload.Finder
+	// Spare, if set, is offered jobs that read part of a large seekable file, and reports whether it has
+	// started the job in another goroutine. The result is the same either way.
+	Spare func(job func()) bool
 }
 
 // workspace is the memory that one scan needs, kept for the next.
@@ -57,6 +60,9 @@ type scanner struct {
 	placer *placer
 	// sampled counts the modules of each shape whose kernel names were kept.
 	sampled map[string]int
+	// helpers is set in a region that they can share. Their own scanners have skipsExamples.
+	helpers       *helpers
+	skipsExamples bool
 	// nameWork counts the bytes decompressed for names, and nameBytes the names kept.
 	nameWork    int64
 	nameBytes   int
@@ -99,8 +105,9 @@ func SearchFile(r io.ReaderAt, layout Layout, options Options) ([]Module, error)
 	}
 	for _, region := range layout.sorted() {
 		s.restrict(region.Offset, region.end())
-		s.padded = false
+		s.padded, s.helpers = false, newHelpers(r, region, options)
 		s.search()
+		s.helpers.dismiss()
 		if s.err != nil {
 			return nil, s.err
 		}
@@ -138,7 +145,7 @@ func (s *scanner) readSignature(found signature) bool {
 	}
 	switch found.start {
 	case containerMagic:
-		return s.readModule(s.readContainer)
+		return s.takeReady() || s.readModule(s.readContainer)
 	case elfMagic:
 		return IsCubin(s.peek(signatureSize)) && s.readModule(s.readCubin)
 	case versionDirective:
@@ -168,31 +175,45 @@ func (s *scanner) pass(data []byte) {
 
 // readModule reads the module at the cursor. It returns false, having moved nowhere, for a false signature.
 func (s *scanner) readModule(read func(*Module) bool) bool {
+	module, ok := s.examine(read)
+	if ok {
+		s.accept(module)
+	}
+	return ok
+}
+
+// examine reads a module's headers, and then as much of its images as the options call for.
+func (s *scanner) examine(read func(*Module) bool) (Module, bool) {
 	s.entries, s.payloads, s.held = s.entries[:0], s.payloads[:0], s.held[:0]
 	s.census = census{}
 	module := Module{Offset: s.offset}
 	if !read(&module) {
-		return false
+		return module, false
 	}
 	module.Size = s.offset - module.Offset
-	if module.broken == nil {
-		module.Entries = append([]Entry(nil), s.entries...)
-		if s.options.AllKernels {
-			s.compareImages(&module)
-		} else if s.options.Names {
-			module.Kernels = s.keepNames(s.firstNames(nameReach))
-		}
-		s.findKernels(&module)
-		if s.options.Sample {
-			s.sample(&module)
-		}
-		if s.options.Found != nil {
-			s.options.Found(module)
-		}
+	if module.broken != nil {
+		return module, true
+	}
+	module.Entries = append([]Entry(nil), s.entries...)
+	if s.options.AllKernels {
+		s.compareImages(&module)
+	} else if s.options.Names {
+		module.Kernels = s.keepNames(s.firstNames(nameReach))
+	}
+	s.findKernels(&module)
+	if s.options.Sample {
+		s.sample(&module)
+	}
+	return module, true
+}
+
+// accept records the module that the cursor has just passed.
+func (s *scanner) accept(module Module) {
+	if module.broken == nil && s.options.Found != nil {
+		s.options.Found(module)
 	}
 	s.addModule(module)
 	s.padded = true
-	return true
 }
 
 func (s *scanner) addModule(module Module) {

@@ -32,7 +32,7 @@ func (s *Scanner) binary(ctx context.Context, name string, kind contentKind, con
 		if err == nil {
 			_, err = io.Copy(io.Discard, content) // an archive checks a member at its end
 		}
-		b.file.Size = meter.count
+		b.file.Size = meter.count.Load()
 	}
 	// A parser may word a failure to read as damage; the first cause is the one to report.
 	if meter.err != nil {
@@ -70,6 +70,7 @@ func (s *Scanner) readBinary(name string, kind contentKind, content io.Reader, f
 			groups:  collector{grouper: grouper{detail: s.options.Detail}, isLibrary: isLibrary, holds: names || allKernels},
 		}
 		b.options.Batch = func(modules []fatbin.Module) error { return b.groups.add(b.object, modules) }
+		b.options.Spare = s.binaries.offer
 		b.options.Sign = func(sign fatbin.Signs) { b.signs |= sign }
 		b.compiler = watchCompiler(name, &b.options)
 		// NVIDIA's libraries and compilers keep templates and probes as text, and make code only for themselves.

@@ -3,15 +3,19 @@ package local
 import (
 	"context"
 	"io"
+	"sync"
 	"sync/atomic"
 )
 
 // meter counts what is read from one file, remembers the first failure, and stops when its context ends.
+// A seekable file may be read by several goroutines at once.
 type meter struct {
 	ctx   context.Context
 	total *atomic.Int64
-	count int64
-	err   error
+	count atomic.Int64
+	// err is set once, and may be looked at when all reads have returned.
+	err    error
+	failed sync.Once
 }
 
 // wrap returns a metered reader, which is an *io.SectionReader if content is.
@@ -23,16 +27,18 @@ func (m *meter) wrap(content io.Reader) io.Reader {
 }
 
 func (m *meter) record(n int, err error) (int, error) {
-	m.count += int64(n)
+	m.count.Add(int64(n))
 	m.total.Add(int64(n))
 	if err == nil && m.ctx.Err() != nil {
 		n, err = 0, m.ctx.Err()
 	}
-	if err != nil && err != io.EOF && m.err == nil { //nolint:errorlint // only a bare EOF is a clean end
-		m.err = err
+	if err != nil && err != io.EOF { //nolint:errorlint // only a bare EOF is a clean end
+		m.fail(err)
 	}
 	return n, err
 }
+
+func (m *meter) fail(err error) { m.failed.Do(func() { m.err = err }) }
 
 type meteredFile struct {
 	*meter

@@ -39,6 +39,17 @@ func (s slots) share(pending *sync.WaitGroup, job func()) {
 	}
 }
 
+// offer starts a job only if a slot is free. The job must tell of its own end.
+func (s slots) offer(job func()) (started bool) {
+	select {
+	case s <- struct{}{}:
+		s.start(new(sync.WaitGroup), job)
+		return true
+	default:
+		return false
+	}
+}
+
 func (s slots) start(pending *sync.WaitGroup, job func()) {
 	pending.Go(func() {
 		defer func() { <-s }()
