@@ -77,6 +77,9 @@ var instancePatterns = sync.OnceValue(func() (patterns []*regexp.Regexp) {
 
 // instanceGPU returns the GPU of a cloud instance type, or "" if name is not one.
 func instanceGPU(name string) (string, error) {
+	if isCatalogued(nameWords(name)) {
+		return "", nil // which saves compiling the patterns
+	}
 	lower := strings.ToLower(name)
 	for i, pattern := range instancePatterns() {
 		if family := instanceFamilies[i]; pattern.MatchString(lower) {

@@ -22,8 +22,7 @@ func LookupGPU(name string) (GPU, error) {
 	if gpus := generationGPUs(text); len(gpus) > 0 {
 		return decide(name, gpus)
 	}
-	isWhole := len(catalogueIndex().whole[strings.Join(words, "")]) > 0
-	if !isWhole && (len(text) > longestName || withoutTrimmings(text) == "") {
+	if !isCatalogued(words) && (len(text) > longestName || withoutTrimmings(text) == "") {
 		return GPU{}, &NameError{Name: name}
 	}
 	gpus := spelled(text)
@@ -60,24 +59,33 @@ func decide(name string, gpus []GPU) (GPU, error) {
 // spelled returns the GPU of that name, or else those that have it in their names as whole words: "4090", "rtx4000ada".
 func spelled(text string) []GPU {
 	text = strings.ReplaceAll(text, " ", "")
-	index := catalogueIndex()
-	exact := index.whole[text]
+	exact := byWholeName()[text]
 	// "titan x" is also "TITAN X (Pascal)": the row that is spelled as typed speaks for both.
 	if _, ok := agree(exact); ok {
 		return slices.Clone(exact)
 	}
-	return slices.Clone(index.parts[text])
+	return slices.Clone(byPartOfName()[text])
 }
 
-var catalogueIndex = sync.OnceValue(func() (index struct{ whole, parts map[string][]GPU }) {
-	index.whole, index.parts = map[string][]GPU{}, map[string][]GPU{}
+// isCatalogued reports whether the words are the whole name of a GPU. That is quick, and most names are.
+func isCatalogued(words []string) bool { return len(byWholeName()[strings.Join(words, "")]) > 0 }
+
+var byWholeName = sync.OnceValue(func() map[string][]GPU {
+	index := make(map[string][]GPU, len(catalogue()))
 	for _, row := range catalogue() {
-		index.whole[row.joined] = append(index.whole[row.joined], row.GPU)
+		index[row.joined] = append(index[row.joined], row.GPU)
+	}
+	return index
+})
+
+var byPartOfName = sync.OnceValue(func() map[string][]GPU {
+	index := map[string][]GPU{}
+	for _, row := range catalogue() {
 		for start := range row.words {
 			run := ""
 			for _, word := range row.words[start:] {
 				run += word
-				index.parts[run] = append(index.parts[run], row.GPU)
+				index[run] = append(index[run], row.GPU)
 			}
 		}
 	}
