@@ -144,7 +144,7 @@ func (e *environment) relative(path string) (string, bool) {
 // place says where a library lies. A link that leads out of the environment is outside, unless an
 // installer made it: uv and conda can link files from their caches.
 func (e *environment) place(o *object) (path string, outside bool) {
-	target := realPath(o.path)
+	target := e.realPathOf(o)
 	path, inside := e.relative(o.path)
 	realRelative, reallyInside := e.relative(target)
 	switch {

@@ -184,7 +184,7 @@ func (e *environment) collect(starts []start) []Library {
 			done[l] = true
 			key := [2]string{l.name}
 			if l.found != nil {
-				key[1] = realPath(l.found.path)
+				key[1] = e.realPathOf(l.found)
 			}
 			i, seen := position[key]
 			if !seen {

@@ -1,11 +1,13 @@
 package loader
 
 import (
+	"cmp"
 	"os"
 	"path/filepath"
 	"runtime"
 	"slices"
 	"strings"
+	"sync"
 
 	"golang.org/x/sync/errgroup"
 
@@ -52,6 +54,8 @@ type searcher struct {
 	cache       map[string][]string
 	objects     map[string]*object
 	inFolder    map[[2]string]*object
+	// targets has a function that follows the links in each path. Hundreds of files share a few run paths.
+	targets sync.Map
 	// damaged lists the files that a search for one of NVIDIA's libraries met, and that are not ELF libraries.
 	damaged []string
 }
@@ -146,7 +150,7 @@ func (s *searcher) expand(o *object, folders []string) (expanded []string) {
 		switch {
 		case fromOrigin && strings.Contains(folder, ".."):
 			// ".." after a linked folder leads to the parent of its target.
-			if target, err := filepath.EvalSymlinks(folder); err == nil {
+			if target, err := s.follow(folder); err == nil {
 				expanded = append(expanded, target)
 			}
 		case fromOrigin:
@@ -156,6 +160,19 @@ func (s *searcher) expand(o *object, folders []string) (expanded []string) {
 		}
 	}
 	return expanded
+}
+
+// follow is filepath.EvalSymlinks, remembered. That costs a request to the file system for each folder on the way.
+func (s *searcher) follow(path string) (string, error) {
+	once, _ := s.targets.LoadOrStore(path, sync.OnceValues(func() (string, error) { return filepath.EvalSymlinks(path) }))
+	return once.(func() (string, error))()
+}
+
+// realPathOf returns where a file really lies, or its own path if that cannot be told.
+func (s *searcher) realPathOf(o *object) string {
+	path, _ := filepath.Abs(o.path)
+	target, _ := s.follow(path)
+	return cmp.Or(target, path)
 }
 
 // find searches for a library that the first object of chain needs. The others are the objects
