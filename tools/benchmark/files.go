@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"strings"
 
 	"github.com/archscan/archscan/internal/text/words"
 )
@@ -18,37 +17,47 @@ const (
 	scanFirst = scanAgain + " --no-cache"
 	statAll   = `find "$input" -type f -printf %s`
 
-	// delay makes each operation on a file take a millisecond longer, as on a network file system.
 	fileCalls = "openat,read,pread64,getdents64,newfstatat,fstat,statx,readlinkat"
-	delay     = "strace -f --seccomp-bpf -qq -o /dev/null -e trace=" + fileCalls + " -e inject=" + fileCalls + ":delay_enter=1ms "
+	trace     = "strace -f --seccomp-bpf -qq -o /dev/null -e trace=" + fileCalls + " "
+	// delay makes each operation on a file take a millisecond longer, as on a network file system.
+	delay = "-e inject=" + fileCalls + ":delay_enter=1ms "
 )
 
-// repeat measures the scans of the stock environment that depend on the file system more than on the CPU.
+// repeat measures a scan of the stock environment that finds every file in the cache.
 func (b bench) repeat() error {
-	const mostRatio, mostMemory = 1.5, 64e6
-	table := newTable("\nCase\tarchscan\tfind\tRatio\tMemory\tTarget")
+	const name, mostRatio, mostMemory = "stock environment, again", 1.5, 64e6
+	if !b.wants(name) {
+		return nil
+	}
 	input := filepath.Join(b.dir, "torch-conda")
-	for _, c := range []struct{ name, prefix, command string }{
-		{"stock environment, again", "", scanAgain},
-		{"latency of 1 ms, first time", delay, scanFirst},
-		{"latency of 1 ms, repeated", delay, scanAgain},
-	} {
-		if !b.wants(c.name) {
-			continue
+	ours, theirs, err := b.alternate("exec "+scanAgain, "exec "+statAll, input, input, false)
+	if err != nil {
+		return fmt.Errorf("%s: %w", name, err)
+	}
+	ratio := ours.seconds / theirs.seconds
+	table := newTable("\nCase\tarchscan\tfind\tRatio\tMemory\tTarget")
+	fmt.Fprintf(table, "%s\t%.3f s\t%.3f s\t%s\t%s\t%s, %s: %s\n", name, ours.seconds, theirs.seconds, speed(ratio),
+		words.Bytes(ours.memory), speed(mostRatio), words.Bytes(mostMemory), outcome(ratio <= mostRatio && ours.memory <= mostMemory))
+	return table.Flush()
+}
+
+// latency scans the stock environment on a slow file system. Each case runs once, since its time is set by the waiting.
+func (b bench) latency() error {
+	if !b.wants("latency") {
+		return nil
+	}
+	input := filepath.Join(b.dir, "torch-conda")
+	if _, err := b.measure(scanAgain, input); err != nil { // fills the cache
+		return err
+	}
+	table := newTable("\nLatency of 1 ms\tDelayed\tTraced with no delay")
+	for _, c := range []struct{ name, command string }{{"first scan", scanFirst}, {"again", scanAgain}, {"find", statAll}} {
+		delayed, delayedErr := b.measure(trace+delay+c.command, input)
+		traced, tracedErr := b.measure(trace+c.command, input)
+		if err := errors.Join(delayedErr, tracedErr); err != nil {
+			return fmt.Errorf("latency, %s: %w", c.name, err)
 		}
-		ours, theirs, err := b.alternate("exec "+c.prefix+c.command, "exec "+c.prefix+statAll, input, input, false)
-		if err != nil {
-			return fmt.Errorf("%s: %w", c.name, err)
-		}
-		ratio, target := ours.seconds/theirs.seconds, ""
-		if c.prefix == "" {
-			target = fmt.Sprintf("%s, %s: met", speed(mostRatio), words.Bytes(mostMemory))
-			if ratio > mostRatio || ours.memory > mostMemory {
-				target = strings.Replace(target, "met", "MISSED", 1)
-			}
-		}
-		fmt.Fprintf(table, "%s\t%.3f s\t%.3f s\t%s\t%s\t%s\n",
-			c.name, ours.seconds, theirs.seconds, speed(ratio), words.Bytes(ours.memory), target)
+		fmt.Fprintf(table, "%s\t%.1f s\t%.1f s\n", c.name, delayed.seconds, traced.seconds)
 	}
 	return table.Flush()
 }

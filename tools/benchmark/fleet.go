@@ -19,6 +19,12 @@ const (
 	checkFleet = `exec "$archscan" check "$input"/../inventories/*.json --machine "$input" --fail-on never --no-policy`
 )
 
+var fleetGrowths = []growth{
+	{"machines, for gpus", fleetMachines, makeMachines, `exec "$archscan" gpus --machine "$input"`},
+	{"nodes, for --format slurm", fleetMachines, makeNodes,
+		`exec "$archscan" check testdata/demo --machine "$input" --format slurm --fail-on never 2>/dev/null`},
+}
+
 // fleet compares many machines of a few kinds with one machine of each kind.
 func (b bench) fleet() (err error) {
 	if !b.wants("fleet") {
@@ -40,15 +46,12 @@ func (b bench) fleet() (err error) {
 		return err
 	}
 	const mostRatio, mostMemory = 2, 256
-	outcome := "met"
-	if large.seconds > mostRatio*small.seconds || large.memory > mostMemory*1e6 {
-		outcome = "MISSED"
-	}
+	met := large.seconds <= mostRatio*small.seconds && large.memory <= mostMemory*1e6
 	table := newTable(fmt.Sprintf("\nFleet\t%d machines\t%s machines\tRatio\tMemory\tTarget",
 		fleetKinds, words.Number(fleetMachines)))
 	fmt.Fprintf(table, "%d inventories, %d kinds of machine\t%.2f s\t%.2f s\t%.1f\t%s\t%s, %d MB: %s\n",
 		fleetInventories, fleetKinds, small.seconds, large.seconds, large.seconds/small.seconds,
-		words.Bytes(large.memory), speed(mostRatio), mostMemory, outcome)
+		words.Bytes(large.memory), speed(mostRatio), mostMemory, outcome(met))
 	return table.Flush()
 }
 
@@ -80,4 +83,13 @@ func makeMachines(dir string, count int) error {
 		err = errors.Join(err, os.WriteFile(filepath.Join(dir, fmt.Sprintf("gpu%04d.txt", i)), []byte(text), 0o644))
 	}
 	return err
+}
+
+// makeNodes writes sinfo's list of a cluster whose kinds of node alternate, so that their names make no ranges.
+func makeNodes(path string, count int) error {
+	text := []byte("NODELIST PARTITION GRES AVAIL_FEATURES\n")
+	for i := range count {
+		text = fmt.Appendf(text, "gpu%05d part%d gpu:%s:4 (null)\n", i, i%7, []string{"p100", "v100", "a100", "h100"}[i%4])
+	}
+	return os.WriteFile(path, text, 0o644)
 }

@@ -48,12 +48,9 @@ func (b bench) diffs() error {
 		if err != nil {
 			return err
 		}
-		ratio, outcome := ours.seconds/theirs.seconds, "met"
-		if ratio > mostRatio {
-			outcome = "MISSED"
-		}
+		ratio := ours.seconds / theirs.seconds
 		fmt.Fprintf(table, "%s\t%.2f s\t%.2f s\t%s\t%s: %s\n",
-			filepath.Base(input), ours.seconds, theirs.seconds, speed(ratio), speed(mostRatio), outcome)
+			filepath.Base(input), ours.seconds, theirs.seconds, speed(ratio), speed(mostRatio), outcome(ratio <= mostRatio))
 	}
 	return table.Flush()
 }

@@ -17,7 +17,10 @@ import (
 const checkCachedLock = `ARCHSCAN_CACHE_DIR="$input"/cache ` +
 	`exec "$archscan" check "$input"/uv.lock --python 3.12 --gpu a100 --no-policy`
 
-var cachedLock = growth{"lock entries, cached", 200, makeCachedLock, checkCachedLock}
+var cacheGrowths = []growth{
+	{"lock entries, cached", 200, makeCachedLock, checkCachedLock},
+	{"entries, for cache", 200, makeCachedLock, `ARCHSCAN_CACHE_DIR="$input"/cache exec "$archscan" cache`},
+}
 
 // makeCachedLock writes a uv.lock of wheels with GPU code, and fills a cache with them from a server that then stops.
 func makeCachedLock(folder string, entries int) error {

@@ -73,7 +73,7 @@ func run(args []string) error {
 			return fmt.Errorf("%s: %w", step[0], err)
 		}
 	}
-	return cmp.Or(b.compare(), b.diffs(), b.repeat(), b.guard(), b.scale(), b.fleet())
+	return cmp.Or(b.compare(), b.diffs(), b.repeat(), b.latency(), b.guard(), b.scale(), b.fleet())
 }
 
 type bench struct{ dir, program, word string }
@@ -120,15 +120,20 @@ func (b bench) compare() error {
 		}
 		ratio, target := ours.seconds/theirs.seconds, ""
 		if c.mostRatio > 0 {
-			target = fmt.Sprintf("%s, %d MB: met", speed(c.mostRatio), c.mostMemory)
-			if ratio > c.mostRatio || ours.memory > c.mostMemory*1e6 {
-				target = strings.Replace(target, "met", "MISSED", 1)
-			}
+			met := ratio <= c.mostRatio && ours.memory <= c.mostMemory*1e6
+			target = fmt.Sprintf("%s, %d MB: %s", speed(c.mostRatio), c.mostMemory, outcome(met))
 		}
 		fmt.Fprintf(table, "%s\t%.3f s\t%.2f s\t%s\t%s\t%s\t%s\t%s\n", c.name, ours.seconds, theirs.seconds, speed(ratio),
 			words.Bytes(ours.memory), words.Bytes(ours.bytesRead), words.Number(int(ours.reads)), target)
 	}
 	return table.Flush()
+}
+
+func outcome(met bool) string {
+	if met {
+		return "met"
+	}
+	return "MISSED"
 }
 
 func speed(ratio float64) string {

@@ -24,9 +24,11 @@ type measurement struct {
 
 // alternate runs two commands in turn, and returns the median run of each with the highest memory of any.
 func (b bench) alternate(first, second, firstInput, secondInput string, cold bool) (one, other measurement, err error) {
-	const rounds = 3
+	// Short cases get more rounds, since a moment's disturbance weighs more in them.
+	const leastRounds, mostRounds, enoughTime = 3, 15, 15 * time.Second
 	var runs [2][]measurement
-	for round := range rounds + 1 {
+	start := time.Now()
+	for round := 0; round <= leastRounds || round <= mostRounds && time.Since(start) < enoughTime; round++ {
 		for i, command := range []string{first, second} {
 			input := []string{firstInput, secondInput}[i]
 			if cold {

@@ -34,11 +34,8 @@ func (b bench) guard() error {
 	if err != nil {
 		return fmt.Errorf("%s: %w", name, err)
 	}
-	ratio, outcome := ours.seconds/theirs.seconds, "met"
-	if ratio > mostRatio {
-		outcome = "MISSED"
-	}
+	ratio := ours.seconds / theirs.seconds
 	table := newTable("\nFrom Python\tWith its start\tThe command\tRatio\tTarget")
-	fmt.Fprintf(table, "%s\t%.3f s\t%.3f s\t%s\t%s: %s\n", name, ours.seconds, theirs.seconds, speed(ratio), speed(mostRatio), outcome)
+	fmt.Fprintf(table, "%s\t%.3f s\t%.3f s\t%s\t%s: %s\n", name, ours.seconds, theirs.seconds, speed(ratio), speed(mostRatio), outcome(ratio <= mostRatio))
 	return table.Flush()
 }

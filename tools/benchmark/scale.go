@@ -26,9 +26,16 @@ type growth struct {
 	command string
 }
 
+const checkForCI = `exec "$archscan" check "$input" --gpu k80 --fail-on never --no-cache --format github ` +
+	`--report junit="$input".xml --report markdown="$input".md`
+
 var growths = []growth{
 	{"files", 30_000, makeEnvironment, check},
 	{"packages in a chain", 200, makeChain, check},
+	{"packages in a chain, for doctor", 200, makeChain, `exec "$archscan" doctor "$input" --gpu a100 --driver 580`},
+	{"packages in a chain, failing, for CI's reports", 200, makeChain, checkForCI},
+	{"packages of a channel", 200, makeVersions,
+		`exec "$archscan" check "$input"/channel/noarch/repodata.json --gpu a100 --fail-on never --no-cache`},
 	{"links", 2000, makeLinks, check},
 	{"modules", 20_000, makeModules, check},
 	{"MB in a member", 1000, makeLargeMember, check},
@@ -37,13 +44,13 @@ var growths = []growth{
 	{"packages for fix", 100, makeBrokenEnvironment, fixEnvironment},
 	{"MB of a report to explain", 10, reportWithLineEnd("\n"), explainReport},
 	{"MB on one line to explain", 1, reportWithLineEnd(`\n`), explainReport},
-	cachedLock,
 }
 
 // scale compares each input at its usual size and at ten times that.
 func (b bench) scale() error {
-	table := newTable("\nScale\tUsual\tTen times\tRatio\tMemory")
-	for _, g := range slices.Concat(growths, judgingGrowths) {
+	const mostRatio = 12
+	table := newTable("\nScale\tUsual\tTen times\tRatio\tMemory\tAt most 12")
+	for _, g := range slices.Concat(growths, cacheGrowths, judgingGrowths, fleetGrowths) {
 		if !b.wants("scale " + g.name) {
 			continue
 		}
@@ -59,8 +66,9 @@ func (b bench) scale() error {
 		if err := errors.Join(err, os.RemoveAll(dir)); err != nil {
 			return fmt.Errorf("%s: %w", g.name, err)
 		}
-		fmt.Fprintf(table, "%s %s\t%.2f s\t%.2f s\t%.1f\t%s, then %s\n", words.Number(g.usual), g.name,
-			usual.seconds, grown.seconds, grown.seconds/usual.seconds, words.Bytes(usual.memory), words.Bytes(grown.memory))
+		ratio := grown.seconds / usual.seconds
+		fmt.Fprintf(table, "%s %s\t%.2f s\t%.2f s\t%.1f\t%s, then %s\t%s\n", words.Number(g.usual), g.name,
+			usual.seconds, grown.seconds, ratio, words.Bytes(usual.memory), words.Bytes(grown.memory), outcome(ratio <= mostRatio))
 	}
 	return table.Flush()
 }
