@@ -12,12 +12,13 @@ func ImagesOf(entries []Entry) []arch.Image {
 	for i, entry := range entries {
 		images[i] = entry.Image
 	}
-	return SortedImages(images)
+	return sortOnce(images)
 }
 
 // SortedImages returns the distinct images of a list, sorted.
-func SortedImages(images []arch.Image) []arch.Image {
-	images = slices.Clone(images)
+func SortedImages(images []arch.Image) []arch.Image { return sortOnce(slices.Clone(images)) }
+
+func sortOnce(images []arch.Image) []arch.Image {
 	slices.SortFunc(images, arch.Image.Compare)
 	return slices.Compact(images)
 }

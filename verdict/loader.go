@@ -11,13 +11,13 @@ import (
 type loader struct {
 	*Shape
 	device   device
-	loads    map[*inventory.Variant]load
+	loads    map[*inventory.Variant]*load
 	relinked *load
 }
 
 func (s *Shape) loaderOn(d device) *loader {
 	d.anyPTX = s.Owner == Vendor && s.Rule == Pool
-	return &loader{Shape: s, device: d, loads: map[*inventory.Variant]load{}}
+	return &loader{Shape: s, device: d, loads: map[*inventory.Variant]*load{}}
 }
 
 // StatusesOn returns a function that says how some of the file's kernels fare on a target. It looks at
@@ -30,7 +30,7 @@ func (s *Shape) StatusesOn(target arch.Target) func(*KernelSet) Status {
 // module loads one module. A device link with nothing that fits may be linked again.
 func (l *loader) module(variant *inventory.Variant) load {
 	if result, known := l.loads[variant]; known {
-		return result
+		return *result
 	}
 	result := l.device.load(variant)
 	if variant.DeviceLinked && len(l.relocatable) > 0 && !result.Status.Loads() && result.Reason != Compression {
@@ -43,7 +43,7 @@ func (l *loader) module(variant *inventory.Variant) load {
 			result = *l.relinked
 		}
 	}
-	l.loads[variant] = result
+	l.loads[variant] = new(result)
 	return result
 }
 

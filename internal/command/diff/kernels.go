@@ -110,15 +110,16 @@ func (c *comparison) worseKernels(t int) map[*verdict.FileResult][]string {
 		if l.after.file.Verdicts[t].Exemption == verdict.Alternative && l.before.file.Path != l.after.file.Path {
 			continue
 		}
-		before, after := c.statusOf(l.before, t), c.statusOf(l.after, t)
-		switch {
+		after, emptied := c.statusOf(l.after, t), emptiedKernels(l, t)
+		if after == verdict.Native && len(emptied) == 0 {
+			continue
+		}
+		switch before := c.statusOf(l.before, t); {
 		case !before.Loads():
 		case after > before:
 			worse[l.after.file] = append(worse[l.after.file], l.names...)
-		default:
-			if emptied := emptiedKernels(l, t); len(emptied) > 0 {
-				worse[l.after.file] = append(worse[l.after.file], emptied...)
-			}
+		case len(emptied) > 0:
+			worse[l.after.file] = append(worse[l.after.file], emptied...)
 		}
 	}
 	return worse
@@ -135,20 +136,19 @@ func emptiedKernels(l *lineage, t int) (emptied []string) {
 	return emptied
 }
 
+// statusOf keeps its work for one target at a time, since that for all of them would outweigh the inventories.
 func (c *comparison) statusOf(p place, t int) verdict.Status {
-	key := fileOnTarget{p.file.Shape, t}
-	if c.statuses[key] == nil {
-		c.statuses[key] = p.file.Shape.StatusesOn(c.Targets[t])
+	if c.statuses == nil || c.statusesOn != t {
+		c.statuses, c.statusesOn = map[*verdict.Shape]statusFunc{}, t
 	}
-	return c.statuses[key](p.set)
+	shape := p.file.Shape
+	if c.statuses[shape] == nil {
+		c.statuses[shape] = shape.StatusesOn(c.Targets[t])
+	}
+	return c.statuses[shape](p.set)
 }
 
 type statusFunc = func(*verdict.KernelSet) verdict.Status
-
-type fileOnTarget struct {
-	shape  *verdict.Shape
-	target int
-}
 
 // kernels names the kernels that got worse on some targets. Unlike the count of modules, this is exact.
 func (c *comparison) kernels(targets []int) (changes []Change) {
@@ -238,7 +238,7 @@ func (c *comparison) served(file *verdict.FileResult, t int, worst verdict.Statu
 func (c *comparison) oldKernelsRunWith(t int, driver arch.Driver) bool {
 	target := c.Targets[t]
 	target.Driver = driver
-	trial := &comparison{Options: Options{Targets: []arch.Target{target}}, statuses: map[fileOnTarget]statusFunc{}}
+	trial := &comparison{Options: Options{Targets: []arch.Target{target}}}
 	for _, l := range c.lineages {
 		if trial.statusOf(l.before, 0).Loads() && !trial.statusOf(l.after, 0).Loads() {
 			return false

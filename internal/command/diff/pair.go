@@ -19,14 +19,15 @@ type comparison struct {
 	stillServed []int
 
 	// These are worked out when they are first needed.
-	statuses       map[fileOnTarget]statusFunc
+	statuses       map[*verdict.Shape]statusFunc
+	statusesOn     int // the target that statuses is for
 	families       map[string]bool
 	modulesDropped int
 }
 
 // comparePair compares one vendor's code on the targets with these indexes.
 func comparePair(pair *Pair, options Options, all []int) (changes []Change) {
-	c := &comparison{Pair: pair, Options: options, statuses: map[fileOnTarget]statusFunc{}}
+	c := &comparison{Pair: pair, Options: options}
 	inBoth := c.Old.pkg != nil && c.New.pkg != nil
 	if inBoth {
 		c.matches = matchFiles(c.Old.pkg, c.New.pkg)
