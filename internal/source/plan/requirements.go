@@ -297,7 +297,8 @@ func (r *requirementsReader) requirement(text, dir string, constraint bool) outc
 	name, extras, location := "", "", spec
 	direct, plain := directLine().FindStringSubmatch(spec), requirementLine().FindStringSubmatch(spec)
 	switch {
-	case strings.ContainsFunc(text, func(c rune) bool { return c != '\t' && !unicode.IsPrint(c) }), optionStart().MatchString(text):
+	case strings.ContainsFunc(text, func(c rune) bool { return c != '\t' && !unicode.IsPrint(c) }),
+		optionStart().MatchString(spec + suffix):
 		return r.refuse(notRequirement(text)) // pip would find a second line or an option in it.
 	case direct != nil:
 		name, extras, location = direct[1], strings.TrimSpace(direct[2]), direct[3]
