@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"hash/fnv"
 	"os"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -56,12 +57,19 @@ var program = sync.OnceValue(func() string {
 	return fmt.Sprint(info.Size(), " ", info.ModTime().UnixNano())
 })
 
+// rights tells users apart, since one may be unable to open a file that another has read.
+var rights = sync.OnceValue(func() string {
+	groups, _ := os.Getgroups() // Windows has none
+	slices.Sort(groups)
+	return fmt.Sprint(os.Geteuid(), os.Getegid(), groups)
+})
+
 // recall returns the memory of the folder or file at a real path.
 func (s *Scanner) recall(root string, reach reach) *memory {
 	if s.options.Cache == nil {
 		return nil
 	}
-	key := fmt.Sprintf("files %q %d %q", root, reach, program())
+	key := fmt.Sprintf("files %q %d %q %q", root, reach, program(), rights())
 	m := &memory{began: s.now(), added: map[memoryKey]note{}}
 	m.store = func(table []byte) { s.options.Cache.PutTable(key, table) }
 	m.earlier = decodeTable(s.options.Cache.Table(key))
