@@ -20,7 +20,7 @@ func newCache(process *Process) *cobra.Command {
 			}
 			usage, err := action(dir)
 			if err != nil {
-				return err
+				return hinted.Wrap(err, "check who owns that folder, or set ARCHSCAN_CACHE_DIR to another")
 			}
 			_, err = fmt.Fprintf(process.Stdout, format, words.Count(usage.Entries, "result"), words.Bytes(usage.Bytes),
 				usertext.Printable(dir))

@@ -14,6 +14,7 @@ import (
 	"path/filepath"
 	"runtime"
 	"sync"
+	"sync/atomic"
 )
 
 // Each entry is a file in this subfolder, named by the hash of its key: one line with a checksum, then JSON.
@@ -31,6 +32,8 @@ type Store struct {
 	revision string
 	// pruned limits the pruning of entries, which may be many, to once a run.
 	pruned sync.Once
+	// tableWeight is how much of the bounds on tables this run has filled.
+	tableWeight atomic.Int64
 }
 
 // Dir returns the cache folder, or "" if the environment names no place for one.

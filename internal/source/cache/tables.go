@@ -45,7 +45,12 @@ func (s *Store) PutTable(key string, table []byte) {
 	}
 	path := s.tablePath(key)
 	replace(path, tableChecksum(path, table), table)
-	prune(filepath.Dir(path), mostTables, mostTableBytes)
+	// Pruning looks at every table, so a run does it for its first, and then for each further tenth of the bounds.
+	weight := max(int64(len(table)), mostTableBytes/mostTables)
+	const between = mostTableBytes / 10
+	if after := s.tableWeight.Add(weight); after == weight || after/between > (after-weight)/between {
+		prune(filepath.Dir(path), mostTables, mostTableBytes)
+	}
 }
 
 func (s *Store) tablePath(key string) string {

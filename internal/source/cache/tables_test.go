@@ -30,3 +30,15 @@ func TestPruningKeepsWhatWasUsedLast(t *testing.T) {
 		t.Errorf("cleared %+v, %v", usage, err)
 	}
 }
+
+func TestOneRunOfManyTablesPrunesNowAndThen(t *testing.T) {
+	dir := t.TempDir()
+	s := Open(func(string) string { return dir }, "1")
+	for i := range mostTables * 5 / 4 {
+		s.PutTable(fmt.Sprint(i), nil)
+	}
+	// Were it exactly at the bound, each write would have listed them all.
+	if usage, err := Measure(dir); err != nil || usage.Entries <= mostTables || usage.Entries > mostTables*11/10 {
+		t.Errorf("%+v, %v", usage, err)
+	}
+}
