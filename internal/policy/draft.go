@@ -50,6 +50,8 @@ func Draft(inv *inventory.Inventory) (string, error) {
 			}
 			own = append(own, more...)
 		}
+		// A library whose code was moved to other files has no images of its own.
+		own = slices.DeleteFunc(own, requirementTable.asksNothing)
 		if len(own) > 0 {
 			packages, tables = append(packages, pkg), append(tables, own)
 		}

@@ -26,6 +26,10 @@ type requirementTable struct {
 	MustExist bool  `toml:"must-exist,omitempty"`
 }
 
+func (t requirementTable) asksNothing() bool {
+	return t.Require == nil && t.Allow == nil && t.MinArch == nil && t.Exact == nil && !t.MustExist
+}
+
 // keyError is a bad value of one key of a table.
 type keyError struct {
 	key string
@@ -47,7 +51,7 @@ func (t requirementTable) scope() (scope verdict.Scope, err error) {
 	switch {
 	case t.MustExist && t.File == "":
 		return scope, keyError{"must-exist", errors.New("must-exist needs a file")}
-	case t.Require == nil && t.Allow == nil && t.MinArch == nil && t.Exact == nil && !t.MustExist:
+	case t.asksNothing():
 		return scope, errors.New("a requirement needs require, allow, min-arch, exact or must-exist")
 	}
 	if scope.Images, err = imagesOfKey("require", t.Require); err != nil {

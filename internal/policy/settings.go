@@ -66,7 +66,28 @@ func (p *File) Fill(s *Settings, given func(flag string) bool) error {
 	if takes("fail-on", p.FailOn != "", checkThreshold(p.FailOn)) {
 		s.FailOn = verdict.Threshold(p.FailOn)
 	}
+	p.yieldTables(*s, given)
 	return first
+}
+
+// yieldTables takes the keys that were given as flags out of the [[requirement]] tables, which would otherwise overrule them.
+func (p *File) yieldTables(s Settings, given func(flag string) bool) {
+	images, _, _ := parseRequired(strings.Join(s.Require, ";")) // Policy reports a bad list
+	for i := range p.scopes {
+		scope := &p.scopes[i]
+		if given("require") && len(images) > 0 {
+			scope.Images = nil
+		}
+		if given("allow") {
+			scope.Allowed = nil
+		}
+		if given("min-arch") {
+			scope.MinArch = arch.Capability{}
+		}
+		if given("exact") {
+			scope.Exact = nil
+		}
+	}
 }
 
 func errorOf[T any](_ T, err error) error { return err }
