@@ -133,7 +133,8 @@ func (r *Result) inputsMissing(scope Scope) []string {
 // build that found no CUDA compiler and fell back to the CPU must not hide among good ones.
 func inputsWithout(inv *inventory.Inventory, having map[string]bool) (names []string) {
 	sources := inv.Sources
-	if len(sources) == 0 && len(having) == 0 {
+	// A shard may have been dealt no input, and then lacks nothing.
+	if len(sources) == 0 && len(having) == 0 && len(inv.Shards) == 0 {
 		sources = []inventory.Source{{Name: "the input"}}
 	}
 	outerOf, holds := inv.OuterSources(), map[string]bool{}

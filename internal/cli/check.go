@@ -76,6 +76,9 @@ func (c *checkCommand) run(ctx context.Context, process *Process, args []string,
 	if c.quiet && c.output.format != report.Text {
 		return hinted.New("-q prints one line of text, and no "+string(c.output.format), "leave out -q or --format")
 	}
+	if c.scan.Shards > 1 && c.output.hasSchedulerFormat() {
+		return hinted.New("one shard cannot say where a job runs", "save each shard with `archscan list`, and check all the saved files")
+	}
 	file, err := c.gate.loadFile()
 	if err != nil {
 		return err

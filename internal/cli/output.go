@@ -37,6 +37,13 @@ func (f *outputFlags) add(command *cobra.Command, formats ...report.Format) {
 	if slices.Contains(formats, report.JUnit) {
 		f.addReports(command, formats...)
 	}
+	earlier := command.PreRunE
+	command.PreRunE = func(command *cobra.Command, args []string) error {
+		if err := f.checkPlaces(args); err != nil || earlier == nil {
+			return err
+		}
+		return earlier(command, args)
+	}
 }
 
 // writable is any of the reports.
@@ -90,7 +97,7 @@ func (f *outputFlags) writeReport(process *Process, r *report.Report) error {
 // refuseOnError gives a scheduler something to refuse if a check ended before its report. It returns err.
 func (f *outputFlags) refuseOnError(process *Process, err error) error {
 	_, reported := errors.AsType[exitError](err)
-	for _, output := range append([]outputFlags{*f}, f.further...) {
+	for _, output := range f.all() {
 		if err != nil && !reported && output.format.IsForScheduler() {
 			_ = output.write(process, report.Refusal{}) // the first failure is the one to report
 		}

@@ -3,7 +3,9 @@ package cli
 import (
 	"errors"
 	"fmt"
+	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -40,19 +42,22 @@ func (f *outputFlags) addReports(command *cobra.Command, formats ...report.Forma
 	inGroup(command, outputGroup, func(flags *pflag.FlagSet) {
 		flags.Var(reportsFlag{f, formats}, "report", "also write `FORMAT=FILE` from the same scan; repeatable")
 	})
-	earlier := command.PreRunE
-	command.PreRunE = func(command *cobra.Command, args []string) error {
-		if err := f.checkPlaces(); err != nil || earlier == nil {
-			return err
-		}
-		return earlier(command, args)
-	}
+}
+
+func (f *outputFlags) all() []outputFlags { return append([]outputFlags{*f}, f.further...) }
+
+func (f *outputFlags) hasSchedulerFormat() bool {
+	return slices.ContainsFunc(f.all(), func(output outputFlags) bool { return output.format.IsForScheduler() })
 }
 
 // checkPlaces refuses two reports for one place, before a long scan whose result one of them would lose.
-func (f *outputFlags) checkPlaces() error {
+// It also refuses a report in the place of an input.
+func (f *outputFlags) checkPlaces(inputs []string) error {
 	taken := map[string]bool{}
-	for _, output := range append([]outputFlags{*f}, f.further...) {
+	for _, output := range f.all() {
+		if output.wouldDestroy(inputs) {
+			return hinted.Wrap(fmt.Errorf("the report would replace %s, which is an input", output.file), "give it a file of its own")
+		}
 		place := "standard output"
 		if output.file != "" && output.file != "-" {
 			place, _ = filepath.Abs(output.file) // If this fails, so will the write.
@@ -63,6 +68,18 @@ func (f *outputFlags) checkPlaces() error {
 		taken[place] = true
 	}
 	return nil
+}
+
+// wouldDestroy is false for JSON in the place of JSON, which is how inventories are merged into one of them.
+func (f *outputFlags) wouldDestroy(inputs []string) bool {
+	existing, err := os.Stat(f.file)
+	if err != nil || !existing.Mode().IsRegular() || f.format == report.JSON && filepath.Ext(f.file) == ".json" {
+		return false
+	}
+	return slices.ContainsFunc(inputs, func(input string) bool {
+		info, err := os.Stat(input)
+		return err == nil && os.SameFile(info, existing)
+	})
 }
 
 // writeAll writes every report that it can, and returns the failures.
