@@ -139,10 +139,16 @@ func (d Diff) answer(r *Report) string {
 	case r.unread() > 0:
 	case len(d.Result.Pairs) == 0:
 		answer = "No GPU code was found in either."
+	case len(r.Findings) == 0 && !slices.ContainsFunc(d.Result.Pairs, ranSomewhere):
+		answer = "Nothing was lost, but only because the old release runs on none of the GPUs and drivers that were compared."
 	case len(r.Findings) == 0:
 		answer = "No change: the new release runs on the same GPUs, in the same way."
 	default:
 		answer = "No regression."
 	}
 	return strings.TrimSpace(cmp.Or(answer, "No answer.") + r.reservations())
+}
+
+func ranSomewhere(pair *diff.Pair) bool {
+	return slices.ContainsFunc(pair.Old.Verdicts, func(v verdict.Verdict) bool { return v.Status != verdict.Fail })
 }

@@ -78,12 +78,15 @@ func (f *Fleet) identifyGPUs(kind slurmKind) (node Node) {
 	}
 	for _, item := range whole {
 		target, err := f.lookup(item.name)
-		if err != nil && len(whole) == 1 {
+		switch {
+		case err != nil && len(whole) == 1:
 			target, err = f.fromFeatures(features, item.name, err)
+		case item.name == "":
+			err = errors.New("one item of its GRES has no type")
 		}
 		if err != nil {
 			node.Problems = append(node.Problems, fmt.Sprintf("its GPU was not checked: %v; add the output of nvidia-smi there, "+
-				"labelled as pdsh does it, or give the GPU a type in Slurm", err))
+				"labelled as pdsh does it, or give the GPU a type in Slurm that names one product", err))
 			continue
 		}
 		if item.count > 1 {

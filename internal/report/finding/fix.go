@@ -12,6 +12,8 @@ import (
 	"github.com/archscan/archscan/verdict"
 )
 
+const deviceLinkFix = "link it with nvcc, or add the step nvcc -dlink; in CMake, set CUDA_RESOLVE_DEVICE_SYMBOLS"
+
 // addFix gives the next step that fits the cause. It names a driver only if judging again with it passed.
 func (e *explanation) addFix() {
 	// Where kernels are lost for two reasons, a driver cures those that have an image.
@@ -71,7 +73,7 @@ func (e *explanation) otherFix() string {
 	case verdict.LTOOnly:
 		return "check the library or program that is linked from it"
 	case verdict.Unlinked:
-		return "link it with nvcc, or add the step nvcc -dlink; in CMake, set CUDA_RESOLVE_DEVICE_SYMBOLS"
+		return deviceLinkFix
 	case verdict.NoBuildForCUDA:
 		return "install a version that has one, or the packages for one of those CUDA versions. " +
 			"It picks its build by the exact version, and will not load another unless it has a fallback"

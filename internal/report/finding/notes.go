@@ -38,6 +38,7 @@ func Notes(result *verdict.Result, hostCPU string) (notes []string) {
 			caveat.Package.Label(), caveat.Wanted.Arch, caveat.Image, caveat.Excluded))
 	}
 	notes = append(notes, amdNotes(result)...)
+	notes = append(notes, armNote(result)...)
 	if len(otherCPU) > 0 {
 		notes = append(notes, fmt.Sprintf("Built for another CPU than this machine's %s: %s", hostCPU, words.Some(otherCPU, 4)))
 	}
@@ -48,10 +49,38 @@ func Notes(result *verdict.Result, hostCPU string) (notes []string) {
 	for _, source := range result.Inventory.Sources {
 		notes = append(notes, source.Notes...)
 	}
-	for _, waiver := range result.UnusedWaivers {
-		notes = append(notes, nameWaiver(waiver)+" matches nothing, and can be removed")
+	if result.ReadAll() { // or a waiver may be for what was not read
+		for _, waiver := range result.UnusedWaivers {
+			notes = append(notes, nameWaiver(waiver)+" matches nothing, and can be removed")
+		}
 	}
 	return notes
+}
+
+// armNote is for named GPUs that are found only beside Arm CPUs. A name says nothing of a CPU, so they are judged by the GPU alone.
+func armNote(result *verdict.Result) []string {
+	var packages, gpus []string
+	for i := range result.Packages {
+		pkg := &result.Packages[i]
+		hasFileFor := func(cpu string) bool {
+			return slices.ContainsFunc(pkg.Files, func(f verdict.FileResult) bool { return f.CPU == cpu })
+		}
+		if pkg.HasCUDA() && hasFileFor("x86_64") && !hasFileFor("aarch64") {
+			packages = append(packages, pkg.Label())
+		}
+	}
+	for _, target := range result.Targets {
+		// A bare compute capability names no product.
+		isProduct := !target.IsAMD() && target.Name != target.Capability.String()
+		if isProduct && target.CPU == "" && !target.FitsCPU("x86_64") && !slices.Contains(gpus, target.Name) {
+			gpus = append(gpus, target.Name)
+		}
+	}
+	if len(packages) == 0 || len(gpus) == 0 {
+		return nil
+	}
+	return []string{fmt.Sprintf("%s %s an Arm CPU, which cannot load these x86_64 builds, so check the aarch64 ones too: %s",
+		words.Some(gpus, 4), words.Pick(len(gpus), "comes with", "come with"), words.Some(packages, 4))}
 }
 
 func hasUnloadedCode(f verdict.FileResult) bool {

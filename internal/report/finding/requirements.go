@@ -72,7 +72,11 @@ func ofBreach(breach verdict.Breach) Finding {
 	case verdict.MissingImage:
 		f.Summary = pkg.Label() + " is missing " + imagesOf(breach.Gaps)
 		f.addFiles(breach.Gaps, f.addLack)
-		f.Add("Fix", "add the missing architectures to the build of these files; if that is intended, waive it")
+		if slices.ContainsFunc(breach.Gaps, func(gap verdict.Gap) bool { return !gap.File.Unlinked }) {
+			f.Add("Fix", "add the missing architectures to the build of these files; if that is intended, waive it")
+		} else {
+			f.Add("Fix", deviceLinkFix)
+		}
 	case verdict.ExtraImage:
 		f.Summary = fmt.Sprintf("%s has more than was asked for: %s, which takes %s",
 			pkg.Label(), imagesOf(breach.Gaps), storedBytes(breach.Gaps...))
@@ -107,9 +111,13 @@ func (f *Finding) describeMinArch(breach verdict.Breach, promised arch.Capabilit
 		f.Add("Fix", "lower the promised minimum, or drop the older architectures from the build")
 		return
 	}
+	otherWay := "raise the promised minimum"
+	if !breach.Lowest.IsZero() && breach.Lowest.Compare(promised) < 0 {
+		actual, otherWay = "it supports older GPUs, from "+breach.Lowest.String(), "add PTX"
+	}
 	f.Summary = fmt.Sprintf("%s does not support compute capability %s: %s", breach.Package.Label(), promised, actual)
 	f.addFiles(breach.Gaps, f.addLack)
-	f.Add("Fix", fmt.Sprintf("build for sm_%d too, or raise the promised minimum", promised.Number()))
+	f.Add("Fix", fmt.Sprintf("build for sm_%d too, or %s", promised.Number(), otherWay))
 }
 
 func imagesOf(gaps []verdict.Gap) string {
