@@ -4,6 +4,7 @@ package main
 
 import (
 	"archive/zip"
+	"bufio"
 	"bytes"
 	"cmp"
 	"encoding/binary"
@@ -13,14 +14,28 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/klauspost/compress/gzip"
 )
 
-// The references that use the fastest decompressors there are.
+// The references that use the fastest decompressors there are, and the library that archscan inflates with.
 const (
 	largestMember = "largest-member.gz"
 	igzip         = `"$dir"/decompressors/bin/igzip -dc "$dir"/` + largestMember
+	inflateAlone  = `"$benchmark" ` + inflateFlag + ` <"$dir"/` + largestMember
 	lbzip2        = `"$dir"/decompressors/bin/lbzip2 -dc "$input"`
 )
+
+// inflateFlag has this program do nothing but inflate its standard input.
+const inflateFlag = "--inflate"
+
+func inflate() error {
+	content, err := gzip.NewReader(bufio.NewReaderSize(os.Stdin, 256<<10))
+	if err == nil {
+		_, err = io.Copy(io.Discard, content)
+	}
+	return err
+}
 
 // copyLargestMember wraps the deflate data of a zip's largest member, as it is, in a gzip file.
 func (b bench) copyLargestMember(wheel string) error {

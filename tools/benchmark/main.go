@@ -12,13 +12,14 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"text/tabwriter"
 
 	"github.com/archscan/archscan/internal/text/words"
 )
 
-// comparison is one row of the table. The commands are for bash, with $archscan, $input and $dir set.
+// comparison is one row of the table. The commands are for bash, with $archscan, $benchmark, $input and $dir set.
 type comparison struct {
 	name, input, reference string
 	// mostRatio is the target for archscan's time over the reference's, and mostMemory that for its memory in MB.
@@ -42,6 +43,7 @@ var comparisons = []comparison{
 	{".conda", libtorch + ".conda", `unzip -p "$input" 'pkg-*' | zstd -dc`, 1.3, 256, false},
 	{"wheel", "wheels/torch/*.whl", `unzip -p "$input"`, 1 / 1.5, 96, false},
 	{"wheel, beside igzip", "wheels/torch/*.whl", igzip, 1.25, 96, false},
+	{"wheel, beside the inflate library", "wheels/torch/*.whl", inflateAlone, 0, 0, false},
 	{".tar.bz2", "conda/nccl-2.7.8.1-h51cf6c1_1.tar.bz2", `bzip2 -dc "$input"`, 1.2, 128, false},
 	{".tar.bz2, beside lbzip2", "conda/nccl-2.7.8.1-h51cf6c1_1.tar.bz2", lbzip2, 1.2, 128, false},
 	{"image, gzip", "images/gzip", `gzip -dc <"$input"/layer`, 1.5, 512, false},
@@ -58,6 +60,9 @@ func main() {
 }
 
 func run(args []string) error {
+	if slices.Equal(args, []string{inflateFlag}) {
+		return inflate()
+	}
 	if len(args) == 0 || len(args) > 2 {
 		return errors.New("usage: go run ./tools/benchmark DIR [WORD]")
 	}
@@ -102,7 +107,7 @@ func (b bench) compare() error {
 		if len(inputs) != 1 {
 			return fmt.Errorf("%s matches %d files", c.input, len(inputs))
 		}
-		if c.reference == igzip {
+		if c.reference == igzip || c.reference == inflateAlone {
 			if err := b.copyLargestMember(inputs[0]); err != nil {
 				return fmt.Errorf("%s: %w", c.name, err)
 			}

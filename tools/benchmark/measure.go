@@ -59,7 +59,7 @@ func median(runs []measurement) measurement {
 
 func (b bench) measure(script, input string) (m measurement, err error) {
 	command := exec.Command("bash", "-o", "pipefail", "-c", script)
-	command.Env = append(os.Environ(), "archscan="+b.program, "input="+input, "dir="+b.dir)
+	command.Env = append(os.Environ(), "archscan="+b.program, "benchmark="+os.Args[0], "input="+input, "dir="+b.dir)
 	command.Stderr = os.Stderr
 	// The kernel adds a child's reads to its parent's when it is waited for.
 	bytesBefore, readsBefore, beforeErr := readCounts()
