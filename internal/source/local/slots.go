@@ -31,19 +31,18 @@ func (s slots) run(pending *sync.WaitGroup, job func()) {
 
 // share starts a job if a slot is free, and otherwise does it itself.
 func (s slots) share(pending *sync.WaitGroup, job func()) {
-	select {
-	case s <- struct{}{}:
-		s.start(pending, job)
-	default:
+	if !s.startIfFree(pending, job) {
 		job()
 	}
 }
 
 // offer starts a job only if a slot is free. The job must tell of its own end.
-func (s slots) offer(job func()) (started bool) {
+func (s slots) offer(job func()) (started bool) { return s.startIfFree(new(sync.WaitGroup), job) }
+
+func (s slots) startIfFree(pending *sync.WaitGroup, job func()) (started bool) {
 	select {
 	case s <- struct{}{}:
-		s.start(new(sync.WaitGroup), job)
+		s.start(pending, job)
 		return true
 	default:
 		return false
