@@ -16,7 +16,11 @@ import (
 func sourceLines(result *verdict.Result) (lines []finding.Detail) {
 	const mostSources = 6
 	if shards := result.Inventory.Shards; len(shards) == 1 {
-		lines = append(lines, finding.Detail{Label: "Part", Text: fmt.Sprintf("shard %d of %d", shards[0].Index, shards[0].Count)})
+		part := fmt.Sprintf("shard %d of %d", shards[0].Index, shards[0].Count)
+		if len(result.Inventory.Sources) == 0 && len(result.Inventory.Problems) == 0 {
+			part += ", which was dealt no input"
+		}
+		lines = append(lines, finding.Detail{Label: "Part", Text: part})
 	}
 	withCode := map[string]int{}
 	for i := range result.Packages {
