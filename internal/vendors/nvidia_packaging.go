@@ -12,7 +12,7 @@ import (
 	"github.com/archscan/archscan/internal/text/lazy"
 )
 
-var cudaPackaging = Packaging{Siblings: cudaSiblings, GPUBuilds: cudaBuilds, ShowsEarly: true, IsClosed: true}
+var cudaPackaging = Packaging{Siblings: cudaSiblings, GPUBuilds: cudaBuilds, OwnLists: cudaOwnLists, ShowsEarly: true, IsClosed: true}
 
 // cudaBuilds is a list and no pattern, since anyone can publish a package with -gpu after its name.
 var cudaBuilds = map[string][]string{

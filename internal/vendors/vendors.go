@@ -148,6 +148,8 @@ type Packaging struct {
 	DevicePackage func(*inventory.Package, arch.Image) string
 	// GPUBuilds has the names under which a framework publishes its GPU build, by the kind and name of its CPU build.
 	GPUBuilds map[string][]string
+	// OwnLists has the projects that take their architectures from a variable of their own, by name.
+	OwnLists map[string]OwnList
 	// ShowsEarly is true if a package's first modules have the same images as the rest, as a rule.
 	ShowsEarly bool
 	// OnlyGains is true if later versions add GPUs far more often than they drop one.

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/archscan/archscan/arch"
+	"github.com/archscan/archscan/internal/command/advice"
 	"github.com/archscan/archscan/internal/gate"
 	"github.com/archscan/archscan/internal/grade"
 	"github.com/archscan/archscan/internal/lists"
@@ -35,7 +36,7 @@ func OverrideNotes(result *gate.Result) (notes []string) {
 			continue
 		}
 		note := fmt.Sprintf("%s=%s makes %s pass for %s, which AMD does not support",
-			overrideVariable, target.Override.Version(), target.GFX.Processor(), target.Override)
+			advice.OverrideVariable, target.Override.Version(), target.GFX.Processor(), target.Override)
 		isNeedless := len(result.Packages) > 0 && !slices.ContainsFunc(result.Packages, func(pkg rule.PackageResult) bool {
 			setting, cures := result.BetterSetting(pkg.Source, t)
 			return !cures || setting.Override != "" || !pkg.Verdicts[t].Status.Loads()

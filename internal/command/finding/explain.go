@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/archscan/archscan/arch"
+	"github.com/archscan/archscan/internal/command/advice"
 	"github.com/archscan/archscan/internal/gate"
 	"github.com/archscan/archscan/internal/grade"
 	"github.com/archscan/archscan/internal/lists"
@@ -127,7 +128,7 @@ func (e *explanation) predicate() string {
 		}
 		return fmt.Sprintf("%s%s: it has code only for %s's GPUs", verb, gpu, e.part.Vendor.Name)
 	case grade.GFXOverride:
-		return fmt.Sprintf("%s%s while %s is %s", verb, gpu, overrideVariable, e.device().Override.Version())
+		return fmt.Sprintf("%s%s while %s is %s", verb, gpu, advice.OverrideVariable, e.device().Override.Version())
 	case grade.NoDevicePackage, grade.NoSideFiles:
 		return e.sidePredicate(gpu, verb)
 	case grade.Unlinked:

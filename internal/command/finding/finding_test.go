@@ -50,7 +50,7 @@ File: net.so
 Contains: sm_80
 Needs: sm_75, or PTX for compute_75 or older
 Error: "no kernel image is available for execution on the device"
-Fix: install a build that includes sm_75, or rebuild with CUDAARCHS=75 if it uses CMake
+Fix: install a build that includes sm_75 (CUDA 10.0 or later), or rebuild with CUDAARCHS=75 if it uses CMake
 Try: archscan find --pip net --gpu 7.5`},
 		{"gfx90a", "gfx1100", "", `net 1 has no code that this GPU can run
 File: net.so

@@ -1,11 +1,13 @@
 package finding
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/archscan/archscan/arch"
+	"github.com/archscan/archscan/internal/command/advice"
 	"github.com/archscan/archscan/internal/grade"
 	"github.com/archscan/archscan/internal/lists"
 	"github.com/archscan/archscan/internal/render"
@@ -67,6 +69,9 @@ func (e *explanation) addFix() {
 		otherBuildHelps = false
 	}
 	if otherBuildHelps {
+		if e.Status == grade.Fail {
+			e.Add("Where", e.build().Index(e.gpusToServe()))
+		}
 		e.AddAs(render.Command, "Try", e.findCommand())
 	}
 }
@@ -117,27 +122,13 @@ func (e *explanation) unlessUnused() string {
 	return "nothing, if you do not use these kernels; otherwise "
 }
 
-// deprecatedFrom has the CUDA release that announced the end of the GPUs whose last major version this is.
-var deprecatedFrom = map[int]arch.Version{8: {Major: 8}, 10: {Major: 10, Minor: 2}, 11: {Major: 11}, 12: {Major: 12, Minor: 8}}
-
-// otherBuild points back or ahead only where the file's toolkit shows the way. A GPU that the toolkit
-// supports in full may have been left out by accident, and be back in the next release.
-func (e *explanation) otherBuild() string {
-	gpus, built := e.capabilities(), e.file.Shape.Toolkit
-	oldest, _ := gpus[0].Info()
-	newest, known := gpus[len(gpus)-1].Info()
-	build, toolkit := "a build", ""
-	switch {
-	case built.IsZero():
-	case oldest.LastCUDA != 0 && built.Major > oldest.LastCUDA:
-		build, toolkit = "an older build", fmt.Sprintf(" (CUDA %d or older)", oldest.LastCUDA)
-	case newest.LastCUDA != 0 && !built.Less(deprecatedFrom[newest.LastCUDA]):
-		build = "an older build"
-	case known && built.Less(newest.FirstCUDA):
-		build, toolkit = "a newer build", fmt.Sprintf(" (CUDA %s or later)", newest.FirstToolkit())
-	}
-	return fmt.Sprintf("install %s that includes %s%s", build, e.wanted(), toolkit)
+func (e *explanation) build() advice.Build {
+	build := advice.Of(e.pkg.Package)
+	build.Toolkit = e.file.Shape.Toolkit
+	return build
 }
+
+func (e *explanation) otherBuild() string { return e.build().Other(e.gpus) }
 
 // gpusToServe are those that another build must run on: all that were named, so that a cure for one is no
 // harm to the next. A survey of every kind of GPU has no such build, so there it is the finding's alone.
@@ -168,57 +159,25 @@ func (e *explanation) buildWithGPUs() string {
 	if !vendors.FitOneToolkit(gpus) {
 		gpus = e.gpus
 	}
-	variable, value := BuildSetting(e.maker, e.pkg.Package, gpus)
-	if variable == "" {
+	switch recipe := e.build().FromSource(gpus); {
+	case recipe.Obstacle != "":
+		return e.otherBuild()
+	case recipe.Variable == "":
 		return e.otherBuild() + ", or make one from source"
+	default:
+		return e.otherBuild() + ", or rebuild with " + recipe.Setting()
 	}
-	return e.otherBuild() + ", or rebuild with " + variable + "=" + words.ShellQuote(value) + BuildProviso(e.pkg.Package)
-}
-
-// cmakeGenerators are the tools that build a wheel with CMake.
-var cmakeGenerators = []string{"scikit-build-core", "skbuild", "py-build-cmake", "cmeel"}
-
-// BuildSetting returns the variable and the value that make a build of a package cover one vendor's GPUs among some.
-// They are empty for a wheel that some other tool built, and for GPUs that no one toolkit serves.
-func BuildSetting(vendor *vendors.Vendor, pkg *inventory.Package, gpus []arch.Target) (variable, value string) {
-	gpus = lists.Filter(gpus, func(gpu arch.Target) bool { return gpu.Vendor() == vendor.Name })
-	isOtherTools := !linksTorch(pkg) && pkg.Generator != "" && !slices.Contains(cmakeGenerators, pkg.Generator)
-	if isOtherTools || !vendors.FitOneToolkit(gpus) {
-		return "", ""
-	}
-	return vendor.BuildSetting(vendor.ImagesFor(gpus), linksTorch(pkg))
-}
-
-// BuildProviso follows the setting of a package that does not show how it is built.
-func BuildProviso(pkg *inventory.Package) string {
-	if linksTorch(pkg) || pkg.Generator != "" {
-		return ""
-	}
-	return " if it uses CMake"
-}
-
-func linksTorch(pkg *inventory.Package) bool {
-	return slices.ContainsFunc(pkg.Files, func(f inventory.File) bool { return f.LinksTorch })
 }
 
 // driverChange names the driver that cures the finding, or gives "". One change should be enough, so
 // where other packages beside this one need a newer driver still, it names that.
 func (e *explanation) driverChange() string {
-	driver := e.pkg.BetterDriver(e.target)
-	switch info, _ := e.device().Capability.Info(); {
-	case driver.IsZero() || e.Status == grade.JIT:
+	if e.pkg.BetterDriver(e.target).IsZero() || e.Status == grade.JIT {
 		return ""
-	case e.Reason == grade.DriverTooNew:
-		return fmt.Sprintf("install a driver of the %s branch", driver.Version)
-	case info.Tegra:
-		return fmt.Sprintf("update JetPack to one with CUDA %s or later", e.result.DriverFor(e.pkg.Source, e.target).CUDA)
 	}
-	release, _ := arch.ReleaseAtLeast(e.result.DriverFor(e.pkg.Source, e.target).CUDA)
-	text := fmt.Sprintf("update the driver to %s or later (CUDA %s)", release.Driver(e.file.OS), release.CUDA)
-	if last := e.capabilities()[0].LastDriver(); !last.IsZero() {
-		text += fmt.Sprintf(", but not past the %s branch", last.Version)
-	}
-	return text
+	oldest := slices.MinFunc(e.gpus, func(a, b arch.Target) int { return a.Capability.Compare(b.Capability) })
+	cuda := e.result.DriverFor(e.pkg.Source, e.target).CUDA
+	return cmp.Or(advice.Driver(oldest, cuda, e.file.OS), advice.Driver(e.device(), cuda, e.file.OS))
 }
 
 // findCommand is the command that searches for a version that runs.
@@ -226,13 +185,7 @@ func (e *explanation) findCommand() string {
 	if e.pkg.Kind != inventory.Conda && e.pkg.Kind != inventory.Pip || strings.HasPrefix(e.pkg.Name, "-") {
 		return ""
 	}
-	targets := slices.Clone(e.gpusToServe())
-	for i, target := range targets {
-		// No version runs with a driver that does not take the GPU, so search for one that will once that is mended.
-		if target.Dropped(target.Capability) || !target.Knows(target.Capability) {
-			targets[i].Driver = target.Capability.LastDriver()
-		}
-	}
+	targets := lists.Map(e.gpusToServe(), advice.WithWorkingDriver)
 	oneDriver := !slices.ContainsFunc(targets, func(t arch.Target) bool { return t.CUDA != targets[0].CUDA })
 	gpus := lists.Map(e.maker.ImagesFor(targets), arch.Image.Architecture)
 	if !oneDriver {

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/archscan/archscan/arch"
+	"github.com/archscan/archscan/internal/command/advice"
 	"github.com/archscan/archscan/internal/grade"
 	"github.com/archscan/archscan/internal/lists"
 	"github.com/archscan/archscan/internal/vendors"
@@ -85,7 +86,7 @@ func (e *explanation) capabilities() []arch.Capability {
 }
 
 // wanted names the machine code for the finding's GPUs.
-func (e *explanation) wanted() string { return vendors.Spell(e.maker.ImagesFor(e.gpus)) }
+func (e *explanation) wanted() string { return vendors.Spell(advice.Images(e.gpus)) }
 
 // newestISA is the highest version among the PTX that fits the GPU, in the modules that are blocked or are linked into those.
 func (e *explanation) newestISA() (isa arch.Version) {

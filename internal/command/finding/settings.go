@@ -5,14 +5,13 @@ import (
 	"slices"
 
 	"github.com/archscan/archscan/arch"
+	"github.com/archscan/archscan/internal/command/advice"
 	"github.com/archscan/archscan/internal/grade"
 	"github.com/archscan/archscan/internal/text/words"
 	"github.com/archscan/archscan/internal/vendors"
 )
 
 // This file has the advice that changes a setting, and no package.
-
-const overrideVariable = "HSA_OVERRIDE_GFX_VERSION"
 
 func overrideNeeds(gpu arch.Target) string {
 	text := fmt.Sprintf("%s, which is the GPU's own; the variable makes the runtime look for %s", gpu.Architecture(), gpu.Override)
@@ -26,9 +25,9 @@ func overrideNeeds(gpu arch.Target) string {
 func (e *explanation) addUnsetting() bool {
 	switch setting, cures := e.result.BetterSetting(e.pkg.Source, e.target); {
 	case cures && setting.Override == "":
-		e.Add("Fix", "unset "+overrideVariable+"; every library here has code for the GPU as it is")
+		e.Add("Fix", "unset "+advice.OverrideVariable+"; every library here has code for the GPU as it is")
 	case e.Reason == grade.GFXOverride:
-		e.Add("Fix", "unset "+overrideVariable+", and check again")
+		e.Add("Fix", "unset "+advice.OverrideVariable+", and check again")
 		e.addOtherWays()
 	default:
 		return false
@@ -54,24 +53,14 @@ func (e *explanation) addOtherWays() {
 	switch {
 	case !cures || isOptional || e.file.OS == "windows": // where the variable does nothing
 	case processor == "":
-		e.Add("Or", "unset "+overrideVariable)
+		e.Add("Or", "unset "+advice.OverrideVariable)
 	default:
-		e.Add("Or", fmt.Sprintf("set %s, since every library here has code for %s. AMD does not support this, "+
-			"and it can crash or give wrong results", e.overrideSetting(processor), processor))
+		breaksNeighbour := slices.ContainsFunc(e.result.Targets, func(other arch.Target) bool {
+			return e.isNeighbour(other) && vendors.CanPoseAs(other.GFX, processor) != arch.Yes
+		})
+		e.Add("Or", advice.SetOverride(processor, "every library here has", breaksNeighbour))
 	}
-	if others := e.servedNeighbours(); others != "" && e.maker.HideVariable != "" {
-		e.Add("Or", "hide this GPU with "+e.maker.HideVariable+", if you mean to use only "+others)
-	}
-}
-
-// overrideSetting sets this GPU alone where the variable would break another of the same machine.
-func (e *explanation) overrideSetting(processor arch.GFX) string {
-	if slices.ContainsFunc(e.result.Targets, func(other arch.Target) bool {
-		return e.isNeighbour(other) && vendors.CanPoseAs(other.GFX, processor) != arch.Yes
-	}) {
-		return fmt.Sprintf("%s_N=%s, where N is the Node that rocminfo gives this GPU", overrideVariable, processor.Version())
-	}
-	return overrideVariable + "=" + processor.Version()
+	e.Add("Or", advice.Hide(e.device(), e.servedNeighbours()))
 }
 
 // isNeighbour reports whether a GPU is the same vendor's, in the same machine.

@@ -5,7 +5,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/archscan/archscan/arch"
 	"github.com/archscan/archscan/internal/command"
+	"github.com/archscan/archscan/internal/command/advice"
 	"github.com/archscan/archscan/internal/command/finding"
 	"github.com/archscan/archscan/internal/command/trial"
 	"github.com/archscan/archscan/internal/gate"
@@ -254,8 +256,9 @@ func (r *Result) rebuilds() (rebuilds []rebuild) {
 				!isOfLinks(on) && !trial.AreClosed(on.Package.Package.Files)
 		}
 		for _, pkg := range r.unmendedWhere(mayHelp) {
-			if variable, value := finding.BuildSetting(vendor, pkg, r.Targets); variable != "" {
-				rebuilds = append(rebuilds, rebuild{pkg.Name, variable, value, finding.BuildProviso(pkg)})
+			gpus := lists.Filter(r.Targets, func(gpu arch.Target) bool { return gpu.Vendor() == vendor.Name })
+			if recipe := advice.Of(pkg).FromSource(gpus); recipe.Variable != "" {
+				rebuilds = append(rebuilds, rebuild{pkg.Name, recipe.Variable, recipe.Value, recipe.Proviso})
 			}
 		}
 	}
