@@ -3,6 +3,7 @@ package cli
 import (
 	"context"
 	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -23,14 +24,16 @@ type findCommand struct {
 func newFind(process *Process) *cobra.Command {
 	var c findCommand
 	command := &cobra.Command{
-		Use:   "find (--pip SPEC | --conda SPEC)",
+		Use:   "find (SPEC | --pip SPEC | --conda SPEC)",
 		Short: "Name the newest version of a package that runs on a GPU",
 		Long: `find goes through a package's versions from the newest down, and stops at the
 first that runs, together with everything that it would pull in. It prints the
 command that installs that version, and what became of each newer one.
 
+A bare SPEC is pip's, unless it or --channel names a conda channel.
+
 Exit codes: 0 found, 1 no version runs, 2 no certain answer.`,
-		Example: `  archscan find --pip torch --gpu gtx1050
+		Example: `  archscan find torch --gpu gtx1050
   archscan find --conda conda-forge::libcurand --gpu v100 --driver 535
   archscan find --pip 'torch<2.9' --fail-on partial   # for this machine's GPUs`,
 		RunE: func(command *cobra.Command, args []string) error { return c.run(command.Context(), process, args) },
@@ -42,15 +45,16 @@ Exit codes: 0 found, 1 no version runs, 2 no certain answer.`,
 }
 
 func (c *findCommand) run(ctx context.Context, process *Process, args []string) (err error) {
-	specs := slices.Concat(c.scan.Pip, c.scan.Conda)
-	if len(args) > 0 || len(specs) != 1 {
-		return hinted.New("find needs one package", "name it with --pip SPEC or --conda SPEC")
+	specs := slices.Concat(args, c.scan.Pip, c.scan.Conda)
+	if len(specs) != 1 {
+		return hinted.New("find needs one package", "name it, as in `archscan find torch` or `archscan find --conda pytorch`")
 	}
 	if err := source.CheckSpecs(specs); err != nil {
 		return err
 	}
 	query := find.Query{Kind: inventory.Pip, Spec: specs[0]}
-	if len(c.scan.Conda) > 0 {
+	namesChannel := len(c.scan.Channels) > 0 || strings.Contains(query.Spec, "::")
+	if len(c.scan.Conda) > 0 || len(args) > 0 && namesChannel {
 		query.Kind = inventory.Conda
 	}
 	if query.Rules, err = c.search.rules(ctx, process); err != nil {

@@ -16,9 +16,10 @@ import (
 )
 
 type fixCommand struct {
-	scan   archscan.Options
-	search searchFlags
-	output outputFlags
+	scan    archscan.Options
+	search  searchFlags
+	output  outputFlags
+	verbose bool
 
 	rules  trial.Rules
 	result *fix.Result
@@ -47,6 +48,7 @@ do; 2 no certain answer.`,
 	}
 	addInputFlags(command, &c.scan)
 	c.search.add(command)
+	command.Flags().BoolVarP(&c.verbose, "verbose", "v", false, "show what fails today, every change, and each version that was tried")
 	c.output.add(command, render.Text, render.JSON)
 	return command
 }
@@ -58,7 +60,7 @@ func (c *fixCommand) run(ctx context.Context, process *Process, args []string) (
 	if c.rules, err = c.search.rules(ctx, process); err != nil {
 		return err
 	}
-	c.scan.Targets = c.rules.Targets
+	c.scan.Targets, c.rules.MayGuess = c.rules.Targets, !c.search.readAll
 	setup, err := c.diagnose(ctx, *process, args)
 	if err != nil {
 		return err
@@ -68,7 +70,7 @@ func (c *fixCommand) run(ctx context.Context, process *Process, args []string) (
 			return err
 		}
 	}
-	return c.output.finish(process, c.result.Document())
+	return c.output.finish(process, c.result.Document(c.verbose))
 }
 
 // diagnose judges the input as check would. It returns nil if there is nothing to mend.

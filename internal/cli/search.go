@@ -29,11 +29,11 @@ func (f *searchFlags) add(command *cobra.Command) {
 	flags.StringArrayVar(&f.gate.Ignore, "ignore", nil, "do not count packages that match `PATTERN`")
 	flags.IntVar(&f.limit, "limit", 25, "try at most `N` versions of a package")
 	flags.Var(&f.maxDownload, "max-download", "download at most `SIZE`")
-	flags.BoolVar(&f.readAll, "read-all", false, "pass over no version on its metadata or its first modules")
+	flags.BoolVar(&f.readAll, "read-all", false, "pass over no version unread; find never does")
 }
 
 func (f *searchFlags) rules(ctx context.Context, process *Process) (trial.Rules, error) {
-	rules := trial.Rules{MaxVersions: f.limit, MaxBytes: int64(f.maxDownload), ReadAll: f.readAll}
+	rules := trial.Rules{MaxVersions: f.limit, MaxBytes: int64(f.maxDownload)}
 	if f.limit < 1 {
 		return rules, errors.New("--limit must be at least 1")
 	}

@@ -30,9 +30,12 @@ type Online struct {
 	Selection plan.Selection
 
 	targets []arch.Target
-	// asking holds what the solver is being asked, as a string.
-	asking atomic.Value
+	// asking holds what the solver is being asked, and activity what that is for. Both are strings.
+	asking, activity atomic.Value
 }
+
+// ShowActivity puts what a command is working on before the status of the downloads. "" takes it away.
+func (o *Online) ShowActivity(text string) { o.activity.Store(text) }
 
 func (s *Session) connect() (_ *Online, err error) {
 	options := s.options

@@ -17,6 +17,7 @@ import (
 	"github.com/archscan/archscan/internal/host"
 	"github.com/archscan/archscan/internal/host/libraries"
 	"github.com/archscan/archscan/internal/link"
+	"github.com/archscan/archscan/internal/lists"
 	"github.com/archscan/archscan/internal/source/cache"
 	"github.com/archscan/archscan/internal/source/fetch"
 	"github.com/archscan/archscan/internal/source/local"
@@ -135,8 +136,9 @@ func (s *Session) reportProgress() {
 func (s *Session) status() string {
 	if online := s.connected.Load(); online != nil {
 		asking, _ := online.asking.Load().(string)
-		if status := cmp.Or(online.Reader.Progress(), asking); status != "" {
-			return status
+		activity, _ := online.activity.Load().(string)
+		if parts := lists.Filter([]string{activity, cmp.Or(online.Reader.Progress(), asking)}, func(s string) bool { return s != "" }); len(parts) > 0 {
+			return strings.Join(parts, ". ")
 		}
 	}
 	files, bytes := s.files.Progress()

@@ -28,7 +28,7 @@ func TestFindNamesTheLastReleaseThatRuns(t *testing.T) {
 	if !strings.HasPrefix(found.Version, "10.3.") || !strings.Contains(result.Install, "libcurand="+found.Version+"="+found.Build) {
 		t.Errorf("found %s, to be installed by %q; want a 10.3 build", found.Version, result.Install)
 	}
-	if result.Tried[0].Outcome != trial.PassedOver {
-		t.Errorf("the newest version: %+v, want it passed over", result.Tried[0])
+	if result.Tried[0].Outcome != trial.Fails {
+		t.Errorf("the newest version: %+v, want it to fail", result.Tried[0])
 	}
 }

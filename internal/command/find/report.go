@@ -41,6 +41,8 @@ func isPartial(a trial.Attempt) bool { return a.Partial }
 func (r *Result) answer(found *trial.Account) string {
 	gpus := trial.Targets(r.Targets).All()
 	switch {
+	case found == nil && r.Stopped == string(trial.Interrupted):
+		return "The search was interrupted before it had an answer."
 	case found == nil && r.Stopped != "":
 		return fmt.Sprintf("Nothing that was tried is known to run on %s. Stopped: %s.", gpus, r.Stopped)
 	case found == nil && !r.Complete:
@@ -57,8 +59,6 @@ func (r *Result) answer(found *trial.Account) string {
 		claim = "runs on " + gpus + ", but a newer version could not be assessed"
 	case r.Newer(isPartial) > 0:
 		claim = "is the newest that runs whole on " + gpus + "; a newer one runs in part"
-	case r.Newer(trial.Ended(trial.PassedOver)) > 0:
-		claim = "is the newest that was found to run on " + gpus
 	}
 	return fmt.Sprintf("%s %s %s. To install it:", r.Name, found.Label(), claim)
 }
@@ -67,11 +67,6 @@ func (r *Result) notes() (notes []string) {
 	if r.Found != nil && r.Found.Partial {
 		notes = append(notes, fmt.Sprintf("Up to %d older versions were tried, and none of them runs whole. "+
 			"To search them all, add --fail-on partial.", trial.LookPast))
-	}
-	if passed := r.Newer(trial.Ended(trial.PassedOver)); passed > 0 && r.Found != nil {
-		notes = append(notes, fmt.Sprintf("%s %s passed over, which is no proof that %s. To read %s in full, add --read-all.",
-			words.Count(passed, "newer build"), words.Pick(passed, "was", "were"),
-			words.Pick(passed, "it fails", "they fail"), words.Pick(passed, "it", "them")))
 	}
 	if len(r.Siblings) > 0 {
 		platforms := lists.Map(vendors.Among(r.Targets), func(vendor *vendors.Vendor) string { return vendor.Platform })

@@ -12,6 +12,7 @@ import (
 	"github.com/archscan/archscan/internal/command/trial"
 	"github.com/archscan/archscan/internal/gate"
 	"github.com/archscan/archscan/internal/grade"
+	"github.com/archscan/archscan/internal/lists"
 	"github.com/archscan/archscan/internal/rule"
 	"github.com/archscan/archscan/internal/source"
 	"github.com/archscan/archscan/inventory"
@@ -171,8 +172,8 @@ func (r *Result) Mend(ctx context.Context, trier *trial.Trier, setup *Setup, onl
 
 func (s *search) noteFault(fault trial.VerdictOn) {
 	s.failing[faultKey(fault)] = true
-	s.NoteFailure(fault.Package.Name, fault.Package.Version)
-	if trial.HasCode(fault.Package.Package) {
+	s.NoteFailure(fault)
+	if fault.Package.IsJudged() {
 		s.NoteCode(fault.Package.Name)
 	}
 }
@@ -181,13 +182,15 @@ func (s *search) noteFault(fault trial.VerdictOn) {
 func (s *search) mendAll(ctx context.Context) error {
 	hopeless := set{}
 	for culprit := s.nextCulprit(hopeless); culprit != ""; culprit = s.nextCulprit(hopeless) {
-		later, err := s.mend(ctx, culprit)
+		subjects := s.subjects(culprit)
+		later, err := s.mend(ctx, subjects)
 		if err != nil {
 			return err
 		}
 		if later == nil {
 			// What it needs was part of each of its trials.
 			maps.Copy(hopeless, s.now.below(culprit))
+			maps.Copy(hopeless, lists.Set(subjects, func(key string) string { return key }))
 			continue
 		}
 		hopeless[culprit] = true // This ends the loop even if a step should bring a fault back.
@@ -196,8 +199,13 @@ func (s *search) mendAll(ctx context.Context) error {
 	return nil
 }
 
-// advance takes a step, after which whatever it has replaced no longer fails.
+// advance takes a step, and judges again: a package that failed only through another one is mended with it.
 func (s *search) advance(later *state) {
-	maps.DeleteFunc(s.failing, func(key string, _ bool) bool { return !later.has(key) || s.differs(later, key) })
-	s.now = later
+	s.now, s.failing = later, set{}
+	faults, _, _ := assess(s.Rules, s.judgeNow())
+	for _, fault := range faults {
+		if !isOfLinks(fault) {
+			s.noteFault(fault)
+		}
+	}
 }

@@ -105,7 +105,7 @@ func TestRemedies(t *testing.T) {
 					x.hidesDepends = hidesDepends
 					r := x.mend(t, c.installed, 25)
 					if got := sorted(changes(r)); got != c.want {
-						t.Errorf("got %q, want %q, after %+v", got, c.want, r.Document().Body)
+						t.Errorf("got %q, want %q, after %+v", got, c.want, r.Document(true).Body)
 					}
 					if hasRemedy := c.want != ""; !r.Complete || (r.ExitCode() == 0) != hasRemedy || (len(r.Install) > 0) != hasRemedy {
 						t.Errorf("exit %d, with the commands %q", r.ExitCode(), r.Install)

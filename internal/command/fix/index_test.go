@@ -152,7 +152,7 @@ func (x *index) mend(t *testing.T, installed string, limit int) *Result {
 		m.URL = ""
 		setup.add(m)
 	}
-	rules := trial.Rules{Targets: must(arch.ParseTargets("v100", "")), MaxVersions: limit, MaxBytes: 1e9}
+	rules := trial.Rules{Targets: must(arch.ParseTargets("v100", "")), MaxVersions: limit, MaxBytes: 1e9, MayGuess: true}
 	trier := trial.New(rules, online)
 	trier.Solver = x
 	result := Diagnose(rules, newState(setup.members).inventory(setup.Name, remote.Prefix{}))

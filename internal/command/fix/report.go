@@ -29,20 +29,59 @@ type data struct {
 	Notes   []string        `json:"notes,omitempty"`
 }
 
-// Document has the answer with its commands, and then the evidence.
-func (r *Result) Document() *render.Document {
+// Document has the answer with its commands. Text has the evidence only if verbose is set, and JSON always.
+func (r *Result) Document(verbose bool) *render.Document {
 	targets := trial.Targets(r.Targets)
 	d := data{
 		Result: r, Summary: r.answer(), Faults: targets.DescribeVerdicts(r.Faults), Rebuild: r.rebuilds(),
 		Tried: targets.DescribeAttempts(r.Tried), Notes: r.notes(),
 	}
-	document := &render.Document{
-		Command: "fix", Answer: d.Summary, Body: trial.Listing(d.Tried), Notes: d.Notes, Data: d, ExitCode: r.ExitCode(), Verbose: true,
-	}
+	document := &render.Document{Command: "fix", Answer: d.Summary, Notes: d.Notes, Data: d, ExitCode: r.ExitCode(), Verbose: true}
 	document.Advice.Commands(r.Install...)
 	r.addEdits(&document.Advice)
 	r.addOtherWays(&document.Advice, d.Rebuild)
-	header := targets.Header(render.Detail{Label: "Input", Text: r.Name}, r.Downloaded)
+	for _, problem := range r.Problems {
+		document.Problems = append(document.Problems, command.ProblemBlock(gate.Problem{Problem: problem}))
+	}
+	if verbose {
+		document.Header, document.Body = r.evidence(d), trial.Listing(d.Tried)
+	} else {
+		document.Header = r.outline()
+	}
+	return document
+}
+
+// outline has what fails if that stays so, and else the changes that the others follow from.
+func (r *Result) outline() (lines render.Details) {
+	add := func(label, text string) { lines = append(lines, render.Detail{Label: label, Text: text}) }
+	const mostFaults = 3
+	faults := trial.Targets(r.Targets).DescribeVerdicts(r.Unmended)
+	for _, fault := range faults[:min(len(faults), mostFaults)] {
+		add("Today", fault)
+	}
+	chosen := lists.Filter(r.Changes, func(c Change) bool { return !c.Follows })
+	for _, change := range chosen {
+		add("Change", describeMove(change))
+	}
+	var more []string
+	if rest := len(faults) - mostFaults; rest > 0 {
+		more = append(more, words.Count(rest, "further fault"))
+	}
+	if rest := len(r.Changes) - len(chosen); rest > 0 {
+		more = append(more, words.Count(rest, "change")+words.Pick(rest, " that follows", " that follow"))
+	}
+	if len(r.Tried) > 0 {
+		names := lists.Distinct(lists.Map(r.Tried, func(a trial.Attempt) string { return a.Name }))
+		more = append(more, words.Count(len(lists.Set(r.Tried, trial.Attempt.Label)), "trial")+" of "+words.Some(names, 3))
+	}
+	if len(more) > 0 {
+		add("More", "-v shows "+words.List(more, "and"))
+	}
+	return lines
+}
+
+func (r *Result) evidence(d data) render.Details {
+	header := trial.Targets(r.Targets).Header(render.Detail{Label: "Input", Text: r.Name}, r.Downloaded)
 	for _, fault := range d.Faults {
 		header = append(header, render.Detail{Label: "Today", Text: fault})
 	}
@@ -52,11 +91,7 @@ func (r *Result) Document() *render.Document {
 	for _, change := range r.Changes {
 		header = append(header, render.Detail{Label: "Change", Text: describeMove(change)})
 	}
-	document.Header = header
-	for _, problem := range r.Problems {
-		document.Problems = append(document.Problems, command.ProblemBlock(gate.Problem{Problem: problem}))
-	}
-	return document
+	return header
 }
 
 func (r *Result) answer() string {
@@ -68,6 +103,8 @@ func (r *Result) answer() string {
 	}
 	apart := r.apartFromCPUBuilds()
 	switch {
+	case r.Stopped == string(trial.Interrupted):
+		return "The search was interrupted before it had an answer. Nothing was changed."
 	case len(r.Install) > 0 && r.Complete:
 		return fmt.Sprintf("To make %s %s on %s, %s:", r.Name, runs, gpus+apart, r.chosen())
 	case len(r.Install) > 0:

@@ -6,7 +6,6 @@ import (
 
 	"github.com/archscan/archscan/arch"
 	"github.com/archscan/archscan/internal/command/trial"
-	"github.com/archscan/archscan/internal/lists"
 	"github.com/archscan/archscan/internal/source/plan"
 	"github.com/archscan/archscan/internal/source/solver"
 	"github.com/archscan/archscan/internal/spec"
@@ -25,46 +24,14 @@ type search struct {
 	unlisted, lookedUp set
 }
 
-// nextCulprit prefers a package that no other failing one needs, since replacing it may take the others along.
-func (s *search) nextCulprit(hopeless set) string {
-	left := slices.DeleteFunc(s.failing.sorted(), func(key string) bool { return hopeless[key] })
-	if len(left) == 0 {
-		return ""
-	}
-	dependencies := lists.Gather(left, s.now.needed)
-	covered := s.now.below(dependencies...)
-	return left[max(slices.IndexFunc(left, func(key string) bool { return !covered[key] }), 0)]
-}
-
-// mend returns the state in which a culprit no longer fails, or nil.
-func (s *search) mend(ctx context.Context, culprit string) (later *state, err error) {
+// mend returns the state in which one of some members is replaced by a version that runs, or nil.
+func (s *search) mend(ctx context.Context, keys []string) (later *state, err error) {
 	var subjects []trial.Subject
-	for _, key := range s.subjects(culprit) {
+	for _, key := range keys {
 		subjects = append(subjects, replacement{search: s, subject: key, accept: func(accepted *state) { later = accepted }})
 	}
 	_, err = s.Search(ctx, subjects...)
 	return later, err
-}
-
-// subjects lists the packages whose replacement may mend a culprit. A package that needs it is among them if it
-// ties the culprit to a version or to a CUDA version, and comes first if the culprit is a library that only its vendor builds.
-func (s *search) subjects(culprit string) []string {
-	subjects, seen := []string{culprit}, set{culprit: true}
-	for i := 0; i < len(subjects); i++ {
-		key := subjects[i]
-		isTied := s.now.isPinned(key) || len(s.Siblings(s.now.members[key].Name)) > 0
-		for _, dependent := range s.now.neededBy[key] {
-			choosesByExtra := s.now.members[dependent].asked().Extras != ""
-			if !seen[dependent] && (isTied || choosesByExtra) {
-				seen[dependent], subjects = true, append(subjects, dependent)
-			}
-		}
-	}
-	if s.now.isPinned(culprit) && trial.AreClosed(s.now.members[culprit].files) {
-		own := slices.DeleteFunc(slices.Clone(subjects), func(key string) bool { return trial.AreClosed(s.now.members[key].files) })
-		subjects = slices.Concat(own, slices.DeleteFunc(subjects, func(key string) bool { return slices.Contains(own, key) }))
-	}
-	return slices.DeleteFunc(subjects, func(key string) bool { return s.now.members[key].fixed })
 }
 
 // replacement is a member as the subject of a search.

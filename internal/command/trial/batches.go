@@ -9,72 +9,76 @@ import (
 
 	"github.com/archscan/archscan/internal/source/plan"
 	"github.com/archscan/archscan/internal/spec"
+	"github.com/archscan/archscan/internal/vendors"
 )
 
 const (
-	// batchCost is how much is fetched together.
-	batchCost = 100e6
+	// batchSize is how much is fetched together.
+	batchSize = 100e6
 	// A package up to worthScreening is read whole, since a proof then costs no more than a guess.
 	worthScreening = 256e3
-	probesAtOnce   = 8
+	// screenedShare is about how much of a package it takes to see its first modules.
+	screenedShare = 20
+	probesAtOnce  = 8
 )
 
 type batch struct {
 	artifacts []plan.Artifact
-	cost      int64
-	stage     stage
-	screened  bool
+	// size is that of the files, and cost what is still to be downloaded of them.
+	size, cost int64
+	stage      stage
+	screened   bool
 }
 
 // stage orders a plan's packages so that a failure is found for few bytes.
 type stage int
 
 const (
-	free       stage = iota
-	suspect          // it failed in another version
-	ownFirst         // the package itself, where its first modules may settle it
-	small            // small beside the package itself
-	own              // the package itself, where it has to be read whole
-	everything       // the rest, by size
+	suspect    stage = iota // it failed in another version
+	small                   // small beside the package itself
+	own                     // the package itself
+	everything              // the rest, by size
 )
 
-// batches orders what is left to scan. In a plan that is doomed by its CUDA version any library will show it,
-// and the smallest serves for later versions too.
-func (j *judging) batches(ctx context.Context, doomed bool) (batches []batch) {
+// batches orders what is left to scan. The order decides which of several failures is blamed, and so what is tried next.
+// It therefore goes by size, and never by what is cached.
+func (j *judging) batches(ctx context.Context) (batches []batch) {
 	items := j.unread(ctx)
 	// A project's other packages, such as libtorch beside pytorch, share its version.
 	isOwn := func(item batch) bool { return item.artifacts[0].Version == j.root.Version }
-	var ownCost int64
+	var ownSize int64
 	for _, item := range items {
 		if isOwn(item) {
-			ownCost += item.cost
+			ownSize += item.size
 		}
 	}
+	// If the plan's CUDA is too new, any library will show it, and the smallest serves for further versions too.
+	cuda := j.plannedCUDA()
+	doomed := !cuda.IsZero() && vendors.IsCUDATooNew(cuda.Major, j.Targets)
 	for i := range items {
 		item := &items[i]
-		hasFailed := len(j.failed[spec.NormalName(item.artifacts[0].Name)]) > 0
-		item.screened = !j.ReadAll && (isOwn(*item) || hasFailed) && item.cost > worthScreening
+		name := spec.NormalName(item.artifacts[0].Name)
+		if item.screened = j.MayGuess && j.showsEarly[name] && item.size > worthScreening; item.screened {
+			item.size /= screenedShare
+		}
 		switch {
-		case item.cost == 0:
-			item.stage = free
-		case hasFailed:
+		case len(j.failed[name]) > 0:
 			item.stage = suspect
 		case doomed:
 			item.stage = everything
-		case item.screened:
-			item.stage = ownFirst
 		case isOwn(*item):
 			item.stage = own
-		case item.cost <= ownCost/8:
+		case item.size <= ownSize/8:
 			item.stage = small
 		default:
 			item.stage = everything
 		}
 	}
-	slices.SortStableFunc(items, func(a, b batch) int { return cmp.Or(cmp.Compare(a.stage, b.stage), cmp.Compare(a.cost, b.cost)) })
+	slices.SortStableFunc(items, func(a, b batch) int { return cmp.Or(cmp.Compare(a.stage, b.stage), cmp.Compare(a.size, b.size)) })
 	for _, item := range items {
 		if last := len(batches) - 1; last >= 0 && batches[last].takes(item) {
 			batches[last].artifacts = append(batches[last].artifacts, item.artifacts...)
+			batches[last].size += item.size
 			batches[last].cost += item.cost
 		} else {
 			batches = append(batches, item)
@@ -84,7 +88,7 @@ func (j *judging) batches(ctx context.Context, doomed bool) (batches []batch) {
 }
 
 func (b batch) takes(item batch) bool {
-	return b.stage == item.stage && b.stage != suspect && b.cost+item.cost <= batchCost
+	return b.stage == item.stage && b.stage != suspect && b.size+item.size <= batchSize
 }
 
 // unread returns a batch for each package that is still to be scanned.
@@ -100,10 +104,10 @@ func (j *judging) unread(ctx context.Context) (items []batch) {
 	probes.SetLimit(probesAtOnce)
 	for i := range items {
 		probes.Go(func() error {
-			items[i].cost = j.reader.Cost(ctx, items[i].artifacts[0])
+			items[i].size, items[i].cost = j.reader.Measure(ctx, items[i].artifacts[0])
 			return nil
 		})
 	}
-	_ = probes.Wait() // Cost does not fail.
+	_ = probes.Wait() // Measure does not fail.
 	return items
 }

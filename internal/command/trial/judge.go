@@ -10,13 +10,13 @@ import (
 	"github.com/archscan/archscan/internal/cpubuild"
 	"github.com/archscan/archscan/internal/gate"
 	"github.com/archscan/archscan/internal/grade"
+	"github.com/archscan/archscan/internal/lists"
 	"github.com/archscan/archscan/internal/rule"
 	"github.com/archscan/archscan/internal/source/local"
 	"github.com/archscan/archscan/internal/source/plan"
 	"github.com/archscan/archscan/internal/source/remote"
 	"github.com/archscan/archscan/internal/spec"
 	"github.com/archscan/archscan/internal/text/words"
-	"github.com/archscan/archscan/internal/vendors"
 	"github.com/archscan/archscan/inventory"
 )
 
@@ -70,14 +70,8 @@ func (j *judging) run(ctx context.Context) error {
 		j.attempt.Outcome, j.attempt.Cause = NoGPUCode, CPUBuild
 		return nil
 	}
-	j.attempt.CUDA = j.plannedCUDA()
-	doomed := !j.attempt.CUDA.IsZero() && vendors.IsCUDATooNew(j.attempt.CUDA.Major, j.Targets)
-	if doomed && !j.ReadAll {
-		j.attempt.Outcome, j.attempt.Cause = PassedOver, UnsuitedCUDA
-		return nil
-	}
-	for _, batch := range j.batches(ctx, doomed) {
-		if packages, _ := j.verdicts(false); j.findFailure(slices.DeleteFunc(packages, mayLackParts)) {
+	for _, batch := range j.batches(ctx) {
+		if packages, _ := j.verdicts(false); j.findFailure(slices.DeleteFunc(packages, leansOnOthers)) {
 			return nil
 		}
 		if j.Downloaded()+batch.cost > j.MaxBytes {
@@ -118,51 +112,11 @@ func (j *judging) read(ctx context.Context, b batch) {
 	}
 	for i, result := range j.reader.Screen(ctx, b.artifacts, hopeless) {
 		if a := b.artifacts[i]; result.Partial {
-			j.attempt.Outcome, j.attempt.Cause = PassedOver, EarlyEvidence
-			j.attempt.Culprit, j.attempt.Deciding = a, j.earlyEvidence(a, result)
+			j.attempt.Outcome, j.attempt.Deciding = PassedOver, j.earlyEvidence(a, result)
 		} else {
 			j.scanned[a.URL] = result
 		}
 	}
-}
-
-// earlyEvidence returns the failure that the start of a package shows, if any.
-func (j *judging) earlyEvidence(a plan.Artifact, soFar remote.Result) []VerdictOn {
-	soFar.Packages = slices.Clone(soFar.Packages)
-	for i, pkg := range soFar.Packages {
-		// A vendor's libraries start with modules for single generations.
-		soFar.Packages[i].Files = slices.DeleteFunc(slices.Clone(pkg.Files), isClosed)
-	}
-	inv := remote.Combine(j.Name, &plan.Plan{Artifacts: []plan.Artifact{a}}, []remote.Result{soFar})
-	inv.Finish()
-	for _, pkg := range gate.Judge(inv, j.Targets, gate.Policy{}).Packages {
-		for t, target := range j.Targets {
-			part := pkg.For(target.Vendor())
-			if pkg.Verdicts[t].Status == grade.Fail && part.Vendor.Packaging.ShowsEarly && hasGeneralCode(part) {
-				return []VerdictOn{{pkg, t}}
-			}
-		}
-	}
-	return nil
-}
-
-// isClosed reports whether a file is a vendor's library that nobody else can build.
-func isClosed(file inventory.File) bool {
-	library := vendors.LibraryNamed(file.Path)
-	return library.Name != "" && vendors.Of(library.Vendor).Packaging.IsClosed
-}
-
-// AreClosed reports whether a package's files are all such libraries.
-func AreClosed(files []inventory.File) bool {
-	return len(files) > 0 && !slices.ContainsFunc(files, func(file inventory.File) bool { return !isClosed(file) })
-}
-
-// hasGeneralCode is false while only modules for one generation, such as sm_90a, have been seen. They say nothing of the rest.
-func hasGeneralCode(part *rule.Part) bool {
-	isPlain := func(image arch.Image) bool { return image.Suffix == arch.Plain }
-	return slices.ContainsFunc(part.Files, func(file rule.FileResult) bool {
-		return slices.ContainsFunc(file.Groups, func(g inventory.Group) bool { return slices.ContainsFunc(g.Images, isPlain) })
-	})
 }
 
 // verdicts judges as much of the plan as has been scanned, and returns the packages and the problems that count.
@@ -178,6 +132,8 @@ func (j *judging) verdicts(isRead bool) ([]rule.PackageResult, []inventory.Probl
 	inv := remote.Combine(j.Name, j.Plan, results)
 	if isRead {
 		j.link(inv, results)
+	} else {
+		j.assumeNeeded(inv)
 	}
 	inv.Problems = slices.DeleteFunc(inv.Problems, func(problem inventory.Problem) bool { return j.Ignores(problem.Package) })
 	inv.Finish()
@@ -187,18 +143,41 @@ func (j *judging) verdicts(isRead bool) ([]rule.PackageResult, []inventory.Probl
 	return slices.DeleteFunc(slices.Clone(gate.Judge(inv, j.Targets, gate.Policy{}).Packages), isAside), inv.Problems
 }
 
-// mayLackParts reports whether some of a package's code may lie in a device package that has not been read yet.
-func mayLackParts(pkg rule.PackageResult) bool {
-	return slices.ContainsFunc(pkg.Package.Files, func(f inventory.File) bool {
-		return slices.ContainsFunc(f.Code, func(c inventory.Code) bool { return c.Moved != nil || c.Side != nil || len(c.Packed) > 0 })
-	})
+// assumeNeeded stands in for the users that have not been read. uv's answer does not say who needs whom, and a library
+// for an optional feature fails only if nothing does.
+func (j *judging) assumeNeeded(inv *inventory.Inventory) {
+	for i := range inv.Packages {
+		if pkg := &inv.Packages[i]; len(pkg.NeededBy) == 0 && !spec.SameName(pkg.Name, j.Name) {
+			pkg.NeededBy = []string{j.Name}
+		}
+	}
+}
+
+// leansOnOthers reports whether a package that has not been read yet may turn a failure of this one into a pass.
+// Its code may lie in a device package, or be only an addition for some generations to that of its user.
+func leansOnOthers(pkg rule.PackageResult) bool {
+	isElsewhere := func(c inventory.Code) bool { return c.Moved != nil || c.Side != nil || len(c.Packed) > 0 }
+	files := pkg.Package.Files
+	return slices.ContainsFunc(files, func(f inventory.File) bool { return slices.ContainsFunc(f.Code, isElsewhere) }) ||
+		generationsIn(files) == 0
+}
+
+// generationsIn counts the architectures of the module that has most. Images such as sm_90a, which are additions, do not count.
+func generationsIn(files []inventory.File) (most int) {
+	for _, file := range files {
+		for _, group := range file.AllGroups() {
+			plain := lists.Filter(group.Images, func(image arch.Image) bool { return image.Suffix == arch.Plain })
+			most = max(most, len(lists.Set(plain, arch.Image.Architecture)))
+		}
+	}
+	return most
 }
 
 // findFailure completes the attempt if a package fails. The package itself is blamed before its dependencies.
 func (j *judging) findFailure(packages []rule.PackageResult) bool {
 	for _, pkg := range packages {
 		own := spec.SameName(pkg.Name, j.Name)
-		if own && HasCode(pkg.Package) {
+		if own && pkg.IsJudged() {
 			j.NoteCode(j.Name)
 		}
 		target := slices.IndexFunc(pkg.Verdicts, func(v grade.Verdict) bool {
@@ -208,7 +187,11 @@ func (j *judging) findFailure(packages []rule.PackageResult) bool {
 			continue
 		}
 		culprit := j.blame(VerdictOn{pkg, target})
-		j.NoteFailure(culprit.Name, culprit.Version)
+		if spec.SameName(culprit.Name, pkg.Name) {
+			j.NoteFailure(VerdictOn{pkg, target})
+		} else {
+			j.ruleOut(culprit.Name, culprit.Version)
+		}
 		if j.attempt.Outcome != Fails || own {
 			j.attempt.Outcome, j.attempt.Deciding, j.attempt.Culprit = Fails, []VerdictOn{{pkg, target}}, culprit
 		}
@@ -226,7 +209,7 @@ func (j *judging) conclude(packages []rule.PackageResult, problems []inventory.P
 	for _, pkg := range packages {
 		scanned = append(scanned, *pkg.Package)
 		unused := slices.ContainsFunc(pkg.Verdicts, func(v grade.Verdict) bool { return v.Reason == grade.Unused })
-		if HasCode(pkg.Package) && !unused {
+		if pkg.IsJudged() && !unused {
 			ownCode = ownCode || isRoot(pkg.Name)
 			// A conda pin installs its package even beside a CPU build that has no use for it.
 			pulledInCode = pulledInCode || j.root.Kind == inventory.Pip || slices.ContainsFunc(pkg.NeededBy, isRoot)
@@ -253,6 +236,3 @@ func (j *judging) conclude(packages []rule.PackageResult, problems []inventory.P
 		attempt.Partial = slices.ContainsFunc(attempt.Warnings, VerdictOn.IsPartial)
 	}
 }
-
-// HasCode reports whether a package has kernels that are loaded at run time.
-func HasCode(pkg *inventory.Package) bool { return slices.ContainsFunc(pkg.Files, cpubuild.HasKernels) }

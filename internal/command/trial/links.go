@@ -91,8 +91,7 @@ func describeLink(b *rule.Breakage) string {
 	case len(fault.Gone) > 0:
 		return "files of " + fault.Provider.Label() + " are gone"
 	case fault.Reason == inventory.Clobbered:
-		others := lists.Filter(fault.Breaks, func(other inventory.Broken) bool { return other.Package != b.Package })
-		return "it shares files with " + words.Some(lists.Map(others, func(other inventory.Broken) string { return other.Package.Label() }), 2)
+		return "it shares files with " + otherOwners(b, "and")
 	case fault.Reason == inventory.MissingLibrary:
 		return "there is no " + fault.Lacks[0].Library
 	case fault.Provider == nil:
@@ -103,4 +102,10 @@ func describeLink(b *rule.Breakage) string {
 		needer = b.Package
 	}
 	return needer.Label() + " was not built for " + fault.Provider.Label()
+}
+
+// otherOwners names the packages that own the same files as the one that is broken.
+func otherOwners(b *rule.Breakage, conjunction string) string {
+	others := lists.Filter(b.Fault.Breaks, func(other inventory.Broken) bool { return other.Package != b.Package })
+	return words.List(lists.Map(others, func(other inventory.Broken) string { return other.Package.Label() }), conjunction)
 }

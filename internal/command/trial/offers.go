@@ -33,6 +33,7 @@ type Route struct {
 // That way only versions that can be installed come up, in the solver's order and from the user's own indexes.
 // It returns nil after the last.
 func (t *Trier) NextWheel(ctx context.Context, request *plan.PipRequest) (*Offer, error) {
+	t.show("Listing the versions of " + request.Requirements[0].Name)
 	p, err := t.Solve(ctx, &plan.Plan{Pip: request})
 	if solver.IsUnsatisfiable(err) {
 		return nil, nil
@@ -55,6 +56,7 @@ func (t *Trier) NextWheel(ctx context.Context, request *plan.PipRequest) (*Offer
 
 // Builds lists the conda builds that match a spec, newest first. Among equals, those for a Python come first.
 func (t *Trier) Builds(ctx context.Context, channels []string, wanted string, python arch.Version) (offers []Offer, err error) {
+	t.show("Listing the versions of " + spec.CondaName(wanted))
 	builds, err := t.Solver.SearchIn(ctx, channels, wanted)
 	if err != nil {
 		return nil, err
@@ -102,7 +104,7 @@ func variantOf(a plan.Artifact) string {
 	return key
 }
 
-// costlyRebuild is the size past which an earlier rebuild of a conda variant that failed is not tried.
+// costlyRebuild is the size past which a search that may guess does not try an earlier rebuild of a conda variant that failed.
 // A rebuild seldom changes what a package runs on.
 const costlyRebuild = 100e6
 
@@ -122,7 +124,7 @@ func (w *walk) spare(offer Offer) bool {
 		return true
 	case IsCPUBuild(offer.Artifact):
 		w.record(offer, Attempt{Outcome: NoGPUCode, Cause: CPUBuild})
-	case earlier.cost > costlyRebuild:
+	case w.MayGuess && earlier.cost > costlyRebuild:
 		w.record(offer, Attempt{Outcome: NotTried, Cause: EarlierBuild})
 	default:
 		return false

@@ -39,15 +39,15 @@ func (targets Targets) DescribeAttempt(attempt Attempt) Account {
 		reasons = append(reasons, cmp.Or(problem.Package, problem.Path)+": "+strings.TrimPrefix(problem.Message, "not assessed: "))
 	}
 	evidence := strings.Join(append(reasons, targets.DescribeVerdicts(attempt.Deciding)...), "; ")
+	if attempt.Outcome == PassedOver {
+		evidence = "going by its first modules, " + evidence
+	}
 	causes := map[Cause]string{
 		CPUBuild:         "a build for CPUs",
 		NoCodeAnywhere:   "neither it nor its dependencies have GPU code",
 		EarlierBuild:     "an earlier build of the same variant; name it to try it",
 		NoOwnCode:        "it has no GPU code of its own, unlike other builds",
 		NeedsNewerDriver: "it needs a driver for a newer CUDA than " + attempt.CUDA.String(),
-		EarlyEvidence:    "going by its first modules, " + evidence,
-		UnsuitedCUDA: fmt.Sprintf("it comes with CUDA %d, which is too new for %s",
-			attempt.CUDA.Major, words.Pick(len(targets), "this GPU or its driver", "one of these GPUs or its driver")),
 	}
 	return Account{
 		Attempt: attempt, Reason: cmp.Or(causes[attempt.Cause], attempt.Message, evidence),
@@ -87,6 +87,12 @@ func describeVerdict(on VerdictOn) (before, after string) {
 	}
 	reason := fmt.Sprintf(" (%s)", judged.Reason)
 	switch broken := on.Breakage(); {
+	case broken != nil && broken.Fault.Reason == inventory.Clobbered && len(broken.Fault.Gone) == 0:
+		// The files that lie there do load. They are another package's.
+		if judged.Status == grade.Fail {
+			return "cannot use", ": " + otherOwners(broken, "or") + " has overwritten its files"
+		}
+		return "may not work on", ": " + describeLink(broken)
 	case broken != nil && judged.Status == grade.Fail:
 		return "will not load for", ": " + describeLink(broken)
 	case broken != nil:

@@ -28,6 +28,9 @@ var ErrBlocked = errors.New("other packages would have to move")
 // Stop ends a search early, with the reason.
 type Stop string
 
+// Interrupted is the Stop after Ctrl-C.
+const Interrupted Stop = "interrupted"
+
 func (s Stop) Error() string { return string(s) }
 
 const (
@@ -40,19 +43,20 @@ const (
 // Search takes subjects in turn, until one has accepted a candidate. If none does, it goes back to read whole what it
 // passed over. What it does not reach that second time keeps its first outcome.
 func (t *Trier) Search(ctx context.Context, subjects ...Subject) (found bool, err error) {
+	defer t.show("")
 	start := len(t.Tried)
 	found, err = t.walkAll(ctx, subjects)
 	if !found && ctx.Err() == nil && slices.ContainsFunc(t.Tried[start:], Ended(PassedOver)) {
 		first := slices.Clone(t.Tried[start:])
-		t.ReadAll, t.Tried = true, t.Tried[:start]
+		t.MayGuess, t.Tried = false, t.Tried[:start]
 		found, err = t.walkAll(ctx, subjects)
-		t.ReadAll = false
+		t.MayGuess = true
 		if !found {
 			t.Tried = append(t.Tried, without(first, t.Tried[start:])...)
 		}
 	}
 	if ctx.Err() != nil {
-		return found, Stop("interrupted")
+		return found, Interrupted
 	}
 	return found, err
 }
@@ -171,6 +175,7 @@ func (w *walk) admit(offer Offer) error {
 
 // try fits an offer in and judges it. If only a dependency fails, it is tried again with another version of that.
 func (w *walk) try(ctx context.Context, offer Offer, loose bool) error {
+	w.show("Trying " + Attempt{Name: offer.Name + offer.Extras, Version: offer.Version, Build: offer.Build}.Label())
 	var attempt Attempt
 	var pins []string
 	for range mostRetries + 1 {

@@ -29,8 +29,8 @@ type Rules struct {
 	Policy      gate.Policy
 	MaxVersions int
 	MaxBytes    int64
-	// ReadAll passes over nothing on metadata or early evidence.
-	ReadAll bool
+	// MayGuess lets a search pass over a version that probably fails. Without it, only what check fails is ruled out.
+	MayGuess bool
 }
 
 // Outcome says how an attempt ended.
@@ -57,9 +57,6 @@ const (
 	NoOwnCode
 	NeedsNewerDriver
 	EarlierBuild
-	// UnsuitedCUDA and EarlyEvidence are the grounds for passing over.
-	UnsuitedCUDA
-	EarlyEvidence
 )
 
 // VerdictOn is a package on one of the targets.
@@ -92,7 +89,7 @@ type Attempt struct {
 	Problems []inventory.Problem `json:"-"`
 	// Warnings are findings below the threshold.
 	Warnings []VerdictOn `json:"-"`
-	// CUDA is the version that the plan's packages are for or, with NeedsNewerDriver, the one that the solver was told.
+	// CUDA is, with NeedsNewerDriver, the version that the solver was told.
 	CUDA arch.Version `json:"-"`
 	// Culprit is the package that failed.
 	Culprit plan.Artifact `json:"-"`
@@ -122,21 +119,24 @@ type Trier struct {
 	Limited bool
 
 	reader *remote.Reader
+	show   func(activity string)
 	// scanned holds the results of this run by address, so that --no-cache costs nothing twice.
 	scanned map[string]remote.Result
 	// failed lists the versions of each package that were seen to fail.
 	failed map[string][]string
 	// hadCode holds the packages of which some version has shown GPU code.
 	hadCode map[string]bool
-	solved  map[string]func() (*plan.Plan, error)
+	// showsEarly holds those of which a version has failed in a way that its first modules show.
+	showsEarly map[string]bool
+	solved     map[string]func() (*plan.Plan, error)
 }
 
 // New returns a Trier.
 func New(rules Rules, online *source.Online) *Trier {
 	return &Trier{
-		Rules: rules, Solver: online.Solver, reader: online.Reader,
+		Rules: rules, Solver: online.Solver, reader: online.Reader, show: online.ShowActivity,
 		scanned: map[string]remote.Result{}, failed: map[string][]string{}, hadCode: map[string]bool{},
-		solved: map[string]func() (*plan.Plan, error){},
+		showsEarly: map[string]bool{}, solved: map[string]func() (*plan.Plan, error){},
 	}
 }
 
@@ -176,8 +176,16 @@ func (r Rules) Siblings(name string) (names []string) {
 	return names
 }
 
-// NoteFailure remembers a version that fails, so that holdBack rules it out.
-func (t *Trier) NoteFailure(name, version string) {
+// NoteFailure remembers a version that was read whole, and fails.
+func (t *Trier) NoteFailure(on VerdictOn) {
+	t.ruleOut(on.Package.Name, on.Package.Version)
+	if failsEarly(on) {
+		t.showsEarly[spec.NormalName(on.Package.Name)] = true
+	}
+}
+
+// ruleOut remembers a version that holdBack is to exclude.
+func (t *Trier) ruleOut(name, version string) {
 	name = spec.NormalName(name)
 	t.failed[name] = lists.AppendNew(t.failed[name], version)
 }
@@ -201,8 +209,7 @@ func (t *Trier) pinFor(p *plan.Plan, name string, attempt Attempt) string {
 	culprit := attempt.Culprit
 	// A project's other packages, such as libtorch beside pytorch, are tied to its version.
 	isOwn := spec.SameName(culprit.Name, name) || culprit.Version == root.Version && isPinned(p, culprit)
-	byDependency := attempt.Outcome == Fails && !isOwn && culprit.Name != ""
-	if !byDependency && attempt.Cause != UnsuitedCUDA {
+	if attempt.Outcome != Fails || isOwn || culprit.Name == "" {
 		return ""
 	}
 	cuda, _ := p.Find("cuda-version")
@@ -211,7 +218,7 @@ func (t *Trier) pinFor(p *plan.Plan, name string, attempt Attempt) string {
 		return fmt.Sprintf("cuda-version<%d", last+1)
 	}
 	// pip can take a minute to find out that a pinned package cannot move.
-	if !byDependency || isPinned(p, culprit) {
+	if isPinned(p, culprit) {
 		return ""
 	}
 	// pip and conda spell this alike.

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"os"
 	"slices"
 	"strings"
 
@@ -169,24 +170,31 @@ func (r *Reader) scanAll(ctx context.Context, artifacts []plan.Artifact, hopeles
 	return results
 }
 
-// Cost estimates the bytes that scanning an artifact would download. It may ask the server.
-func (r *Reader) Cost(ctx context.Context, a plan.Artifact) int64 {
+// Measure returns an artifact's size, which is the same whatever is cached, and the bytes that scanning it would download.
+// It may ask the server. What cannot be measured is 0, and the scan will report why.
+func (r *Reader) Measure(ctx context.Context, a plan.Artifact) (size, cost int64) {
 	a = r.complete(a)
-	if _, ok := r.cached(a); ok || r.condaArchive(a) != "" || LocalPath(a.URL) != "" {
-		return 0
+	if path := cmp.Or(LocalPath(a.URL), r.condaArchive(a)); path != "" {
+		if info, err := os.Stat(path); err == nil {
+			size = info.Size()
+		}
+		return size, 0
 	}
-	if _, ok := r.unverified(a); ok && hasHash(a) {
-		return 0 // It has most likely not changed.
+	if result, ok := r.cached(a); ok {
+		return cmp.Or(a.Size, result.Shipped), 0
+	}
+	if earlier, ok := r.unverified(a); ok && hasHash(a) {
+		return cmp.Or(a.Size, earlier.Shipped), 0 // It has most likely not changed.
 	}
 	if a.Size > 0 {
-		return a.Size
+		return a.Size, a.Size
 	}
 	file, err := r.Client.Open(ctx, r.Config.FillCredentials(a.URL), 1)
 	if err != nil {
-		return 0 // The scan will report it.
+		return 0, 0
 	}
 	defer file.Close()
-	return max(file.Size, 0)
+	return max(file.Size, 0), max(file.Size, 0)
 }
 
 func (r *Reader) artifact(ctx context.Context, t *task) Result {
