@@ -4,39 +4,17 @@ import (
 	"cmp"
 	"path"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/archscan/archscan/arch"
 	"github.com/archscan/archscan/internal/grade"
 	"github.com/archscan/archscan/internal/lists"
-	"github.com/archscan/archscan/internal/text/lazy"
 	"github.com/archscan/archscan/internal/vendors"
 	"github.com/archscan/archscan/inventory"
 )
 
-var wordInPath = lazy.Regexp(`[[:alnum:]]+`)
-
-// buildOf reads a file's path. A bare number in it names a GPU if the file was built for that one alone, as in _75_C.so.
 func buildOf(file FileResult) vendors.Build {
-	build := file.Shape.vendor.BuildOf(file.Path)
-	images := inventory.ImagesIn(file.Shape.Variants)
-	isForAnother := func(image arch.Image) bool { return image.Arch != images[0].Arch }
-	if !build.GPU.IsZero() || len(images) == 0 || images[0].Arch.IsZero() || slices.ContainsFunc(images, isForAnother) {
-		return build
-	}
-	named := build
-	named.GPU = images[0].Arch
-	named.Family = wordInPath().ReplaceAllStringFunc(build.Family, func(word string) string {
-		if word == strconv.Itoa(named.GPU.Number()) {
-			return "{gpu}"
-		}
-		return word
-	})
-	if named.Family == build.Family {
-		return build
-	}
-	return named
+	return file.Shape.vendor.BuildOfFile(file.Path, inventory.ImagesIn(file.Shape.Variants))
 }
 
 // family is what the alternatives of one set have in common.
@@ -118,8 +96,6 @@ func nearness(a vendors.Build, installed arch.Version, gpu arch.Capability) (ran
 	return rank
 }
 
-var addedWord = lazy.Regexp(`[_-][[:alpha:]]+`)
-
 // chooseTwins finds the files for one version of the platform whose names differ by an added word, as
 // libops_cuda110.so and libops_cuda110_nolt.so do.
 func (h *hearing) chooseTwins() {
@@ -130,9 +106,8 @@ func (h *hearing) chooseTwins() {
 		}
 	}
 	for name, long := range versioned {
-		folder, base := path.Split(name)
-		for _, at := range addedWord().FindAllStringIndex(base, -1) {
-			if short, found := versioned[folder+base[:at[0]]+base[at[1]:]]; found {
+		for _, twin := range vendors.WithoutOneWord(name) {
+			if short, found := versioned[twin]; found {
 				h.preferTwin(&h.Files[long], &h.Files[short])
 				h.preferTwin(&h.Files[short], &h.Files[long])
 			}

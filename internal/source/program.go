@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"path"
 	"path/filepath"
 	"runtime"
 	"slices"
@@ -31,24 +32,19 @@ func (s *Session) withLibraries(ctx context.Context, name string, inv *inventory
 	if runtime.GOOS != "windows" {
 		linked, missing = link.Start(link.Environment{Host: &s.libraries, Settings: s.loader()}, program)
 	}
-	taken := map[string]bool{program: true}
-	var strangers []string
-	for _, place := range s.ownTree(program, linked) {
-		if !taken[place] {
-			taken[place] = true
-			strangers = append(strangers, s.addOwn(ctx, inv, program, place, linked, taken)...)
-		}
-	}
+	tree := s.treeOf(program, linked)
+	strangers := s.addOwn(ctx, inv, tree)
 	if source := &inv.Sources[0]; len(strangers) > 0 {
-		source.Notes = append(source.Notes, "Not judged, since nothing ties them to this program (name their folder to check them): "+
-			words.Some(strangers, 4))
+		source.Notes = append(source.Notes, "Not judged, since the program neither links nor names them: "+words.Some(strangers, 4)+
+			". It could still open one by a name that it builds or is given; name their folder to check them.")
 	}
 	for _, library := range linked {
-		if !taken[library] {
+		if !tree.taken[library] {
 			s.addOutside(ctx, inv, name, library, []string{inv.Packages[0].Name})
 		}
 	}
 	reportMissing(inv, slices.DeleteFunc(missing, compilersLibrary().MatchString))
+	s.setApart(inv, tree)
 	return inv
 }
 
@@ -66,76 +62,139 @@ func (s *Session) isProgram(name string) bool {
 	return isForWindows(name) || file != nil && file.Facts != nil && file.Facts.Program && !local.NamedLikeLibrary(name)
 }
 
-// ownTree lists the folders and libraries that came with a program, which it may open by name.
-func (s *Session) ownTree(program string, linked []string) (places []string) {
+// programTree is what came with a program, which it may open by name.
+type programTree struct {
+	program string
+	linked  []string
+	// places are folders and single libraries. isShared marks the folders that also serve other programs.
+	places   []string
+	isShared map[string]bool
+	// named has the files of shared folders whose names the program or its libraries hold.
+	named []string
+	// taken has the files that have been given to the program.
+	taken map[string]bool
+}
+
+func (s *Session) treeOf(program string, linked []string) *programTree {
+	t := &programTree{program: program, linked: linked, isShared: map[string]bool{}, taken: map[string]bool{program: true}}
 	folder, name := filepath.Dir(program), strings.TrimSuffix(filepath.Base(program), ".exe")
 	prefix := folder
 	if filepath.Base(folder) == "bin" {
 		prefix = filepath.Dir(folder)
 	}
 	home := s.options.Getenv("HOME")
-	isShared := local.IsEnvironment(prefix) || slices.Contains([]string{"/", "/usr", "/usr/local", home, filepath.Join(home, ".local")}, prefix)
+	isSystem := local.IsEnvironment(prefix) || slices.Contains([]string{"/", "/usr", "/usr/local", home, filepath.Join(home, ".local")}, prefix)
+	beside, _ := os.ReadDir(folder) // what it links there is still followed
+	// Windows looks beside a program first. Elsewhere, a link shows that the program does.
+	looksBeside := isForWindows(program) || slices.ContainsFunc(linked, func(library string) bool { return filepath.Dir(library) == folder })
+	shared := []string{folder}
 	for _, lib := range []string{"lib", "lib64", "libexec"} {
 		place := filepath.Join(prefix, lib)
-		if isShared || prefix == folder {
+		if isSystem || len(beside) > 1 {
+			shared = append(shared, place)
+		}
+		if isSystem || prefix == folder {
 			place = filepath.Join(place, name)
 		}
 		if info, err := os.Stat(place); err == nil && info.IsDir() {
-			places = append(places, resolved(place))
+			t.places, t.isShared[resolved(place)] = append(t.places, resolved(place)), len(beside) > 1
 		}
 	}
-	// Windows looks beside a program first. Elsewhere, a link shows that the program does.
-	looksBeside := isForWindows(program) || slices.ContainsFunc(linked, func(library string) bool { return filepath.Dir(library) == folder })
-	if looksBeside && !isShared {
-		beside, _ := os.ReadDir(folder) // what it links there is still followed
-		for _, file := range beside {
-			if local.NamedLikeLibrary(file.Name()) && file.Type().IsRegular() {
-				places = append(places, filepath.Join(folder, file.Name()))
-			}
+	for _, file := range beside {
+		if looksBeside && !isSystem && local.NamedLikeLibrary(file.Name()) && file.Type().IsRegular() {
+			t.places = append(t.places, filepath.Join(folder, file.Name()))
 		}
 	}
-	return places
+	offered := codeFilesIn(shared, slices.DeleteFunc(slices.Clone(t.places), func(place string) bool { return !t.isShared[place] }))
+	t.named = offered.namedBy(append([]string{program}, linked...))
+	t.places = lists.Distinct(slices.Concat(t.places, t.named))
+	return t
 }
 
-// isTied reports whether a library in a place is the program's. Beside other programs, it must be linked, or lie in a
-// folder of the program's name, or be a plug-in, which links one of the program's libraries from that place.
-func (s *Session) isTied(program, place, library string, linked []string) bool {
-	programs, _ := os.ReadDir(filepath.Dir(program))
-	isInOwnFolder := strings.Contains(filepath.ToSlash(library), "/"+filepath.Base(program)+"/")
-	if len(programs) < 2 || place == library || isInOwnFolder || slices.Contains(linked, library) {
+// isTied reports whether a library in a place is the program's. Beside other programs, it must be linked or named, or lie
+// in a folder of the program's name, or be a plug-in, which links one of the program's libraries from that place.
+func (s *Session) isTied(t *programTree, place, library string) bool {
+	isInOwnFolder := strings.Contains(filepath.ToSlash(library), "/"+filepath.Base(t.program)+"/")
+	if !t.isShared[place] || isInOwnFolder || slices.Contains(t.linked, library) || slices.Contains(t.named, library) {
 		return true
 	}
-	file := s.libraries.Open(library)
-	return file != nil && file.Facts != nil && slices.ContainsFunc(file.Facts.Needed, func(name string) bool {
-		return slices.Contains(linked, resolved(filepath.Join(place, name)))
+	return slices.ContainsFunc(s.neededBy(library), func(name string) bool {
+		return slices.Contains(t.linked, resolved(filepath.Join(place, name)))
 	})
 }
 
-// addOwn gives the program's package its files from one such place, and notes them as taken. It returns the others.
-func (s *Session) addOwn(ctx context.Context, inv *inventory.Inventory, program, place string, linked []string, taken map[string]bool) (strangers []string) {
-	own, found := &inv.Packages[0], s.files.Installed(ctx, place)
-	for _, pkg := range found.Packages {
-		for _, file := range pkg.Files {
+func (s *Session) neededBy(binary string) []string {
+	if file := s.libraries.Open(binary); file != nil && file.Facts != nil {
+		return file.Facts.Needed
+	}
+	return nil
+}
+
+// addOwn gives the program's package its files from the tree. It returns the names of the others.
+func (s *Session) addOwn(ctx context.Context, inv *inventory.Inventory, t *programTree) (strangers []string) {
+	own := &inv.Packages[0]
+	var folders []string
+	for _, place := range t.places {
+		if t.taken[place] || slices.ContainsFunc(folders, func(folder string) bool { return strings.HasPrefix(place, folder) }) {
+			continue
+		}
+		folders = append(folders, place+string(filepath.Separator))
+		found := s.files.Installed(ctx, place)
+		for _, file := range lists.Gather(found.Packages, func(pkg inventory.Package) []inventory.File { return pkg.Files }) {
 			name := filepath.FromSlash(file.Path)
 			if !filepath.IsAbs(name) {
 				name = filepath.Join(place, name)
 			}
-			if !s.isTied(program, place, name, linked) {
+			if !s.isTied(t, place, name) {
 				strangers = append(strangers, filepath.Base(name))
-			} else if name == place || !taken[name] {
-				file.Path, file.Named, file.Linked = filepath.ToSlash(name), false, file.Linked || slices.Contains(linked, name)
-				own.Files, taken[name] = append(own.Files, file), true
+			} else if !t.taken[name] {
+				file.Path, file.Named, file.Linked = filepath.ToSlash(name), false, file.Linked || slices.Contains(t.linked, name)
+				own.Files, t.taken[name] = append(own.Files, file), true
 			}
 		}
-	}
-	for _, source := range found.Sources {
-		inv.Sources[0].Counts.Add(source.Counts)
-	}
-	for _, problem := range found.Problems {
-		problem.Source, problem.Package, problem.Input, own.Incomplete = own.Source, "", false, true
-		inv.Problems = append(inv.Problems, problem)
+		t.taken[place] = true
+		for _, source := range found.Sources {
+			inv.Sources[0].Counts.Add(source.Counts)
+		}
+		for _, problem := range found.Problems {
+			problem.Source, problem.Package, problem.Input, own.Incomplete = own.Source, "", false, true
+			inv.Problems = append(inv.Problems, problem)
+		}
 	}
 	return strangers
+}
+
+// setApart makes a package of each library that the program would open and that stands by itself, so that the
+// program's other kernels do not make up for it.
+func (s *Session) setApart(inv *inventory.Inventory, t *programTree) {
+	own, needed := inv.Packages[0], map[string][]string{}
+	files := slices.Clone(own.Files)
+	for i, file := range files {
+		if file.Named {
+			files[i].Path = filepath.ToSlash(t.program)
+		}
+		needed[files[i].Path] = s.neededBy(filepath.FromSlash(files[i].Path))
+	}
+	for _, binary := range append([]string{t.program}, t.linked...) {
+		needed[filepath.ToSlash(binary)] = s.neededBy(binary)
+	}
+	pieces, isApart := local.Pieces(files, needed), map[string]bool{}
+	isStarted := func(file inventory.File) bool {
+		return file.Named || slices.Contains(t.linked, filepath.FromSlash(file.Path))
+	}
+	for _, piece := range pieces {
+		if len(pieces) == 1 || slices.ContainsFunc(piece, isStarted) {
+			continue
+		}
+		inv.Packages = append(inv.Packages, inventory.Package{
+			Name: own.Name + "/" + path.Base(piece[0].Path), Kind: inventory.Unowned, Source: own.Source,
+			Files: piece, NeededBy: []string{own.Name},
+		})
+		for _, file := range piece {
+			isApart[file.Path] = true
+		}
+	}
+	inv.Packages[0].Files = slices.DeleteFunc(own.Files, func(file inventory.File) bool { return isApart[file.Path] })
 }
 
 // reportMissing makes the scan incomplete if the libraries that were not found may have all of the program's kernels.

@@ -3,10 +3,8 @@ package installs
 
 import (
 	"bufio"
-	"encoding/json"
 	"errors"
 	"io"
-	"slices"
 	"strings"
 
 	"github.com/archscan/archscan/internal/format/archive"
@@ -21,42 +19,6 @@ type Package struct {
 }
 
 var errNoName = errors.New("it names no package")
-
-// maxSpecSize is twenty times what a Spack package with three hundred dependencies takes.
-const maxSpecSize = 16 << 20
-
-// ReadSpack reads .spack/spec.json. Its first node is the package, and the rest are what it depends on.
-func ReadSpack(r io.Reader) (Package, error) {
-	type dependency struct {
-		Name string
-		// Up to version 3 of the format the kinds are in Type.
-		Type       []string
-		Parameters struct{ Deptypes []string }
-	}
-	var document struct {
-		Spec struct {
-			Nodes []struct {
-				Name, Version, Hash string
-				Dependencies        []dependency
-			}
-		}
-	}
-	if err := json.NewDecoder(io.LimitReader(r, maxSpecSize)).Decode(&document); err != nil {
-		return Package{}, err
-	}
-	if len(document.Spec.Nodes) == 0 || document.Spec.Nodes[0].Name == "" {
-		return Package{}, errNoName
-	}
-	const shortHash = 7 // as `spack find -l` shows it
-	root := document.Spec.Nodes[0]
-	pkg := Package{Name: root.Name, Version: root.Version, Build: root.Hash[:min(shortHash, len(root.Hash))]}
-	for _, needed := range root.Dependencies {
-		if kinds := slices.Concat(needed.Type, needed.Parameters.Deptypes); slices.Contains(kinds, "link") || slices.Contains(kinds, "run") {
-			pkg.Depends = append(pkg.Depends, needed.Name)
-		}
-	}
-	return pkg, nil
-}
 
 var easyconfigSetting = lazy.Regexp(`^(name|version) = ['"]([^'"]+)['"]`)
 

@@ -18,7 +18,7 @@ const dpkgFolder = "var/lib/dpkg"
 func installKindOf(name string) metadataKind {
 	endsWith := func(name, tail string) bool { return name == tail || strings.HasSuffix(name, "/"+tail) }
 	switch {
-	case endsWith(name, ".spack/spec.json"):
+	case endsWith(name, ".spack/spec.json"), endsWith(name, ".spack/spec.yaml"):
 		return spackSpec
 	case strings.HasSuffix(name, ".eb") && endsWith(folderOf(name), "easybuild/reprod"):
 		return easyconfig
@@ -36,7 +36,11 @@ func parseInstall(name string, kind metadataKind, body io.Reader, keep func(stri
 	}
 	switch kind {
 	case spackSpec:
-		pkg, err := installs.ReadSpack(body)
+		read := installs.ReadSpack
+		if path.Ext(name) == ".yaml" {
+			read = installs.ReadSpackYAML
+		}
+		pkg, err := read(body)
 		return metadataOf(pkg), err
 	case easyconfig:
 		pkg, err := installs.ReadEasyBuild(path.Base(name), body)
@@ -67,7 +71,9 @@ func (o *owners) addInstalls(entries []Entry) {
 		}
 		switch above := path.Dir(path.Dir(entry.Path)); installKindOf(entry.Path) {
 		case spackSpec:
-			o.prefixes[above] = o.add(inventory.Spack, entry.Metadata)
+			if o.prefixes[above] == nil { // a newer Spack may have added its JSON beside the YAML
+				o.prefixes[above] = o.add(inventory.Spack, entry.Metadata)
+			}
 		case easyconfig:
 			o.prefixes[path.Dir(above)] = o.add(inventory.EasyBuild, entry.Metadata)
 		case dpkgList:

@@ -23,7 +23,7 @@ import (
 )
 
 // Revision must change whenever the same bytes would give a different Entry or inventory. It outdates the cache.
-const Revision = "13"
+const Revision = "14"
 
 // Detail is how much a scan records.
 type Detail int

@@ -3,6 +3,7 @@ package local
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"path"
 	"slices"
 	"strings"
@@ -24,33 +25,51 @@ var (
 
 // divide returns the packages into which an unowned one falls. If it is all one piece, that keeps its name.
 func divide(whole inventory.Package, binaries []Entry, problems []inventory.Problem) []inventory.Package {
-	leads := lists.Filter(whole.Files, standsAlone)
-	if len(leads) == 0 || len(whole.Files) == 1 {
+	pieces := piecesOf(whole.Files, binaries)
+	if len(pieces) < 2 {
 		return []inventory.Package{whole}
+	}
+	return packagesOf(whole.Name, pieces, problems)
+}
+
+// Pieces divides a program's files as a folder's would be. needed has what each binary links, with GPU code or without.
+func Pieces(files []inventory.File, needed map[string][]string) [][]inventory.File {
+	var binaries []Entry
+	for _, name := range slices.Sorted(maps.Keys(needed)) {
+		binary := &Binary{Needed: needed[name]}
+		if i := slices.IndexFunc(files, func(file inventory.File) bool { return file.Path == name }); i >= 0 {
+			binary.File = &files[i]
+		}
+		binaries = append(binaries, Entry{Path: name, Binary: binary})
+	}
+	return piecesOf(files, binaries)
+}
+
+func piecesOf(files []inventory.File, binaries []Entry) [][]inventory.File {
+	leads := lists.Filter(files, standsAlone)
+	if len(leads) == 0 || len(files) == 1 {
+		return [][]inventory.File{files}
 	}
 	joined := partition{}
 	joinLinked(joined, leads, binaries)
 	joinAkin(joined, leads)
+	joinSpare(joined, leads)
 	joinAlike(joined, leads)
-	homes := map[string]string{}
+	homes, hasHost := map[string]string{}, map[string]bool{}
 	for _, file := range leads {
-		if home := homeOf(file.Path); homes[home] == "" && !servesAnother(file) {
-			homes[home] = file.Path
+		if home := homeOf(file.Path); !servesAnother(file) {
+			homes[home], hasHost[joined.find(file.Path)] = cmp.Or(homes[home], file.Path), true
 		}
 	}
-	for _, file := range whole.Files {
+	for _, file := range files {
 		switch host := homes[nearest(homes, ungrafted(file.Path))]; {
 		case !standsAlone(file):
 			joined.join(file.Path, host) // those with no host stay together
-		case host != "" && servesAnother(file):
+		case host != "" && !hasHost[joined.find(file.Path)]:
 			joined.join(file.Path, host)
 		}
 	}
-	pieces := joined.piecesOf(whole.Files)
-	if len(pieces) == 1 {
-		return []inventory.Package{whole}
-	}
-	return packagesOf(whole.Name, pieces, problems)
+	return joined.piecesOf(files)
 }
 
 // standsAlone is true of a program or a library with kernels that are not a vendor's.
@@ -73,7 +92,7 @@ func imageLists(file inventory.File) (all []string) {
 func servesAnother(file inventory.File) bool {
 	namesGPU := slices.ContainsFunc(vendors.All, func(vendor *vendors.Vendor) bool {
 		build := vendor.BuildOf(file.Path)
-		return !build.GPU.IsZero() || build.NamesProcessor
+		return !build.GPU.IsZero() || build.NamesProcessor || vendor.NamesGeneration(path.Base(file.Path))
 	})
 	isSuffixed := func(image arch.Image) bool { return image.Suffix != arch.Plain }
 	isOrdinary := slices.ContainsFunc(file.AllGroups(), func(g inventory.Group) bool { return !slices.ContainsFunc(g.Images, isSuffixed) })
@@ -127,10 +146,17 @@ func joinLinked(joined partition, leads []inventory.File, binaries []Entry) {
 
 // joinAkin joins builds of one file, and the libraries that something opens by name from one place.
 func joinAkin(joined partition, leads []inventory.File) {
+	isLead := lists.Set(leads, func(file inventory.File) string { return file.Path })
 	for _, file := range leads {
 		joined.join(file.Path, "\x00build "+vendors.WithoutPlatform(file.Path))
 		for _, vendor := range vendors.All {
-			joined.join(file.Path, "\x00build "+vendor.BuildOf(file.Path).Family)
+			build := vendor.BuildOfFile(file.Path, file.For(vendor.Name).Images())
+			joined.join(file.Path, "\x00build "+build.Family)
+			for _, twin := range vendors.WithoutOneWord(file.Path) {
+				if isLead[twin] && !build.Version.IsZero() {
+					joined.join(file.Path, twin)
+				}
+			}
 		}
 		if place := placeOf(file); place != "" {
 			joined.join(file.Path, "\x00place "+place)
@@ -138,9 +164,32 @@ func joinAkin(joined partition, leads []inventory.File) {
 	}
 }
 
-// placeOf returns the folder whose libraries are taken for parts of one thing. It is "" for a program, and for
-// a library with a version in its name, which is made to be linked by anyone.
+// joinSpare joins with one library of their folder those that do not count beside it: builds for further systems and
+// CPUs, and libraries with only embedded modules.
+func joinSpare(joined partition, leads []inventory.File) {
+	rank := func(file inventory.File) string {
+		isLinked := slices.ContainsFunc(file.AllGroups(), func(g inventory.Group) bool { return g.Role != inventory.EmbeddedRole })
+		return fmt.Sprint(!isLinked, file.OS != "linux", file.CPU != "x86_64", file.OS, file.CPU)
+	}
+	for _, files := range lists.GroupBy(lists.Filter(leads, isOpenedByName), func(file inventory.File) string { return path.Dir(file.Path) }) {
+		first := slices.MinFunc(files, func(a, b inventory.File) int { return cmp.Compare(rank(a), rank(b)) })
+		for _, file := range files {
+			if rank(file) != rank(first) {
+				joined.join(file.Path, first.Path)
+			}
+		}
+	}
+}
+
+// isOpenedByName is false for a program, and for a library with a version in its name, which is made to be linked by anyone.
+func isOpenedByName(file inventory.File) bool {
+	return file.Type != inventory.Executable && !strings.Contains(file.Soname, ".so.")
+}
+
+// placeOf returns the folder whose Python modules, or whose plug-ins, are taken for parts of one thing. It is "" for any
+// other file, since lying side by side shows nothing.
 func placeOf(file inventory.File) string {
+	isModule := file.LinksTorch || pythonModule().MatchString(file.Path)
 	if below, inSite := inSiteFolder(file.Path); inSite {
 		top, _, _ := strings.Cut(below, "/")
 		return strings.TrimSuffix(file.Path, below) + strings.TrimSuffix(top, ".libs")
@@ -148,27 +197,32 @@ func placeOf(file inventory.File) string {
 	switch top, _, isNested := strings.Cut(file.Path, "/"); {
 	case ungrafted(file.Path) != file.Path:
 		return path.Dir(ungrafted(file.Path))
-	case file.Type == inventory.Executable, strings.Contains(file.Soname, ".so."):
+	case !isOpenedByName(file):
 		return ""
-	case isNested && top != "" && (file.LinksTorch || pythonModule().MatchString(file.Path)):
+	case isNested && top != "" && isModule:
 		return top
+	case isModule, servesAnother(file):
+		return path.Clean(cmp.Or(pluginFolder().FindString(file.Path), path.Dir(file.Path)))
 	}
-	return path.Clean(cmp.Or(pluginFolder().FindString(file.Path), path.Dir(file.Path)))
+	return ""
 }
 
 // ungrafted moves a library that was copied into NAME.libs to the folder that it serves.
 func ungrafted(name string) string { return strings.Replace(name, ".libs/", "/", 1) }
 
-// joinAlike shortens a long list, such as a build's test programs. Pieces with the same images have the same verdict.
+// joinAlike joins pieces with the same images, which have the same verdict: the libraries of one folder, and any in a
+// long list, such as a build's test programs.
 func joinAlike(joined partition, leads []inventory.File) {
 	const mostToList = 12
 	pieces := joined.piecesOf(leads)
-	if len(pieces) <= mostToList {
-		return
-	}
 	for _, files := range pieces {
-		if images := lists.SortedSet(lists.Gather(files, imageLists)); len(images) == 1 {
-			joined.join(files[0].Path, "\x00images "+files[0].CPU+files[0].OS+images[0])
+		images := lists.SortedSet(lists.Gather(files, imageLists))
+		switch alike := "\x00images " + files[0].CPU + files[0].OS + images[0]; {
+		case len(images) > 1:
+		case len(pieces) > mostToList:
+			joined.join(files[0].Path, alike)
+		case files[0].Type == inventory.Library:
+			joined.join(files[0].Path, alike+path.Dir(files[0].Path))
 		}
 	}
 }
