@@ -115,7 +115,7 @@ func (c *checkCommand) run(ctx context.Context, process *Process, args []string,
 		machine.Notes = append(machine.Notes, finding.IdleNotes(idle)...)
 	}
 	result := gate.Hold(survey.Judge(used), rules, gate.Machine{NoGPU: noGPU, Problems: machine.Problems})
-	result.PlanArguments = planArguments(c.scan, args)
+	result.Asked = c.asked(inv, args)
 	content := check.Report{
 		Result: result, PolicyFile: pathOf(file), HostCPU: host.CPU(), MachineNotes: machine.Notes, Verbose: c.verbose, Quiet: c.quiet,
 		Nodes: c.targets.nodes, NodeCounts: c.targets.counts, ForPage: c.output.has(render.HTML),

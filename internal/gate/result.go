@@ -70,10 +70,19 @@ type Result struct {
 	UnusedScopes []Scope
 	// NoGPU means that no real GPU was judged, and nothing was required, so that there is no answer.
 	NoGPU bool
-	// PlanArguments would give the same plan to another command, as shell words. It is "" if they are not known.
-	PlanArguments string
+	// Asked is zero unless the caller sets it.
+	Asked Asked
 
 	kernelMemo map[kernelMatch]bool
+}
+
+// Asked is what a command was given, as shell words, so that a command that it suggests can be given the same.
+type Asked struct {
+	// Inputs has those of each plan that can be read again, by the name of its source.
+	Inputs map[string]string
+	// Options say where packages come from, and Ignored which of them to waive.
+	Options, Ignored       string
+	HasPlatform, HasDriver bool
 }
 
 // Problem is something that could not be read or assessed.

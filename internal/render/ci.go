@@ -10,9 +10,9 @@ import (
 	"github.com/archscan/archscan/internal/grade"
 )
 
-// itemised returns the findings that are shown, and then every problem by itself, since a CI system counts them.
+// itemised returns every finding and problem by itself, folded or not, since a CI system counts them.
 func (d *Document) itemised() []*Block {
-	return slices.DeleteFunc(slices.Concat(d.Shown(d.Findings), d.Problems), func(b *Block) bool { return b.Sums })
+	return slices.DeleteFunc(slices.Concat(d.Findings, d.Problems), func(b *Block) bool { return b.Sums || d.isOnlyCounted(b) })
 }
 
 func (b *Block) logLines() (lines []string) {

@@ -89,8 +89,10 @@ func (p *Passages) Commands(commands ...string) { *p = append(*p, Passage{Comman
 
 // Shown returns those of some blocks that a reader is shown.
 func (d *Document) Shown(blocks []*Block) []*Block {
-	return slices.DeleteFunc(slices.Clone(blocks), func(b *Block) bool { return (b.Folded || b.Minor && !b.Gates) && !d.Verbose })
+	return slices.DeleteFunc(slices.Clone(blocks), func(b *Block) bool { return b.Folded && !d.Verbose || d.isOnlyCounted(b) })
 }
+
+func (d *Document) isOnlyCounted(b *Block) bool { return b.Minor && !b.Gates && !d.Verbose }
 
 // Format is a kind of output.
 type Format string

@@ -115,6 +115,9 @@ func (p *PackageResult) tryDrivers(t int, target arch.Target) {
 		driver.CUDA = vendors.NewestCUDA()
 	}
 	best := judgeWith(driver)
+	if best.Verdicts[0].Status == grade.Fail {
+		p.noteDriverless(t, judgeWith(arch.Driver{}))
+	}
 	if !target.Dropped(target.Capability) {
 		p.noteNeededDrivers(t, best)
 		driver = arch.Driver{CUDA: best.OldestDriver(0)}
@@ -147,6 +150,16 @@ func (p *PackageResult) noteNeededDrivers(t int, best *PackageResult) {
 		if !now.Status.Loads() && then.Status <= grade.Partial && then.runsMoreThan(now) {
 			now.NeedsCUDA = then.oldest
 		}
+	}
+}
+
+// noteDriverless tells each file what is wrong with it apart from the driver, whose limits come first in a verdict.
+func (p *PackageResult) noteDriverless(t int, driverless *PackageResult) {
+	if driverless.Verdicts[0].Status != grade.Fail {
+		return
+	}
+	for i, file := range p.Files {
+		file.Verdicts[t].Driverless = &driverless.Files[i].Verdicts[0]
 	}
 }
 

@@ -74,6 +74,8 @@ type FileVerdict struct {
 	// Driver is the driver that was judged by. A container's cuda-compat package can change it, and
 	// where none was given it is the last one for a GPU that has been dropped.
 	Driver arch.Driver `json:"-"`
+	// Driverless is the verdict with no driver given. It is set if the package fails then too, so that no driver helps.
+	Driverless *FileVerdict `json:"-"`
 
 	// split has the kernels that decide, and beside the embedded ones that are lost, which at worst give a partial.
 	split  split

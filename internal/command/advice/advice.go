@@ -14,8 +14,8 @@ import (
 
 // Build is what is known of one that does not run. Any field may be zero.
 type Build struct {
-	Name string
-	Kind inventory.PackageKind
+	Name, Version string
+	Kind          inventory.PackageKind
 	// Toolkit is the release of CUDA that built it.
 	Toolkit arch.Version
 	// UsesTorch is true of PyTorch and its extensions, and Generator is the tool that made its wheel.
@@ -26,7 +26,7 @@ type Build struct {
 // Of describes a package that was read.
 func Of(pkg *inventory.Package) Build {
 	linksTorch := slices.ContainsFunc(pkg.Files, func(f inventory.File) bool { return f.LinksTorch })
-	return Build{Name: pkg.Name, Kind: pkg.Kind, UsesTorch: linksTorch, Generator: pkg.Generator}
+	return Build{Name: pkg.Name, Version: pkg.Version, Kind: pkg.Kind, UsesTorch: linksTorch, Generator: pkg.Generator}
 }
 
 // deprecatedFrom has the CUDA release that announced the end of the GPUs whose last major version this is.
@@ -50,7 +50,8 @@ func (b Build) Other(gpus []arch.Target) string {
 	case lastToolkit(gpus) != 0 && b.Toolkit.Major > lastToolkit(gpus):
 		releases = fmt.Sprintf("CUDA %d or older", lastToolkit(gpus))
 	}
-	if end, isKnown := vendors.EndOf(b.Name, gpus); isKnown {
+	version, err := arch.ParseVersion(b.Version)
+	if end, isKnown := vendors.EndOf(b.Name, gpus); isKnown && (err != nil || !version.Less(end.FirstWithout)) {
 		build, releases = "an older build", fmt.Sprintf("%s or older, for CUDA %d or older", end.Last, lastToolkit(gpus))
 	}
 	if releases != "" {

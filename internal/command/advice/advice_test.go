@@ -41,6 +41,7 @@ func TestOtherBuild(t *testing.T) {
 		{Build{Toolkit: cuda(12, 4)}, "b200", "a newer build that includes sm_100 (CUDA 12.8 or later)"},
 		{Build{Name: "nvidia_cudnn_cu12"}, "gtx1080", "(cuDNN 9.10 or older, for CUDA 12 or older)"},
 		{Build{Name: "libcudnn", Toolkit: cuda(13, 0)}, "k80", "(cuDNN 8 or older, for CUDA 11 or older)"},
+		{Build{Name: "cudnn", Version: "9.1.0.70"}, "gtx1080", "(CUDA 8.0 to 12.x)"},
 		{Build{Name: "nvidia-cudnn-frontend"}, "gtx1080", "(CUDA 8.0 to 12.x)"},
 		{Build{}, "gfx1031", "a build that includes gfx1031"},
 	} {

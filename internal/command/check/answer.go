@@ -24,6 +24,8 @@ type answer struct {
 	environments []*Environment
 	labels       []string
 	why          causes
+	// places has where in the report the first finding of each package is, counted from the end.
+	places map[*inventory.Package]int
 }
 
 const noGPUCode = "No GPU code was found."
@@ -139,7 +141,7 @@ func (a answer) aboutWhole(e *Environment) string {
 	var clauses []string
 	for status := grade.Fail; status >= grade.Partial; status-- {
 		if targets := a.targetsWith(e, status); len(targets) > 0 {
-			clauses = append(clauses, a.clause(status, targets, 1)+culprits(e, status, targets))
+			clauses = append(clauses, a.clause(status, targets, 1)+a.culprits(e, status, targets))
 		}
 	}
 	text := a.subject(e) + " " + strings.Join(clauses, ", and ")
@@ -235,23 +237,16 @@ func (a answer) inPartitions(targets []int) string {
 	return " in " + words.Pick(len(names), "partition ", "partitions ") + someOf(names, 2, "and", "other")
 }
 
-// culprits names the packages that give an environment a status, the user's own before a vendor's.
-func culprits(e *Environment, status grade.Status, targets []int) string {
+// culprits names the packages that give an environment a status, in the order of their findings.
+func (a answer) culprits(e *Environment, status grade.Status, targets []int) string {
 	if isOnePackage(e) {
 		return ""
 	}
-	var own, theirs []string
-	for _, pkg := range e.Members {
-		switch {
-		case !slices.ContainsFunc(targets, func(t int) bool { return pkg.Verdicts[t].Status == status }):
-		case pkg.Label() == e.Name:
-		case slices.ContainsFunc(pkg.Parts[0].Files, func(f rule.FileResult) bool { return f.Shape.Owner == rule.Vendor }):
-			theirs = append(theirs, pkg.Label())
-		default:
-			own = append(own, pkg.Label())
-		}
-	}
-	names := slices.Compact(append(own, theirs...))
+	packages := lists.Filter(e.Members, func(pkg *rule.PackageResult) bool {
+		return pkg.Label() != e.Name && slices.ContainsFunc(targets, func(t int) bool { return pkg.Verdicts[t].Status == status })
+	})
+	slices.SortStableFunc(packages, func(x, y *rule.PackageResult) int { return a.places[y.Package] - a.places[x.Package] })
+	names := lists.Distinct(lists.Map(packages, (*rule.PackageResult).Label))
 	if len(names) == 0 {
 		return ""
 	}

@@ -33,18 +33,10 @@ type cellKey struct {
 func newCauses(result *gate.Result, findings []finding.Finding, problems []*render.Block) causes {
 	c := causes{map[cellKey][]*render.Block{}, map[[2]string][]*render.Block{}, problems}
 	for i := range findings {
-		f := &findings[i]
-		for _, pkg := range f.Unloadable {
-			for _, t := range f.Targets {
-				c.findings[cellKey{pkg.Package, t}] = append(c.findings[cellKey{pkg.Package, t}], &f.Block)
+		for _, pkg := range findings[i].Packages() {
+			for _, t := range findings[i].Targets {
+				c.findings[cellKey{pkg, t}] = append(c.findings[cellKey{pkg, t}], &findings[i].Block)
 			}
-		}
-		if f.Found.Package == nil {
-			continue // a fault of the links, or a requirement, which is not about one GPU
-		}
-		for _, t := range f.Targets {
-			key := cellKey{f.Found.Package.Package, t}
-			c.findings[key] = append(c.findings[key], &f.Block)
 		}
 	}
 	for i, problem := range result.Problems {

@@ -86,6 +86,7 @@ func (r Report) Document() *render.Document {
 	}
 	d.Findings = append(d.Findings, cpuBlocks(result)...)
 	a := answer{Report: r, environments: r.withGPUCode(), labels: command.Labels(result.Targets)}
+	a.places = placesOf(findings)
 	d.Answer = a.text(d.Shown(d.Findings))
 	a.why = newCauses(result, findings, d.Problems)
 	if r.ForPage {
@@ -140,6 +141,17 @@ func (r Report) withGPUCode() (judged []*Environment) {
 		}
 	}
 	return judged
+}
+
+// placesOf counts from the end, so that a package with no finding, and so with 0, comes last.
+func placesOf(findings []finding.Finding) map[*inventory.Package]int {
+	places := map[*inventory.Package]int{}
+	for i, f := range slices.Backward(findings) {
+		for _, pkg := range f.Packages() {
+			places[pkg] = len(findings) - i
+		}
+	}
+	return places
 }
 
 // nameSources has each finding say whose it is, where several sources have GPU code.

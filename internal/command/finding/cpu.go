@@ -2,9 +2,7 @@ package finding
 
 import (
 	"fmt"
-	"slices"
 
-	"github.com/archscan/archscan/arch"
 	"github.com/archscan/archscan/inventory"
 )
 
@@ -25,12 +23,4 @@ func (e *explanation) wrongCPUFix() string {
 		return fix + "; to judge its GPU code alone, use --gpu " + device.Architecture()
 	}
 	return fix + ", or name the other machine's GPU with --gpu"
-}
-
-// platformFlag keeps a search on Arm, which a bare compute capability does not imply.
-func platformFlag(targets []arch.Target) string {
-	if slices.ContainsFunc(targets, func(t arch.Target) bool { return t.CPU != "aarch64" }) {
-		return ""
-	}
-	return " --platform linux-aarch64"
 }

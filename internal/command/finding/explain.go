@@ -40,6 +40,10 @@ func Explain(result *gate.Result, found gate.Finding) Finding {
 	if found.Status == grade.JIT {
 		main = slices.MinFunc(found.Cases, func(a, b gate.Case) int { return cmp.Or(gate.OwnFirst(a, b), mostPTXFirst(a, b)) })
 	}
+	// A driver's limits come first in a verdict. Where no driver would help, the missing code is the cause to tell.
+	if behind, isBehind := lists.Find(found.Cases, lacksCodeBehindDriver); isBehind {
+		main = behind
+	}
 	e := explanation{
 		Finding: About(found.Package.Package, found.Status, found.Reason), result: result, pkg: found.Package,
 		main: main, file: main.File, target: main.Target, verdict: main.Verdict(),
@@ -51,6 +55,10 @@ func Explain(result *gate.Result, found gate.Finding) Finding {
 	e.Files = lists.Distinct(append([]string{e.file.Path}, lists.Map(found.Cases, func(c gate.Case) string { return c.File.Path })...))
 	e.Targets = slices.Compact(lists.Map(found.Cases, func(c gate.Case) int { return c.Target }))
 	e.gpus = lists.Map(e.Targets, func(t int) arch.Target { return result.Targets[t] })
+	symptom := e.errorText()
+	if lacksCodeBehindDriver(main) {
+		e.verdict, e.Reason, e.main.Losses = e.verdict.Driverless, grade.NoImage, e.verdict.Driverless.Losses
+	}
 	e.Summary = e.pkg.Label() + e.summary()
 	e.addLoss()
 	label := "File"
@@ -62,14 +70,30 @@ func Explain(result *gate.Result, found gate.Finding) Finding {
 	e.Add("Needs", e.needs())
 	e.Add("Also", words.Some(e.Files[1:], 2))
 	e.addCompilation()
-	e.AddAs(render.Symptom, "Error", e.errorText())
+	e.AddAs(render.Symptom, "Error", symptom)
 	e.Add("Needed by", words.Some(e.pkg.NeededBy, 6))
 	if e.pkg.Outside {
 		e.Add("Outside", "the environment loads this file from elsewhere on the machine")
 	}
 	e.Add("Caution", e.verdict.Caution)
+	if e.Reason != found.Reason && hasWorkingDriver(e.device()) {
+		e.Add("Driver", "it is too old for this build as well, but a newer one would not help")
+	}
 	e.addFix()
+	e.causes = map[int]string{}
+	for i, gpu := range e.gpus {
+		if cause := e.causeOn(gpu); cause != "" {
+			e.causes[e.Targets[i]] = cause
+		}
+	}
+	e.Reason = found.Reason // which is the verdict's, whatever was told
 	return e.Finding
+}
+
+func lacksCodeBehindDriver(c gate.Case) bool {
+	judged := c.Verdict()
+	return driverLimits[judged.Reason] != "" && judged.Status == grade.Fail && judged.Driverless != nil &&
+		judged.Driverless.Effect() == grade.Fail && judged.Driverless.Reason == grade.NoImage
 }
 
 func mostPTXFirst(a, b gate.Case) int { return cmp.Compare(b.Verdict().PTXBytes, a.Verdict().PTXBytes) }
@@ -113,6 +137,9 @@ func (e *explanation) predicate() string {
 		verb = "has some kernels that cannot run on "
 	}
 	if limit, isDrivers := driverLimits[e.Reason]; isDrivers {
+		if e.Reason != grade.DriverTooNew && e.isPastLastDriver() {
+			limit = "it needs a newer driver than any that supports the GPU"
+		}
 		return verb + gpu + ": " + limit
 	}
 	switch e.Reason {
@@ -170,9 +197,15 @@ func (e *explanation) predicate() string {
 
 func (e *explanation) device() arch.Target { return e.result.Targets[e.target] }
 
+// isPastLastDriver reports whether the file does no better with the last driver for the GPU, which stands in where none is given.
+func (e *explanation) isPastLastDriver() bool {
+	driverless := e.verdict.Driverless
+	return !e.device().Capability.LastDriver().IsZero() && (!e.device().HasDriver() || driverless != nil && driverless.Status == grade.Fail)
+}
+
 func (e *explanation) otherFilesRun() bool {
 	return slices.ContainsFunc(e.part.OwnFiles(), func(f rule.FileResult) bool {
-		judged := &f.Verdicts[e.target]
+		judged := cmp.Or(f.Verdicts[e.target].Driverless, &f.Verdicts[e.target])
 		return judged.Exemption == "" && judged.Lost < judged.Modules
 	})
 }

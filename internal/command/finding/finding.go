@@ -4,15 +4,12 @@ package finding
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/archscan/archscan/internal/gate"
 	"github.com/archscan/archscan/internal/grade"
 	"github.com/archscan/archscan/internal/lists"
 	"github.com/archscan/archscan/internal/render"
-	"github.com/archscan/archscan/internal/text/words"
 	"github.com/archscan/archscan/inventory"
 )
 
@@ -26,9 +23,13 @@ type Finding struct {
 	// Headline is then its Summary as the opening of an answer.
 	Headline string `json:"-"`
 
-	vendor     bool
-	dependents int
-	// cure is the change of driver that the finding recommends, if any.
+	vendor   bool
+	neededBy []string
+	// likewise counts the findings that are folded into it.
+	likewise int
+	// causes is by the index of a target. See causeOn.
+	causes map[int]string
+	// cure is what it recommends, if that mends every package with the same fault: a driver, a setting or a platform.
 	cure string
 	// fixAt is where the advice starts among the details.
 	fixAt int
@@ -39,7 +40,15 @@ func About(pkg *inventory.Package, status grade.Status, reason grade.Reason) Fin
 	block := render.Block{
 		Status: status, Reason: reason, Package: pkg.Name, Version: pkg.Version, Source: pkg.Source, Details: render.Details{},
 	}
-	return Finding{Block: block, dependents: len(pkg.NeededBy)}
+	return Finding{Block: block, neededBy: pkg.NeededBy}
+}
+
+// Packages are those whose verdicts it explains. A requirement is not about a GPU, and has none.
+func (f *Finding) Packages() []*inventory.Package {
+	if f.Found.Package != nil {
+		return []*inventory.Package{f.Found.Package.Package}
+	}
+	return lists.Map(f.Unloadable, func(pkg gate.Unloadable) *inventory.Package { return pkg.Package })
 }
 
 // Blocks returns some findings as a document holds them.
@@ -56,44 +65,26 @@ const minorPTX = 1_000_000
 
 // Of explains every broken requirement and every verdict that is not native, worst first.
 func Of(result *gate.Result) []Finding {
-	findings := append(lists.Map(result.Breaches, ofBreach), OfLinks(result)...)
-	for _, found := range result.Findings {
-		findings = append(findings, Explain(result, found))
-	}
+	findings := slices.Concat(lists.Map(result.Breaches, ofBreach), OfLinks(result), Explained(result, result.Findings))
 	Sort(findings)
-	foldDriverFaults(findings)
 	return findings
 }
 
-// foldDriverFaults makes one block of the packages that fail for the same reason, and that the same driver cures.
-func foldDriverFaults(findings []Finding) {
-	causeOf := func(f *Finding) string { return fmt.Sprint(f.Source, f.Reason, f.Targets, f.Waived, f.cure) }
-	var curable lists.Groups[string, *Finding]
-	for i := range findings {
-		if f := &findings[i]; f.cure != "" && f.Status == grade.Fail {
-			curable.Add(causeOf(f), f)
-		}
-	}
-	for _, alike := range curable.All() {
-		// The package that the fewest others need is the nearest to what the user asked for.
-		lead := slices.MinFunc(alike, func(a, b *Finding) int { return cmp.Or(falseFirst(a.vendor, b.vendor), a.dependents-b.dependents) })
-		var names []string
-		for _, f := range alike {
-			if f != lead {
-				f.Folded, names = true, append(names, strings.TrimSpace(f.Package+" "+f.Version))
-			}
-		}
-		if len(names) > 0 {
-			lead.Details = slices.Insert(lead.Details, lead.fixAt, render.Detail{Label: "Likewise", Text: words.Some(names, 12)})
-		}
-	}
+// Explained puts some findings of a result into words, worst first. Of those with one cause, all but one are Folded.
+func Explained(result *gate.Result, found []gate.Finding) []Finding {
+	findings := lists.Map(found, func(f gate.Finding) Finding { return Explain(result, f) })
+	Sort(findings)
+	fold(findings, result.Targets)
+	Sort(findings)
+	return findings
 }
 
 // Sort puts findings worst first, with the waived ones last. The packages that a user chose come
-// before the NVIDIA libraries that they pulled in.
+// before the NVIDIA libraries that they pulled in, and one that speaks for others before the rest.
 func Sort(findings []Finding) {
 	slices.SortStableFunc(findings, func(a, b Finding) int {
-		return cmp.Or(falseFirst(a.Waived != "", b.Waived != ""), cmp.Compare(b.Status, a.Status), falseFirst(a.vendor, b.vendor))
+		return cmp.Or(falseFirst(a.Waived != "", b.Waived != ""), cmp.Compare(b.Status, a.Status), falseFirst(a.vendor, b.vendor),
+			b.likewise-a.likewise)
 	})
 }
 

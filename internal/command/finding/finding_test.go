@@ -75,13 +75,6 @@ Try: archscan find --pip net --gpu gfx1100`},
 	}
 }
 
-func TestFailuresThatOneDriverCuresShareABlock(t *testing.T) {
-	findings := explain(t, "a100", "535", library(t, "a", "compute_75"), library(t, "b", "compute_80"), library(t, "c", "sm_90"))
-	if findings[0].Folded || !findings[1].Folded || findings[2].Folded || !strings.Contains(spell(findings[0]), "Likewise: b 1\nFix:") {
-		t.Errorf("got %+v", findings)
-	}
-}
-
 func TestNameTargets(t *testing.T) {
 	for gpus, want := range map[string]string{
 		"t4":                           "this GPU",

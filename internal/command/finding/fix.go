@@ -4,16 +4,12 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/archscan/archscan/arch"
 	"github.com/archscan/archscan/internal/command/advice"
 	"github.com/archscan/archscan/internal/grade"
-	"github.com/archscan/archscan/internal/lists"
 	"github.com/archscan/archscan/internal/render"
-	"github.com/archscan/archscan/internal/text/words"
 	"github.com/archscan/archscan/internal/vendors"
-	"github.com/archscan/archscan/inventory"
 )
 
 const deviceLinkFix = "link it with nvcc, or add the step nvcc -dlink; in CMake, set CUDA_RESOLVE_DEVICE_SYMBOLS"
@@ -41,38 +37,40 @@ func (e *explanation) addFix() {
 		e.cure = e.maker.Platform // one block speaks for a whole environment
 		e.Add("Fix", "install its build for "+e.maker.Platform+", which may have another name or come from another index")
 		return
-	case grade.PTXTooNew, grade.Compression, grade.DriverTooOld:
+	case grade.PTXTooNew, grade.Compression, grade.DriverTooOld, grade.DriverTooNew:
 		older := fmt.Sprintf("install a build for CUDA %s or older", supported)
-		switch knowsGPU := e.verdict.Driver.Knows(e.capabilities()[len(e.capabilities())-1]); {
-		case e.cure == "" && !knowsGPU:
-			e.Add("Fix", e.otherBuild()+", and then a driver that knows the GPU; no driver alone will do")
+		switch takesGPU := e.Reason != grade.DriverTooNew && e.verdict.Driver.Knows(e.capabilities()[len(e.capabilities())-1]); {
+		case e.cure == "" && !takesGPU:
+			e.Add("Fix", e.otherBuild()+"; no driver alone will do")
 		case e.cure == "":
 			e.Add("Fix", fmt.Sprintf("%s that includes %s; no driver can run this one on %s", older, e.wanted(),
 				NameTargets(e.gpus, e.result.Targets)))
-		case !knowsGPU:
+		case !takesGPU:
 			e.Add("Fix", e.cure)
 			otherBuildHelps = false
 		default:
 			e.Add("Fix", e.cure+", or "+older)
 		}
-	case grade.DriverTooNew:
-		otherBuildHelps = e.cure == ""
-		if otherBuildHelps {
-			e.Add("Fix", e.otherBuild()+"; this one does not run there even with the last driver for the GPU")
-		}
-		e.Add("Fix", e.cure)
 	case grade.RuntimeCompiler:
 		e.Add("Fix", prefixed("install a version of "+e.pkg.Name+" with ", e.compilerNeed()))
 		otherBuildHelps = e.Status != grade.Unknown
+	case grade.JITSetting, grade.WrongCPU:
+		e.cure = e.otherFix()
+		e.Add("Fix", e.cure)
+		return
 	default:
 		e.Add("Fix", e.otherFix())
 		otherBuildHelps = false
 	}
+	// A driver that does not take the GPU stops every build.
+	if e.cure == "" && e.Status == grade.Fail {
+		e.Add("Fix", prefixed("also ", advice.Driver(e.device(), arch.Version{}, e.file.OS)))
+	}
 	if otherBuildHelps {
 		if e.Status == grade.Fail {
-			e.Add("Where", e.build().Index(e.gpusToServe()))
+			e.Add("Where", e.build().Index(e.gpus))
 		}
-		e.AddAs(render.Command, "Try", e.findCommand())
+		e.AddAs(render.Command, "Try", e.nextCommand())
 	}
 }
 
@@ -133,9 +131,8 @@ func (e *explanation) otherBuild() string { return e.build().Other(e.gpus) }
 // gpusToServe are those that another build must run on: all that were named, so that a cure for one is no
 // harm to the next. A survey of every kind of GPU has no such build, so there it is the finding's alone.
 func (e *explanation) gpusToServe() []arch.Target {
-	const mostNamed = 10
 	named := slices.DeleteFunc(slices.Clone(e.result.Targets), func(t arch.Target) bool { return t.Vendor() != e.maker.Name })
-	if len(e.maker.ImagesFor(named)) > mostNamed {
+	if isSurvey(named) {
 		return e.gpus
 	}
 	return named
@@ -178,29 +175,4 @@ func (e *explanation) driverChange() string {
 	oldest := slices.MinFunc(e.gpus, func(a, b arch.Target) int { return a.Capability.Compare(b.Capability) })
 	cuda := e.result.DriverFor(e.pkg.Source, e.target).CUDA
 	return cmp.Or(advice.Driver(oldest, cuda, e.file.OS), advice.Driver(e.device(), cuda, e.file.OS))
-}
-
-// findCommand is the command that searches for a version that runs.
-func (e *explanation) findCommand() string {
-	if e.pkg.Kind != inventory.Conda && e.pkg.Kind != inventory.Pip || strings.HasPrefix(e.pkg.Name, "-") {
-		return ""
-	}
-	targets := lists.Map(e.gpusToServe(), advice.WithWorkingDriver)
-	oneDriver := !slices.ContainsFunc(targets, func(t arch.Target) bool { return t.CUDA != targets[0].CUDA })
-	gpus := lists.Map(e.maker.ImagesFor(targets), arch.Image.Architecture)
-	if !oneDriver {
-		gpus = nil
-		for _, target := range targets {
-			gpu := target.Architecture()
-			if !target.CUDA.IsZero() {
-				gpu += "@" + target.CUDA.String()
-			}
-			gpus = lists.AppendNew(gpus, gpu)
-		}
-	}
-	command := fmt.Sprintf("archscan find --%s %s --gpu %s", e.pkg.Kind, words.ShellQuote(e.pkg.Name), strings.Join(gpus, ","))
-	if oneDriver && !targets[0].CUDA.IsZero() {
-		command += " --driver " + targets[0].CUDA.String()
-	}
-	return command + platformFlag(targets)
 }

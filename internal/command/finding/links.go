@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/archscan/archscan/arch"
 	"github.com/archscan/archscan/internal/gate"
 	"github.com/archscan/archscan/internal/grade"
 	"github.com/archscan/archscan/internal/link"
@@ -58,40 +57,10 @@ func explainLink(result *gate.Result, found gate.LinkFinding) Finding {
 	s.Headline = cmp.Or(s.Headline, s.Summary)
 	switch command := fixCommand(result, found.Source); {
 	case command == "" || found.IsWitnessed || s.subjects[0].Kind == inventory.Unowned || s.isOutside():
-	case s.Status == grade.Fail:
-		s.AddAs(render.Command, "Try", command)
-	case s.fault.Reason == inventory.Clobbered:
-		s.AddAs(render.Command, "Try", command+" --fail-on partial") // without it, fix sees nothing to mend
+	case s.Status == grade.Fail, s.fault.Reason == inventory.Clobbered:
+		s.AddAs(render.Command, "Try", joinSome(" ", command, thresholdFlag(s.Status)))
 	}
 	return s.Finding
-}
-
-func isEnvironment(source *inventory.Source) bool {
-	return source.Kind == inventory.PipEnvironment || source.Kind == inventory.CondaEnvironment
-}
-
-// fixCommand is for an input and GPUs that the command can be given again, and else "".
-func fixCommand(result *gate.Result, source *inventory.Source) string {
-	const mostNamed = 10
-	input := ""
-	switch {
-	case isEnvironment(source) && !strings.HasPrefix(source.Name, "-"):
-		input = words.ShellQuote(source.Name)
-	case source.Kind == inventory.Plan && !source.Saved:
-		input = result.PlanArguments
-	}
-	gpus := lists.Distinct(lists.Map(result.Targets, arch.Target.Architecture))
-	isInImage := slices.ContainsFunc(result.Inventory.Sources, func(outer inventory.Source) bool {
-		return outer.Kind == inventory.Image && strings.HasPrefix(source.Name, outer.Name+"/")
-	})
-	if input == "" || isInImage || result.NoGPU || len(gpus) > mostNamed {
-		return ""
-	}
-	command := "archscan fix " + input
-	if !slices.ContainsFunc(result.Targets, arch.Target.IsHere) {
-		command += " --gpu " + strings.Join(gpus, ",")
-	}
-	return command
 }
 
 // chooseSubjects takes the packages that a user chose, and not the vendor's libraries that came with them.

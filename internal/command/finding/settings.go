@@ -25,8 +25,10 @@ func overrideNeeds(gpu arch.Target) string {
 func (e *explanation) addUnsetting() bool {
 	switch setting, cures := e.result.BetterSetting(e.pkg.Source, e.target); {
 	case cures && setting.Override == "":
+		e.cure = advice.OverrideVariable
 		e.Add("Fix", "unset "+advice.OverrideVariable+"; every library here has code for the GPU as it is")
 	case e.Reason == grade.GFXOverride:
+		e.cure = advice.OverrideVariable
 		e.Add("Fix", "unset "+advice.OverrideVariable+", and check again")
 		e.addOtherWays()
 	default:
