@@ -126,6 +126,8 @@ type Problem struct {
 	Input bool `json:"input,omitempty"`
 	// Unavailable marks a package of a plan that cannot be found, or that comes only as source.
 	Unavailable bool `json:"unavailable,omitempty"`
+	// NoWheel marks one of those of which no wheel was found, so that it has to be built.
+	NoWheel bool `json:"no_wheel,omitempty"`
 	// Output has the lines of a solver's message that is too long for Message.
 	Output string `json:"output,omitempty"`
 	// Hint is the next step.

@@ -164,6 +164,9 @@ func fakeSolver() {
 			return pkg.Name == name && !slices.ContainsFunc(slices.Concat(specs, constraints), func(spec string) bool { return specName(spec) == name && !pkg.matches(spec) })
 		})
 		if best < 0 && tool == "pip" {
+			if strings.HasPrefix(name, "source") { // It stands for a package that has no wheel.
+				fmt.Fprintf(os.Stderr, "ERROR: Could not find a version that satisfies the requirement %s (from versions: none)\n", name)
+			}
 			fmt.Fprintf(os.Stderr, "Looking in %s\nERROR: No matching distribution found for %s\n", os.Getenv("PIP_INDEX_URL"), specs[i])
 			os.Exit(1)
 		} else if best < 0 {

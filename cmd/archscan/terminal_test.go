@@ -3,9 +3,13 @@
 package main
 
 import (
+	"bufio"
 	"io"
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"regexp"
 	"strings"
 	"testing"
@@ -76,5 +80,30 @@ func TestLongWorkShowsProgressAndClearsIt(t *testing.T) {
 	_ = feed.Close()
 	if rest := readTerminal(terminal); !strings.Contains(rest, "  \r1 file") {
 		t.Errorf("the line was not cleared: %q", rest)
+	}
+}
+
+func TestASearchShowsWhichVersionItIsTrying(t *testing.T) {
+	// The wheel is held back until the line has been seen.
+	seen := make(chan struct{})
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		<-seen
+		http.NotFound(w, r)
+	}))
+	defer server.Close()
+	tools := t.TempDir()
+	pip := `#!/bin/sh
+echo '{"install": [{"download_info": {"url": "` + server.URL + `/net-5.0-py3-none-any.whl"}}]}'`
+	if err := os.WriteFile(filepath.Join(tools, "pip"), []byte(pip), 0o700); err != nil {
+		t.Fatal(err)
+	}
+	terminal := onTerminal(t, nil, []string{"PATH=" + tools}, "find", "net", "--gpu", "v100", "--no-cache")
+	lines, shown := bufio.NewReader(terminal), ""
+	for err := error(nil); err == nil && !strings.HasPrefix(shown, "Trying net 5.0"); {
+		shown, err = lines.ReadString('\r')
+	}
+	close(seen)
+	if !strings.HasPrefix(shown, "Trying net 5.0") {
+		t.Errorf("it ended with %q", shown+readTerminal(lines))
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/archscan/archscan/internal/command/advice"
 	"github.com/archscan/archscan/internal/gate"
 	"github.com/archscan/archscan/internal/grade"
 	"github.com/archscan/archscan/internal/lists"
@@ -53,6 +54,9 @@ func ProblemsOf(result *gate.Result, all bool) []*render.Block {
 	for i, problem := range result.Problems {
 		if len(result.Inventory.Sources) > 1 && problem.Source != "" && !strings.HasPrefix(problem.Path+"/", problem.Source+"/") {
 			blocks[i].Summary += " (in " + problem.Source + ")"
+		}
+		for _, recipe := range advice.WithoutWheel(problem.Problem, result.Inventory, result.Targets) {
+			blocks[i].Add("GPU code", recipe.String())
 		}
 	}
 	return blocks

@@ -17,7 +17,6 @@ import (
 	"github.com/archscan/archscan/internal/host"
 	"github.com/archscan/archscan/internal/host/libraries"
 	"github.com/archscan/archscan/internal/link"
-	"github.com/archscan/archscan/internal/lists"
 	"github.com/archscan/archscan/internal/source/cache"
 	"github.com/archscan/archscan/internal/source/fetch"
 	"github.com/archscan/archscan/internal/source/local"
@@ -137,8 +136,11 @@ func (s *Session) status() string {
 	if online := s.connected.Load(); online != nil {
 		asking, _ := online.asking.Load().(string)
 		activity, _ := online.activity.Load().(string)
-		if parts := lists.Filter([]string{activity, cmp.Or(online.Reader.Progress(), asking)}, func(s string) bool { return s != "" }); len(parts) > 0 {
-			return strings.Join(parts, ". ")
+		switch status := cmp.Or(online.Reader.Progress(), asking); {
+		case activity != "" && status != "":
+			return activity + ". " + status
+		case activity != "" || status != "":
+			return activity + status
 		}
 	}
 	files, bytes := s.files.Progress()

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/archscan/archscan/internal/command/advice"
 	"github.com/archscan/archscan/internal/command/trial"
 	"github.com/archscan/archscan/internal/source"
 	"github.com/archscan/archscan/internal/source/fetch"
@@ -15,6 +16,8 @@ import (
 	"github.com/archscan/archscan/internal/source/solver"
 	"github.com/archscan/archscan/internal/spec"
 	"github.com/archscan/archscan/internal/text/hinted"
+	"github.com/archscan/archscan/internal/text/words"
+	"github.com/archscan/archscan/inventory"
 )
 
 // alone is the subject of a search with no other package to make room for.
@@ -80,7 +83,12 @@ func (w wheel) checkHasWheel(ctx context.Context) error {
 		return nil
 	}
 	if i := slices.IndexFunc(p.Skipped, func(s plan.Skipped) bool { return spec.SameName(s.Name, w.requirement.Name) }); i >= 0 {
-		return fmt.Errorf("%s: %s", w.requirement.Line, p.Skipped[i].Reason)
+		problem := inventory.Problem{Package: w.requirement.Name, NoWheel: p.Skipped[i].NoWheel}
+		err = fmt.Errorf("%s: %s", w.requirement.Line, p.Skipped[i].Reason)
+		if recipes := advice.WithoutWheel(problem, &inventory.Inventory{}, w.Targets); recipes != nil {
+			return hinted.Wrap(err, strings.Join(words.Strings(recipes), "; "))
+		}
+		return err
 	}
 	return fmt.Errorf("%s would install nothing here", w.requirement.Line)
 }

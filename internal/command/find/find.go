@@ -66,9 +66,13 @@ func (r *Result) Newer(test func(trial.Attempt) bool) (count int) {
 }
 
 // Run searches. It returns an error only if it could not try anything.
-func Run(ctx context.Context, query Query, online *source.Online) (_ *Result, err error) {
+func Run(ctx context.Context, query Query, online *source.Online) (*Result, error) {
+	return run(ctx, query, trial.New(query.Rules, online), online)
+}
+
+func run(ctx context.Context, query Query, trier *trial.Trier, online *source.Online) (_ *Result, err error) {
 	result := &Result{Schema: inventory.Schema, Targets: query.Targets, Kind: query.Kind, policy: query.Policy}
-	a := alone{trial.New(query.Rules, online), online, result}
+	a := alone{trier, online, result}
 	var subject trial.Subject
 	if query.Kind == inventory.Conda {
 		result.Name, subject = spec.CondaName(query.Spec), condaPackage{a, query.Spec}

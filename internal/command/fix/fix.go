@@ -9,6 +9,7 @@ import (
 
 	"github.com/archscan/archscan/arch"
 	"github.com/archscan/archscan/internal/command"
+	"github.com/archscan/archscan/internal/command/advice"
 	"github.com/archscan/archscan/internal/command/trial"
 	"github.com/archscan/archscan/internal/gate"
 	"github.com/archscan/archscan/internal/grade"
@@ -51,8 +52,16 @@ type Result struct {
 	Unlinked bool `json:"-"`
 	// HasCode is false if there is nothing that could be said to run.
 	HasCode bool `json:"-"`
+	// Unbuilt has the recipes for the packages that have no wheel.
+	Unbuilt []Unbuilt `json:"-"`
 	// Unserved indexes the targets whose driver does not support the GPU at all, so that no package can help.
 	Unserved []int `json:"-"`
+}
+
+// Unbuilt is a package that has to be built from source.
+type Unbuilt struct {
+	Name string
+	advice.Recipe
 }
 
 // ExitCode is 0 if the input runs as it is or once Install has run, 1 if no change of packages would do, and 2 in doubt.
@@ -74,8 +83,12 @@ func Diagnose(rules trial.Rules, inv *inventory.Inventory) *Result {
 	r.Faults, r.Warnings, r.Doubts = assess(rules, judged)
 	r.CPUBuilds, r.HasCode = judged.CPUBuilds, slices.ContainsFunc(judged.Packages, func(p rule.PackageResult) bool { return p.IsJudged() })
 	for _, problem := range judged.Problems {
-		if problem.Waived == "" {
-			r.Problems = append(r.Problems, problem.Problem)
+		if problem.Waived != "" {
+			continue
+		}
+		r.Problems = append(r.Problems, problem.Problem)
+		for _, recipe := range advice.WithoutWheel(problem.Problem, inv, rules.Targets) {
+			r.Unbuilt = append(r.Unbuilt, Unbuilt{problem.Package, recipe})
 		}
 	}
 	r.Complete = len(r.Problems)+len(r.Doubts) == 0

@@ -130,6 +130,22 @@ func TestALimitLeavesNoAnswer(t *testing.T) {
 	}
 }
 
+func TestTheSearchStartsFromWhatTheOthersStandOn(t *testing.T) {
+	x := newIndex(t, inventory.Pip, "audio 2 bad net==2\naudio 1 good net==1\nnet 2 bad\nnet 1 good")
+	r := x.mend(t, "audio==2 net==2", 25)
+	if got := sorted(changes(r)); got != "audio 2>1, net 2>1" || len(r.Tried) != 1 || r.Tried[0].Name != "net" {
+		t.Errorf("got %q, after %+v", got, r.Document(true).Body)
+	}
+}
+
+func TestAnInterruptedSearchSaysSo(t *testing.T) {
+	x := newIndex(t, inventory.Pip, "net 2 bad\nnet 1 good")
+	x.interrupts = true
+	if r := x.mend(t, "net==2", 25); r.ExitCode() != 2 || !strings.HasPrefix(r.answer(), "The search was interrupted") {
+		t.Errorf("exit %d: %s", r.ExitCode(), r.answer())
+	}
+}
+
 func TestOneObstacleAmongManyTakesFewSolves(t *testing.T) {
 	const many = 64
 	var names, lines, installed []string
@@ -148,7 +164,7 @@ func TestOneObstacleAmongManyTakesFewSolves(t *testing.T) {
 func TestAnUnmendedPackageGetsItsBuildSetting(t *testing.T) {
 	r := newIndex(t, inventory.Pip, "net 1 bad\ncublas 1 bad").mend(t, "net==1 cublas==1", 25)
 	// Nobody but NVIDIA can build cuBLAS.
-	if got := r.rebuilds(); len(r.Unmended) != 2 || !slices.Equal(got, []rebuild{{"net", "CUDAARCHS", "70", " if it uses CMake"}}) {
+	if got := r.rebuilds(); len(r.Unmended) != 2 || len(got) != 1 || got[0].Name+" "+got[0].recipe.Setting() != "net CUDAARCHS=70 if it uses CMake" {
 		t.Errorf("got %v, for %d faults", got, len(r.Unmended))
 	}
 }

@@ -26,7 +26,9 @@ type index struct {
 	listed, all []plan.Artifact
 	// hidesDepends makes it answer as uv does, and as conda does for what it has cached.
 	hidesDepends bool
-	solves       int
+	// interrupts has the user press Ctrl-C as the search begins.
+	interrupts bool
+	solves     int
 }
 
 // libraries has real ones that do and do not run on a V100.
@@ -156,6 +158,11 @@ func (x *index) mend(t *testing.T, installed string, limit int) *Result {
 	trier := trial.New(rules, online)
 	trier.Solver = x
 	result := Diagnose(rules, newState(setup.members).inventory(setup.Name, remote.Prefix{}))
-	result.Mend(t.Context(), trier, setup, online)
+	ctx, cancel := context.WithCancel(t.Context())
+	defer cancel()
+	if x.interrupts {
+		cancel()
+	}
+	result.Mend(ctx, trier, setup, online)
 	return result
 }

@@ -124,6 +124,9 @@ func (r *Result) answer() string {
 		return fmt.Sprintf("No replacement for %s that can be installed runs on %s.", r.unmended(), gpus)
 	case len(r.Unreplaced) > 0:
 		return r.noGPUBuild(gpus)
+	case len(r.Unbuilt) > 0 && len(r.Doubts) == 0 && !slices.ContainsFunc(r.Problems, func(p inventory.Problem) bool { return !p.NoWheel }):
+		names := lists.Distinct(lists.Map(r.Unbuilt, func(u Unbuilt) string { return u.Name }))
+		return fmt.Sprintf("No wheel of %s was found, so there is no certain answer. Nothing else needs a fix.", words.List(names, "or"))
 	case !r.Complete:
 		return "Nothing that was read needs a fix, but there is no certain answer: not everything could be assessed."
 	case !r.HasCode:
@@ -266,8 +269,12 @@ func (r *Result) addOtherWays(p *render.Passages, rebuilds []rebuild) {
 		p.Commands("HSA_OVERRIDE_GFX_VERSION=" + *r.Override)
 	}
 	for _, build := range rebuilds {
-		p.Paragraph("To build " + build.Name + " from source for " + trial.Targets(r.Targets).All() + build.proviso + ", set:")
-		p.Commands(build.Variable + "=" + words.ShellQuote(build.Value))
+		p.Paragraph(fmt.Sprintf("For %s to run on %s, %s.", build.Name, trial.Targets(r.Targets).All(), build.recipe))
+	}
+	for _, build := range r.Unbuilt {
+		if build.Obstacle != "" {
+			p.Paragraph(fmt.Sprintf("%s has no wheel, and %s.", build.Name, build.Recipe))
+		}
 	}
 }
 
@@ -276,7 +283,12 @@ type rebuild struct {
 	Name     string `json:"name"`
 	Variable string `json:"variable"`
 	Value    string `json:"value"`
-	proviso  string
+	Toolkit  string `json:"toolkit,omitempty"`
+	recipe   advice.Recipe
+}
+
+func newRebuild(name string, recipe advice.Recipe) rebuild {
+	return rebuild{name, recipe.Variable, recipe.Value, recipe.Toolkits, recipe}
 }
 
 // beyondRebuild has the faults that another list of architectures would not mend.
@@ -287,6 +299,11 @@ func (r *Result) rebuilds() (rebuilds []rebuild) {
 	if len(r.Unserved) > 0 {
 		return nil
 	}
+	for _, build := range r.Unbuilt {
+		if build.Variable != "" {
+			rebuilds = append(rebuilds, newRebuild(build.Name, build.Recipe))
+		}
+	}
 	for _, vendor := range vendors.Among(r.Targets) {
 		mayHelp := func(on trial.VerdictOn) bool {
 			return r.Targets[on.Target].Vendor() == vendor.Name && !slices.Contains(beyondRebuild, on.Verdict().Reason) &&
@@ -295,7 +312,7 @@ func (r *Result) rebuilds() (rebuilds []rebuild) {
 		for _, pkg := range r.unmendedWhere(mayHelp) {
 			gpus := lists.Filter(r.Targets, func(gpu arch.Target) bool { return gpu.Vendor() == vendor.Name })
 			if recipe := advice.Of(pkg).FromSource(gpus); recipe.Variable != "" {
-				rebuilds = append(rebuilds, rebuild{pkg.Name, recipe.Variable, recipe.Value, recipe.Proviso})
+				rebuilds = append(rebuilds, newRebuild(pkg.Name, recipe))
 			}
 		}
 	}

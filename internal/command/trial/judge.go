@@ -132,8 +132,6 @@ func (j *judging) verdicts(isRead bool) ([]rule.PackageResult, []inventory.Probl
 	inv := remote.Combine(j.Name, j.Plan, results)
 	if isRead {
 		j.link(inv, results)
-	} else {
-		j.assumeNeeded(inv)
 	}
 	inv.Problems = slices.DeleteFunc(inv.Problems, func(problem inventory.Problem) bool { return j.Ignores(problem.Package) })
 	inv.Finish()
@@ -143,23 +141,15 @@ func (j *judging) verdicts(isRead bool) ([]rule.PackageResult, []inventory.Probl
 	return slices.DeleteFunc(slices.Clone(gate.Judge(inv, j.Targets, gate.Policy{}).Packages), isAside), inv.Problems
 }
 
-// assumeNeeded stands in for the users that have not been read. uv's answer does not say who needs whom, and a library
-// for an optional feature fails only if nothing does.
-func (j *judging) assumeNeeded(inv *inventory.Inventory) {
-	for i := range inv.Packages {
-		if pkg := &inv.Packages[i]; len(pkg.NeededBy) == 0 && !spec.SameName(pkg.Name, j.Name) {
-			pkg.NeededBy = []string{j.Name}
-		}
-	}
-}
-
-// leansOnOthers reports whether a package that has not been read yet may turn a failure of this one into a pass.
-// Its code may lie in a device package, or be only an addition for some generations to that of its user.
+// leansOnOthers reports whether a package that has not been read yet may turn a failure of this one into a pass. Its code
+// may lie in a device package, serve an optional feature of another, or be only an addition for some generations.
 func leansOnOthers(pkg rule.PackageResult) bool {
 	isElsewhere := func(c inventory.Code) bool { return c.Moved != nil || c.Side != nil || len(c.Packed) > 0 }
-	files := pkg.Package.Files
-	return slices.ContainsFunc(files, func(f inventory.File) bool { return slices.ContainsFunc(f.Code, isElsewhere) }) ||
-		generationsIn(files) == 0
+	leans := func(f rule.FileResult) bool {
+		return f.Shape.Feature != "" || slices.ContainsFunc(f.File.Code, isElsewhere)
+	}
+	return generationsIn(pkg.Package.Files) == 0 ||
+		slices.ContainsFunc(pkg.Parts, func(part rule.Part) bool { return slices.ContainsFunc(part.Files, leans) })
 }
 
 // generationsIn counts the architectures of the module that has most. Images such as sm_90a, which are additions, do not count.

@@ -106,7 +106,7 @@ func (s Skipped) addTo(p *Plan) {
 }
 
 func skipped(name, version, reason string) Skipped {
-	return Skipped{Name: name, Version: version, Reason: reason}
+	return Skipped{Name: name, Version: version, Reason: reason, NoWheel: reason == sourceOnly}
 }
 
 func (a Artifact) addTo(p *Plan) {

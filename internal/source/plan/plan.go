@@ -63,6 +63,8 @@ type Skipped struct {
 	Name, Version, Reason string
 	// Hint is the next step, for a fault in the plan itself. It is empty for a package that cannot be had.
 	Hint string
+	// NoWheel marks a package that has to be built from source.
+	NoWheel bool
 }
 
 // CondaRequest is work for a conda solver.

@@ -104,7 +104,7 @@ func Combine(name string, p *plan.Plan, results []Result) *inventory.Inventory {
 	for _, skipped := range p.Skipped {
 		inv.Problems = append(inv.Problems, inventory.Problem{
 			Path: strings.TrimSpace(skipped.Name + " " + skipped.Version), Package: skipped.Name,
-			Message: "not assessed: " + OneLine(skipped.Reason), Unavailable: skipped.Hint == "",
+			Message: "not assessed: " + OneLine(skipped.Reason), Unavailable: skipped.Hint == "", NoWheel: skipped.NoWheel,
 			Hint: cmp.Or(skipped.Hint, "check it once it is installed") + ", or pass --ignore " + words.ShellQuote(skipped.Name) +
 				" if it has no GPU code",
 		})

@@ -34,7 +34,7 @@ func (s *Solver) lookUpWheels(ctx context.Context, t tool, request wheelRequest)
 				result.Add(skipAll(batch, failure.Message))
 				request.Requirements = nil
 			case i >= 0:
-				result.Add(skipAll(batch[i:i+1], noWheel+failure.Message))
+				result.Skipped = append(result.Skipped, s.withoutWheel(batch[i].Name, spec.ParsePip(batch[i].Line).Pinned(), failure))
 				waiting, request.Requirements = append(waiting, batch[:i]...), batch[i+1:]
 			default:
 				// The message names no package, so halving must find it.

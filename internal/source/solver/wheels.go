@@ -174,12 +174,26 @@ func (s *Solver) solveTogether(ctx context.Context, t tool, request wheelRequest
 		request.Without = append(request.Without, name)
 		// uv looks for a package that is installed too. It does no harm if the index has none of that name.
 		if request.installed[name] == "" || !strings.Contains(failure.whole, "was not found in") {
-			result.Skipped = append(result.Skipped, plan.Skipped{Name: name, Reason: noWheel + failure.Message})
+			result.Skipped = append(result.Skipped, s.withoutWheel(name, "", failure))
 		}
 	}
 }
 
-const noWheel = "no wheel fits, and source is never built. "
+// withoutWheel words the common case itself, since a tool tells it as a conflict, or blames archscan's own options.
+func (s *Solver) withoutWheel(name, version string, failure *Error) plan.Skipped {
+	skipped := plan.Skipped{Name: name, Version: version, NoWheel: true}
+	switch said := strings.Join(strings.Fields(failure.whole), " "); {
+	case usertext.ContainsAny(said, "no usable wheels", "Wheels are required for", "it is source code"):
+		skipped.Reason = "it has no wheel, and must be built from source"
+	case strings.Contains(said, "(from versions: none)"):
+		// pip says the same of a name that the index does not know.
+		skipped.Reason = "pip finds no wheel of this name for " + s.options.Platform.OrLocal().Subdir() +
+			", so it must be built from source, unless the name, index or Python is wrong"
+	default:
+		skipped.Reason, skipped.NoWheel = "no wheel fits, and source is never built. "+failure.Message, false
+	}
+	return skipped
+}
 
 // unanswered skips each requirement that always applies and is not in an answer.
 func unanswered(requirements []plan.Requirement, answer *plan.Plan, t tool) *plan.Plan {
