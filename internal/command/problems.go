@@ -56,7 +56,7 @@ func ProblemsOf(result *gate.Result, all bool) []*render.Block {
 			blocks[i].Summary += " (in " + problem.Source + ")"
 		}
 		for _, recipe := range advice.WithoutWheel(problem.Problem, result.Inventory, result.Targets) {
-			blocks[i].Add("GPU code", recipe.String())
+			blocks[i].Add("Build", recipe.String())
 		}
 	}
 	return blocks

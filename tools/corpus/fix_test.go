@@ -9,6 +9,8 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"github.com/archscan/archscan/internal/cli"
 )
 
 // CUDA 13 dropped the GTX 1080 Ti, and the newest torch comes with it. This needs uv, the network and 14 GB of disk.
@@ -23,19 +25,26 @@ func TestFixMendsAUVProjectOfTorch(t *testing.T) {
 		}
 	}
 	t.Setenv("ARCHSCAN_CACHE_DIR", t.TempDir())
+	run := func(want int, command string, flags ...string) string {
+		t.Helper()
+		var out strings.Builder
+		args := append([]string{command, venv, "--gpu", gpu}, flags...)
+		if code := cli.Run(t.Context(), args, cli.Process{Stdout: &out, Stderr: &out, Getenv: os.Getenv}); code != want {
+			t.Fatalf("%s: exit code %d, after:\n%s", args, code, &out)
+		}
+		return out.String()
+	}
 	uv("init", "--bare", "--name", "demo", "--python", "3.11")
 	uv("add", "torch", "torchvision", "bitsandbytes")
-	expect(t, 1, []string{"check", venv, "--gpu", gpu})
+	run(1, "check")
 
 	// The first run changes nothing, and tells what a search costs with an empty cache.
-	report := filepath.Join(t.TempDir(), "fix.json")
-	expect(t, 0, []string{"fix", venv, "--gpu", gpu, "--format", "json", "-o", report})
 	var search struct {
 		Tried      []struct{ Name string }
 		Downloaded int64 `json:"downloaded_bytes"`
 	}
-	data, _ := os.ReadFile(report)
-	if err := json.Unmarshal(data, &search); err != nil || len(search.Tried) == 0 || search.Downloaded > mostBytes {
+	err := json.Unmarshal([]byte(run(0, "fix", "--format", "json")), &search)
+	if err != nil || len(search.Tried) == 0 || search.Downloaded > mostBytes {
 		t.Errorf("%d trials fetched %d bytes: %v", len(search.Tried), search.Downloaded, err)
 	}
 	for _, trial := range search.Tried {
@@ -44,12 +53,12 @@ func TestFixMendsAUVProjectOfTorch(t *testing.T) {
 		}
 	}
 
-	if output, code := archscan(t, "fix", venv, "--gpu", gpu, "--apply", "--yes"); code != 0 || strings.Count(output, "\n") > mostLines {
-		t.Errorf("exit code %d, after:\n%s", code, output)
+	if output := run(0, "fix", "--apply", "--yes"); strings.Count(output, "\n") > mostLines {
+		t.Errorf("it printed:\n%s", output)
 	}
 	for range 2 {
 		uv("run", "--no-sync", "python", "-c", "import torch, torchvision")
-		expect(t, 0, []string{"check", venv, "--gpu", gpu})
+		run(0, "check")
 		uv("sync")
 	}
 }

@@ -5,6 +5,7 @@ import (
 
 	"github.com/archscan/archscan/arch"
 	"github.com/archscan/archscan/internal/lists"
+	"github.com/archscan/archscan/internal/spec"
 	"github.com/archscan/archscan/internal/vendors"
 	"github.com/archscan/archscan/inventory"
 )
@@ -22,6 +23,8 @@ func WithoutWheel(problem inventory.Problem, inv *inventory.Inventory, gpus []ar
 	for _, vendor := range vendors.Among(gpus) {
 		own := lists.Filter(gpus, func(gpu arch.Target) bool { return gpu.Vendor() == vendor.Name })
 		recipe := build.FromSource(own)
+		_, isKnown := vendor.Packaging.OwnLists[spec.NormalName(build.Name)]
+		recipe.MayLackCode = !isKnown
 		if recipe.Proviso != "" {
 			extension := Build{UsesTorch: true}.FromSource(own)
 			recipe.Proviso += ", or " + extension.Setting() + " if it extends PyTorch"

@@ -20,6 +20,8 @@ type Recipe struct {
 	Toolkits string
 	// Obstacle says why no one build would serve the GPUs.
 	Obstacle string
+	// MayLackCode marks a package of which it is not known whether it has GPU code at all.
+	MayLackCode bool
 }
 
 // cmakeGenerators are the tools that build a wheel with CMake.
@@ -69,6 +71,9 @@ func (r Recipe) String() string {
 		return "a build from source would not help: " + r.Obstacle
 	}
 	text := "build it from source"
+	if r.MayLackCode {
+		text = "if it has GPU code, " + text
+	}
 	if r.Variable != "" {
 		text += " with " + r.Setting()
 	}

@@ -37,6 +37,8 @@ var contents = []map[string]string{
 	{"libk.so": "fixtures/sm120.so"},
 	{"libk.so": "fixtures/sass_ptx.so"},
 	{"libk.so": "builds/embedded_beside_linked.so"},
+	{"libk.so": "builds/one_tu_sm75.so"},
+	{"libk.so": "builds/one_tu_sm75.so"},
 	{"liba.so": "fixtures/sm90a.so", "libk.so": "fixtures/sass_only.so"},
 	{"k.cubin": "fixtures/abi7_sm90a.cubin"},
 	{"libcufile.so.0": "fixtures/sm120.so"},
@@ -161,6 +163,7 @@ func TestFindAgreesWithCheckWhateverIsCached(t *testing.T) {
 			agrees := map[trial.Outcome]bool{
 				trial.Fails:     checked.Status() == grade.Fail,
 				trial.Runs:      checked.Status() != grade.Fail && attempt.Partial == (checked.Status() == grade.Partial),
+				trial.NotTried:  checked.Status() == grade.Partial || checked.Status() == grade.Fail,
 				trial.NoGPUCode: checked.Status() != grade.Fail && !hasOwnCode,
 			}
 			if !agrees[attempt.Outcome] {

@@ -36,10 +36,15 @@ func (r *Result) Document(verbose bool) *render.Document {
 		Result: r, Summary: r.answer(), Faults: targets.DescribeVerdicts(r.Faults), Rebuild: r.rebuilds(),
 		Tried: targets.DescribeAttempts(r.Tried), Notes: r.notes(),
 	}
+	for _, build := range r.Unbuilt {
+		if build.Variable != "" {
+			d.Rebuild = append(d.Rebuild, newRebuild(build.Name, build.Recipe))
+		}
+	}
 	document := &render.Document{Command: "fix", Answer: d.Summary, Notes: d.Notes, Data: d, ExitCode: r.ExitCode(), Verbose: true}
 	document.Advice.Commands(r.Install...)
 	r.addEdits(&document.Advice)
-	r.addOtherWays(&document.Advice, d.Rebuild)
+	r.addOtherWays(&document.Advice)
 	for _, problem := range r.Problems {
 		document.Problems = append(document.Problems, command.ProblemBlock(gate.Problem{Problem: problem}))
 	}
@@ -243,7 +248,7 @@ func (r *Result) notes() []string {
 }
 
 // addOtherWays gives the remedies that are no change of packages.
-func (r *Result) addOtherWays(p *render.Passages, rebuilds []rebuild) {
+func (r *Result) addOtherWays(p *render.Passages) {
 	if len(r.Drivers) > 0 {
 		var drivers []string
 		for _, change := range r.Drivers {
@@ -268,13 +273,11 @@ func (r *Result) addOtherWays(p *render.Passages, rebuilds []rebuild) {
 			"AMD does not support it, but the packages may run as they are with:")
 		p.Commands("HSA_OVERRIDE_GFX_VERSION=" + *r.Override)
 	}
-	for _, build := range rebuilds {
+	for _, build := range r.rebuilds() {
 		p.Paragraph(fmt.Sprintf("For %s to run on %s, %s.", build.Name, trial.Targets(r.Targets).All(), build.recipe))
 	}
 	for _, build := range r.Unbuilt {
-		if build.Obstacle != "" {
-			p.Paragraph(fmt.Sprintf("%s has no wheel, and %s.", build.Name, build.Recipe))
-		}
+		p.Paragraph(fmt.Sprintf("As for %s, %s.", build.Name, build.Recipe))
 	}
 }
 
@@ -298,11 +301,6 @@ var beyondRebuild = []grade.Reason{grade.WrongVendor, grade.WrongCPU, grade.GFXO
 func (r *Result) rebuilds() (rebuilds []rebuild) {
 	if len(r.Unserved) > 0 {
 		return nil
-	}
-	for _, build := range r.Unbuilt {
-		if build.Variable != "" {
-			rebuilds = append(rebuilds, newRebuild(build.Name, build.Recipe))
-		}
 	}
 	for _, vendor := range vendors.Among(r.Targets) {
 		mayHelp := func(on trial.VerdictOn) bool {

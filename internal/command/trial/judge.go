@@ -53,7 +53,7 @@ type judging struct {
 	Candidate
 	root    plan.Artifact
 	attempt Attempt
-	// whole rules out a package that runs only in part.
+	// whole is set if there is an answer already, so that only one that runs whole is of use.
 	whole bool
 }
 
@@ -71,7 +71,8 @@ func (j *judging) run(ctx context.Context) error {
 		return nil
 	}
 	for _, batch := range j.batches(ctx) {
-		if packages, _ := j.verdicts(false); j.findFailure(slices.DeleteFunc(packages, leansOnOthers)) {
+		packages, _ := j.verdicts(false)
+		if packages = slices.DeleteFunc(packages, leansOnOthers); j.findFailure(packages) || j.isNoBetter(packages) {
 			return nil
 		}
 		if j.Downloaded()+batch.cost > j.MaxBytes {
@@ -170,9 +171,7 @@ func (j *judging) findFailure(packages []rule.PackageResult) bool {
 		if own && pkg.IsJudged() {
 			j.NoteCode(j.Name)
 		}
-		target := slices.IndexFunc(pkg.Verdicts, func(v grade.Verdict) bool {
-			return j.RulesOut(v) || j.whole && v.Status == grade.Partial
-		})
+		target := slices.IndexFunc(pkg.Verdicts, j.RulesOut)
 		if target < 0 {
 			continue
 		}
@@ -187,6 +186,18 @@ func (j *judging) findFailure(packages []rule.PackageResult) bool {
 		}
 	}
 	return j.attempt.Outcome == Fails
+}
+
+// isNoBetter completes the attempt if it cannot beat the answer that there is, so that the rest need not be read.
+func (j *judging) isNoBetter(packages []rule.PackageResult) bool {
+	for _, pkg := range packages {
+		target := slices.IndexFunc(pkg.Verdicts, func(v grade.Verdict) bool { return v.Status == grade.Partial })
+		if j.whole && target >= 0 {
+			j.attempt.Outcome, j.attempt.Deciding = NotTried, []VerdictOn{{pkg, target}}
+			return true
+		}
+	}
+	return false
 }
 
 // conclude completes an attempt whose plan has been scanned in full without a failure.

@@ -195,7 +195,7 @@ func (w *walk) try(ctx context.Context, offer Offer, loose bool) error {
 		}
 		attempt.Pins = pins
 		w.record(offer, attempt)
-		if attempt.Outcome == Runs {
+		if attempt.Outcome == Runs && (!attempt.Partial || w.foundAt == 0) {
 			if err := w.accept(candidate, attempt); err != nil {
 				return err
 			}
