@@ -96,7 +96,7 @@ func readLogs(ctx context.Context, process *Process, args []string) (string, err
 		text, err := readLog(ctx, process, name)
 		if err != nil {
 			typed := strings.Join(args, " ")
-			if len(explain.Parse(typed).Errors) > 0 {
+			if log := explain.Parse(typed); len(log.Errors) > 0 || log.Foreign() != "" {
 				return typed, nil // the message itself was given, not a file
 			}
 			return "", hinted.Wrap(errors.New(strings.TrimPrefix(err.Error(), "open ")),
@@ -139,6 +139,9 @@ func unrecognised(text string, log *explain.Log) error {
 	switch {
 	case strings.TrimSpace(text) == "":
 		return hinted.New("the log is empty", "most programs write errors to standard error: use `program 2>&1 | archscan explain`")
+	case log.Foreign() != "":
+		return hinted.New("no known error was recognised: "+log.Foreign(),
+			"install what it lacks with your system's packages, or reinstall the package that needs it")
 	case log.Segfault:
 		return hinted.New("no known error was recognised: there is a segmentation fault, but no stack frame in a CUDA library",
 			"get the native stack with `gdb -ex run -ex bt --args PROGRAM`, and explain that")

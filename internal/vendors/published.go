@@ -63,6 +63,18 @@ func TorchIndex(gpus []arch.Target) (tag string, isUsual bool) {
 	return torchIndexes[at].tag, at == 0
 }
 
+// TorchHasCode reports whether PyTorch's own builds for a release of CUDA are known to have machine code for a GPU.
+func TorchHasCode(cuda arch.Version, gpu arch.Target) bool {
+	// A build has whatever the next index of its major version has, as far as its toolkit knows the GPU.
+	for _, index := range slices.Backward(torchIndexes) {
+		if index.cuda.Major == cuda.Major && !index.cuda.Less(cuda) {
+			_, hasCode := servingImage(index.architectures, gpu)
+			return hasCode && gpu.Capability.IsTargetOf(cuda)
+		}
+	}
+	return false
+}
+
 // servingImage returns the one among some architectures whose machine code a GPU runs.
 func servingImage(architectures []int, gpu arch.Target) (int, bool) {
 	return lists.Find(architectures, func(number int) bool {

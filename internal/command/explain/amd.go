@@ -6,48 +6,40 @@ import (
 	"strings"
 
 	"github.com/archscan/archscan/arch"
+	"github.com/archscan/archscan/internal/lists"
 	"github.com/archscan/archscan/internal/text/lazy"
-	"github.com/archscan/archscan/internal/text/usertext"
+	"github.com/archscan/archscan/internal/vendors"
 )
 
 const amd = "amd"
 
 var (
 	// PyTorch's list of the environment names ROCm and HIP on every machine, so those words alone are no sign.
-	hipSigns = lazy.Regexp(`(?i)\b(?:hip|rocm) ?error|libamdhip64|amdhip64_\d|hsa_status_|` +
-		`hip_dsa|amd_serialize_kernel|\+rocm\d|amdgcn-amd`)
-	// statedProcessor has the ways in which ROCm and PyTorch give the processor of the GPU, and not of a build.
-	statedProcessor = lazy.Regexp(`(?i)(?:for GPU arch ?:|for ISA:|code objects found for:|for these ISAs ?-?|gcnArchName[=:]|` +
-		`Devices:[^\n]*\n[^\n]*?|GPU models and configuration:[^\n]*?\(|Device \d+: [^\n,]*,)` +
-		`\s*['"]?(?:amdgcn-amd-amdhsa--)?(` + gfxWord + `)`)
+	hipSigns = lazy.Regexp(`(?i)\b(?:hip|rocm) ?error|libamdhip64|amdhip64_\d|hsa_status_|hip_dsa|amd_serialize_kernel|` +
+		`\+rocm\d|amdgcn-amd|\d ROCm devices|initialize ROCm`)
 	anyProcessor = lazy.Regexp(`(?i)\b` + gfxWord)
-	amdProduct   = lazy.Regexp(`(?i)\b(?:radeon|instinct|rx ?\d{3,4}|mi ?\d{2,3}|strix|steam deck|[5-9]\d{3} ?xtx?)[\w +-]{0,30}`)
 )
-
-const gfxWord = `gfx\d{2,3}[0-9a-f](?:-strict)?\b(?::(?:sramecc|xnack)[+-])*`
 
 func allAMD(targets []arch.Target) bool {
 	return len(targets) > 0 && !slices.ContainsFunc(targets, func(t arch.Target) bool { return t.Vendor() != arch.AMD })
 }
 
-// chooseVendor keeps the GPUs of the vendor whose error it is. HIP uses CUDA's words, so the rest of the text decides.
-func (l *Log) chooseVendor(text string) {
-	isHIP := slices.ContainsFunc(l.Errors, func(d Diagnosis) bool { return d.Vendor == amd }) || hipSigns().MatchString(text)
-	if !isHIP && len(l.Machine.Targets) == 0 {
-		_, namesAMD := amdInProse(text)
-		lower := strings.ToLower(text)
-		isHIP = namesAMD && usertext.ContainsAny(lower, "gfx", "rocm") && !strings.Contains(lower, "nvidia")
+// chooseVendor says whose error it is. HIP uses CUDA's words, so the rest of the text decides.
+func (l *Log) chooseVendor(text string, gpus []arch.Target) arch.Vendor {
+	// A program that tries both vendors warns of the one that the machine does not use.
+	decisive := lists.Filter(l.Errors, func(d Diagnosis) bool { return !d.Mild })
+	if len(decisive) == 0 {
+		decisive = l.Errors
 	}
-	isHIP = isHIP || allAMD(l.Machine.Targets)
-	l.Machine.Targets = slices.DeleteFunc(l.Machine.Targets, func(t arch.Target) bool { return (t.Vendor() == arch.AMD) != isHIP })
-	if !isHIP {
-		return
+	// A build that sees no GPU may be the other vendor's, and then the GPU decides.
+	if l.has(NoGPU) && len(gpus) > 0 && len(vendors.Among(gpus)) == 1 && !allAMD(gpus) {
+		return arch.NVIDIA
 	}
-	l.speakOfHIP()
-	l.Machine.Driver = arch.Driver{}
-	if target, found := amdInProse(text); found && len(l.Machine.Targets) == 0 {
-		l.Machine.Targets, l.Machine.Problems = []arch.Target{target}, nil
+	if allAMD(gpus) || hipSigns().MatchString(text) || slices.ContainsFunc(decisive, func(d Diagnosis) bool { return d.Vendor == amd }) {
+		l.speakOfHIP()
+		return arch.AMD
 	}
+	return arch.NVIDIA
 }
 
 // wordFor fits the meanings of the errors to the GPUs that were chosen in the end.
@@ -57,12 +49,12 @@ func (l *Log) wordFor(targets []arch.Target) {
 	}
 }
 
-// speakOfHIP gives AMD's meaning to the errors that HIP words as CUDA does.
+// speakOfHIP gives AMD's meaning to the errors that are worded alike for both vendors.
 func (l *Log) speakOfHIP() {
 	for i := range l.Errors {
 		d := &l.Errors[i]
 		at := slices.IndexFunc(messages(), func(row message) bool { return row.Error == d.Error })
-		if at < 0 || d.Vendor == amd || d.Code == 0 {
+		if at < 0 || d.Vendor == amd || d.Code == 0 && messages()[at].AMDMeaning == "" {
 			continue
 		}
 		row := messages()[at]
@@ -79,34 +71,75 @@ func (l *Log) speakOfHIP() {
 	}
 }
 
-// amdInProse prefers what the runtime says of the GPU, then a product's name, then the only processor that is named.
-func amdInProse(text string) (arch.Target, bool) {
-	const mostTried = 100
-	if groups := statedProcessor().FindStringSubmatch(text); groups != nil {
-		if target, err := arch.LookupAMD(groups[1]); err == nil {
-			return target, true
-		}
+// crashOnROCm stands for a segmentation fault with no other error, which is all that ROCm shows of some missing code.
+var crashOnROCm = Diagnosis{
+	Error: "a segmentation fault on ROCm", Vendor: amd, Architectures: Possibly, Tool: Check,
+	Meaning: "a program can crash like this when a library has no code for one of the visible GPUs, though most crashes have other causes",
+	Fix:     "run with AMD_LOG_LEVEL=1, which names any library that lacks the code",
+}
+
+func (l *Log) runsOnROCm(text string) bool {
+	isAMDs := func(file string) bool { return vendors.LibraryNamed(file).Vendor == arch.AMD }
+	return slices.ContainsFunc(l.Libraries, isAMDs) || allAMD(l.Machine.Targets) && strings.Contains(strings.ToLower(text), "rocm")
+}
+
+// override is the processor of the value that the report sets, or "".
+func (l *Log) override() arch.GFX {
+	gfx, _ := arch.ParseGFXVersion(l.facts.last("override")) // the runtime refuses a value that is none
+	return gfx
+}
+
+// withOverride applies the report's override to a GPU that nothing shows at work.
+func (l *Log) withOverride(target arch.Target) arch.Target {
+	if target.Vendor() == arch.AMD && target.Override == "" && !l.isWindows() && l.override() != target.GFX.Processor() {
+		target.Override = l.override()
 	}
-	for _, phrase := range amdProduct().FindAllString(text, mostTried) {
-		words := strings.Fields(phrase)
-		for count := len(words); count > 0; count-- {
-			if target, err := arch.LookupAMD(strings.Join(words[:count], " ")); err == nil {
-				return target, true
-			}
-		}
+	return target
+}
+
+// unmask finds the real GPU behind a processor that a program printed, since under an override it prints that one.
+func (l *Log) unmask(printed arch.Target, products []arch.Target) arch.Target {
+	if printed.Vendor() != arch.AMD {
+		return printed
 	}
-	named := slices.Compact(anyProcessor().FindAllString(text, mostTried))
+	if product, err := arch.LookupAMD(printed.Name); err == nil && !isNameless(printed) {
+		product.Name, product.Count = printed.Name, printed.Count
+		products = []arch.Target{product}
+	}
+	seen := printed.GFX.Processor()
+	product, isMasked := lists.Find(products, func(t arch.Target) bool {
+		return seen == l.override() || vendors.CanPoseAs(t.GFX, seen) == arch.Yes
+	})
+	if !isMasked || slices.ContainsFunc(products, sameArchitecture(printed)) {
+		return printed
+	}
+	product.Override = seen
+	return product
+}
+
+// loneProcessor returns the only processor that the text has outside the build's list, if there is one.
+func (l *Log) loneProcessor(text string) []arch.Target {
+	named := slices.DeleteFunc(lists.Distinct(anyProcessor().FindAllString(strings.ToLower(text), -1)), func(name string) bool {
+		return slices.Contains(l.builtProcessors(), arch.GFX(name))
+	})
 	if len(named) != 1 {
-		return arch.Target{}, false
+		return nil
 	}
 	target, err := arch.LookupAMD(named[0])
-	return target, err == nil
+	if err != nil {
+		return nil
+	}
+	return []arch.Target{target}
+}
+
+func isIntegrated(t arch.Target) bool {
+	return slices.Contains(knownFacts().Integrated, t.GFX.Processor())
 }
 
 // tensileFolder stands in a trace for rocBLAS, since it holds the files that decide.
 const tensileFolder = "rocblas"
 
-var tensilePath = lazy.Regexp(`rocBLAS error: Cannot read (\S+)[/\\]rocblas[/\\]library[/\\]`)
+var tensilePath = lazy.Regexp(`rocBLAS error: Cannot read "?([^\n"]+?)[/\\]+rocblas[/\\]+library[/\\]`)
 
 // rocBLASFolder returns the folder in which a line says that a Tensile file is missing, or "".
 func rocBLASFolder(line string) string {

@@ -30,6 +30,12 @@ func (r *Result) answer() string {
 		return "The likely culprit is " + r.Culprits[0].label() + "."
 	case r.lacksGPU():
 		return noGPU
+	case r.Log.isHarmless():
+		return "Nothing here is fatal: the program falls back to other code, and carries on."
+	case r.Log.isForeign():
+		return r.Log.Foreign() + "."
+	case r.Judged == nil && r.clearsTorch():
+		return "The likely culprit is an extension of PyTorch, and not PyTorch itself."
 	case r.Judged != nil && r.ExitCode() != 0:
 		return "No culprit was found, but not everything could be read or judged."
 	case r.Judged != nil && len(command.Unintended(r.Judged.CPUBuilds)) > 0:
@@ -37,6 +43,10 @@ func (r *Result) answer() string {
 	case r.Judged != nil && r.Log.Needs(Check):
 		return "No culprit was found: all the code that the report leads to can run on this GPU. " +
 			"The failure may be from another GPU or driver, or from kernels that are compiled at run time."
+	case r.Judged != nil && r.Log.has(Loader) && len(r.Faults) == 0:
+		return "No culprit was found: the environment's files link as they should. The program may have run with other settings."
+	case r.Log.has(NoGPU):
+		return "The program cannot use the GPU at all, so no kernel was tried."
 	case !r.Log.BlamesArchitectures():
 		return "The architectures that the packages were built for are not to blame."
 	case slices.ContainsFunc(r.Log.Errors, func(d Diagnosis) bool { return d.Architectures == Yes }):
@@ -58,6 +68,10 @@ var clues = map[Clue]string{
 	LogTag:         "it wrote to the log, as {}",
 	Named:          "the report names it, and has no trace that leads elsewhere",
 	Dependency:     "the trace passes through {}, which depends on it",
+	Beneath:        "it is one of the GPU libraries that the report lists",
+	Dropped:        "the error is its own, and {} is the last to support this GPU",
+	Subject:        "the error is about it",
+	Misfit:         "it was not built for the installed {}",
 	Unloadable:     "it would not load in this environment",
 	LoadedWrongly:  "the environment loads the wrong copy of this library",
 }
@@ -72,8 +86,11 @@ func why(lead Lead) string {
 func (r *Result) describeLikely(lead Lead) *render.Block {
 	f := neutralBlock("LIKELY", lead.label())
 	f.Add("Why", why(lead))
-	if lead.Clue == OwnMessage {
+	if lead == r.Culprits[0].Lead {
 		f.Add("Built for", r.Log.BuiltFor)
+	}
+	if lead.Clue == Subject || lead.Clue == Misfit {
+		f.Add("Lacks", r.Log.lack())
 	}
 	canProve := r.Fetched == nil && !r.Local.HasFiles() && len(r.Machine.Targets) > 0 && r.Log.Needs(Check)
 	if canProve && r.Log.CanFetch(lead.Name) && lead == r.Culprits[0].Lead {
@@ -134,7 +151,11 @@ func (r *Result) notes() []string {
 	if missing := len(r.Fetched.Missing); missing > 0 && r.HasProof() {
 		notes = append(notes, words.Count(missing, "other suspect")+" could not be fetched.")
 	}
-	if len(r.Machine.Targets) > 0 && len(r.Fetched.Read)+len(r.Fetched.Missing)+len(r.Fetched.Unlisted) == 0 {
+	switch {
+	case len(r.Machine.Targets) == 0 || len(r.Fetched.Read)+len(r.Fetched.Missing)+len(r.Fetched.Unlisted) > 0:
+	case r.Log.program().Name != "":
+		notes = append(notes, "Nothing was read: no index has this build of the program, so ask for the output of `archscan check`.")
+	default:
 		notes = append(notes, "Nothing was read; ask for the output of `pip list` or `conda list`.")
 	}
 	return notes
@@ -143,14 +164,14 @@ func (r *Result) notes() []string {
 // reply is the explanation as a maintainer would paste it, addressed to the author of the report.
 func (r *Result) reply(d *data) (reply render.Passages) {
 	for _, e := range r.Log.Errors {
-		reply.Paragraph(fmt.Sprintf("\"%s\" means that %s. Here %s.", e.Error, e.Meaning, blames[e.Architectures]))
+		reply.Paragraph(fmt.Sprintf("\"%s\" means that %s. Here %s.", e.Error, e.Meaning, cause(e)))
 	}
 	if len(r.Machine.Targets) > 0 {
 		reply.Paragraph("Your GPU: " + strings.Join(words.Strings(r.Machine.Targets), "; ") + ".")
 	}
 	for _, culprit := range r.Culprits {
 		text := "The report points at " + culprit.label() + ": " + culprit.Why + "."
-		if culprit.Clue == OwnMessage && r.Log.BuiltFor != "" {
+		if culprit == r.Culprits[0] && r.Log.BuiltFor != "" {
 			text += " It was built for " + r.Log.BuiltFor + "."
 		}
 		reply.Paragraph(text)
@@ -159,13 +180,20 @@ func (r *Result) reply(d *data) (reply render.Passages) {
 		addFinding(&reply, f)
 	}
 	for _, e := range r.Log.Errors {
-		if !r.HasProof() || e.Tool != Check {
+		if needsOwnFix(e, r.HasProof(), len(d.Advice) > 0) {
 			reply.Paragraph("What to do: " + e.Fix + ".")
 		}
+	}
+	for _, block := range d.Advice {
+		reply.Paragraph("What to do " + block.Summary + ":")
+		reply = append(reply, render.Passage{Fields: block.Details})
 	}
 	if len(d.Commands) > 0 {
 		reply.Paragraph("To be sure, please run this on the machine where it failed, and post what it prints:")
 		reply.Commands(d.Commands...)
+		if where := r.whereToRun(); where != "" {
+			reply.Paragraph("Run it " + where + ".")
+		}
 	}
 	for _, problem := range d.Problems {
 		reply.Paragraph(problem.Path + ": " + problem.Message)

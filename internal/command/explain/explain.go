@@ -16,6 +16,7 @@ import (
 	"github.com/archscan/archscan/internal/lists"
 	"github.com/archscan/archscan/internal/rule"
 	"github.com/archscan/archscan/internal/source"
+	"github.com/archscan/archscan/internal/vendors"
 	"github.com/archscan/archscan/inventory"
 )
 
@@ -214,6 +215,9 @@ func (r *Result) trace(f gate.Finding) (suspect, bool) {
 			return at(neededByTheTrace, rank, Dependency, lead.Name)
 		}
 	}
+	if r.Fetched != nil && vendors.IsPlatformPackage(pkg.Name) {
+		return at(neededByTheTrace, len(traced), Beneath, "")
+	}
 	if !slices.ContainsFunc(traced, func(lead Lead) bool { return lead.Clue != CheckoutFolder }) {
 		return at(anywhere, 0, Named, "")
 	}
@@ -243,14 +247,26 @@ func (r *Result) traced() []Lead {
 // addLikely blames what the report points at most strongly, unless that was read, or something better is known.
 func (r *Result) addLikely() {
 	const mostLikely = 3
-	if !r.Log.BlamesArchitectures() || len(r.Culprits) > 0 {
+	if len(r.Culprits) > 0 {
 		return
 	}
+	if !r.Log.BlamesArchitectures() {
+		if subject, isKnown := r.Log.subject(); isKnown && !r.Local.HasFiles() {
+			r.blame(subject, Likely)
+		}
+		return
+	}
+	if library, isDropped := r.droppedLibrary(); isDropped && !r.Fetched.cleared(library.Name) {
+		r.blame(library, Likely)
+		return
+	}
+	clearsTorch := r.clearsTorch()
 	isBuild := !r.Log.Needs(Check) // of a compiler's errors, or a refusal, only the package that speaks is known
 	for _, lead := range r.Log.Leads {
 		isFirst := len(r.Culprits) == 0
 		switch {
 		case r.Fetched.cleared(lead.Name), isBuild && lead.Clue != OwnMessage:
+		case clearsTorch && (isTorch(lead.Name) || lead.Clue >= OuterFrame):
 		case lead.Clue == Named && (!isFirst || len(r.Log.traced()) > 0):
 		case isFirst, lead.Clue <= NativeFrame && len(r.Culprits) < mostLikely:
 			r.blame(lead, Likely)
@@ -276,16 +292,4 @@ func (r *Result) ExitCode() int {
 	lacksGPU := len(r.Machine.Problems) > 0 || r.lacksGPU()
 	unfetched := r.Fetched != nil && (len(r.Fetched.Read) == 0 || len(r.Fetched.Missing)+len(r.Culprits) > 0)
 	return command.ExitCode(r.HasProof(), lacksGPU || unfetched || !r.Judged.ReadAll() || len(r.Suspects) > 0)
-}
-
-// Elsewhere lists what to check on the machine that the log is from: its environments, or else its libraries.
-func (r *Result) Elsewhere() []string {
-	const mostNamed = 4
-	if len(r.Local.Missing) > 0 {
-		return r.Local.Missing
-	}
-	files := slices.DeleteFunc(slices.Clone(r.Log.Libraries), func(file string) bool {
-		return !strings.Contains(file, "/") || isSystemLibrary(file)
-	})
-	return files[:min(len(files), mostNamed)]
 }

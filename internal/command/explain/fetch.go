@@ -7,11 +7,13 @@ import (
 
 	"github.com/archscan/archscan/arch"
 	"github.com/archscan/archscan/internal/grade"
+	"github.com/archscan/archscan/internal/lists"
 	"github.com/archscan/archscan/internal/source"
 	"github.com/archscan/archscan/internal/source/plan"
 	"github.com/archscan/archscan/internal/source/remote"
 	"github.com/archscan/archscan/internal/spec"
 	"github.com/archscan/archscan/internal/text/lazy"
+	"github.com/archscan/archscan/internal/vendors"
 )
 
 // Fetched says which of a report's packages were looked for.
@@ -72,9 +74,14 @@ func (r *Result) fetch(ctx context.Context, online *source.Online) {
 	if !hasTrace {
 		leads = r.Log.Leads
 	}
+	for _, d := range r.Log.Errors {
+		if d.Library != "" && f.read(ctx, r.Log.fetchable(d.Library)) {
+			return
+		}
+	}
 	for _, lead := range leads {
-		listed := r.Log.listedAs(lead.Name)
-		if len(listed) == 0 && lead.Clue <= OwnWords {
+		listed := r.Log.fetchable(lead.Name)
+		if len(listed) == 0 && lead.Clue <= OwnWords && !isProgram(lead.Name) {
 			r.Fetched.Unlisted = append(r.Fetched.Unlisted, lead.Name)
 		}
 		if f.read(ctx, listed) {
@@ -86,9 +93,8 @@ func (r *Result) fetch(ctx context.Context, online *source.Online) {
 			return
 		}
 	}
-	if !hasTrace {
-		f.read(ctx, r.Log.rows)
-	}
+	// The platform's libraries serve a suspect that could not be read, or that does not declare them.
+	f.read(ctx, lists.Filter(r.Log.rows, func(row Listed) bool { return !hasTrace || vendors.IsPlatformPackage(row.Name) }))
 }
 
 func (f *fetcher) place(pkg Listed) int {

@@ -22,12 +22,14 @@ const binaryEnding = `\.(?:so(?:\.\d+)*|dll|pyd)\b`
 
 var (
 	nativeFrame = lazy.Regexp(`0x[0-9a-fA-F]+|#\s*\d+|\[bt\]|segfault at|\) from |\.so[.\d]*\(|^\s*(?:at|in|from) +\S*[/\\]|` +
-		`(?i:importerror|oserror|kernel ?image|invalid device function|cannot find co in the bundle)`)
+		`(?i:importerror|oserror|undefined symbol|required by|kernel ?image|invalid device function|cannot find co in the bundle)`)
 	libraryPath = lazy.Regexp(`(?:\b[A-Za-z]:)?[^\s"'()\[\]<>=:,;|` + "`" + `]+` + binaryEnding)
 	// Where a frame's form shows the start of a path, the path can have spaces.
-	spacedLibraryPath = lazy.Regexp(`(?:\d in|\d\)|\) from|\+ 0x[0-9a-f]+|\(0x[0-9a-f]+ in) ` +
-		`((?:/|[A-Za-z]:\\)[^\n()]*?` + binaryEnding + `)(?:[()\s]|$)`)
+	spacedLibraryPath = lazy.Regexp(`(?:\d in|\d\)|\) from|\+ 0x[0-9a-f]+|\(0x[0-9a-f]+ in|Error:|loading|required by) "?` +
+		`((?:/|[A-Za-z]:\\)[^\n()]*?` + binaryEnding + `)(?:[():"\s]|$)`)
 	pythonPath = lazy.Regexp(`File "([^"\n]+\.pyx?)"|"([^"\n]+[/\\](?:site|dist)-packages[/\\][^"\n]+\.pyx?)"|` +
+		// A warning starts its line with the path.
+		`^\s*((?:/|[A-Za-z]:\\)(?:[^": ]| [^/":])*?[/\\](?:site|dist)-packages[/\\][^\s"':]+\.pyx?):\d|` +
 		`((?:\b[A-Za-z]:)?[^\s"'(\[:]+[/\\](?:site|dist)-packages[/\\][^\s"':]+\.pyx?)\b`)
 	pythonWarning = lazy.Regexp(`\.py:\d+: \w*Warning`)
 	// IPython shows several lines of source, and points at one.

@@ -37,6 +37,14 @@ const (
 	Named
 	// Dependency is found only with the packages at hand: one that the trace leads to depends on this one.
 	Dependency
+	// Beneath is a library of the GPU's platform that the report lists, and that any package in the trace may call.
+	Beneath
+	// Dropped is a vendor's library that the error is from, and whose release has dropped the GPU.
+	Dropped
+	// Subject is the package that an error other than missing code is about.
+	Subject
+	// Misfit is a package that an error of the loader shows to be made for another release of a library.
+	Misfit
 	// LoadedWrongly is a library that an environment at hand takes from the wrong place.
 	LoadedWrongly
 	// Unloadable is a package at hand whose files lack a library, a version or a symbol.
@@ -66,7 +74,7 @@ var (
 	operatorCall    = lazy.Regexp(`\btorch\.ops\.(\w+)\.`)
 	versionedFolder = lazy.Regexp(`^(.+)-(\d+\.\d[\w.]*)$`)
 	// What follows one of these is another project's code, built into this one.
-	bundledCode  = lazy.Regexp(`/(?:vendor|third[_-]?party|3rdparty|[_.]deps)/`)
+	bundledCode  = lazy.Regexp(`/(?:vendor|third[_-]?party|3rdparty|[_.]deps|ggml)/`)
 	sourceFolder = lazy.Regexp(`^(?:_ext[_-]src|c?src|sources?|cuda|cpp|gpu|include|kernels|ops|lib|\.\.)$`)
 	workFolder   = lazy.Regexp(`^(?:workspace|project|build|work|io|tmp|app|code|opt|root|content|home|data|mnt|` +
 		`[A-Za-z]|.*[^\w-].*|)$`)
@@ -77,15 +85,36 @@ var (
 // findLeads returns a lead for each package that the text points at, strongest first.
 func (l *Log) findLeads(text string, lines []string, native, python []frame) []Lead {
 	leads := slices.Concat(l.messageLeads(), sourceLeads(lines), nativeLeads(native), pythonLeads(text, python), wordLeads(lines))
-	leads = append(leads, l.namedLeads()...)
+	leads = withoutBundled(append(leads, l.namedLeads()...))
 	slices.SortStableFunc(leads, func(a, b Lead) int { return cmp.Compare(a.Clue, b.Clue) })
 	leads = lists.FirstOfEach(leads, func(lead Lead) string { return familyOf(lead.Name) })
 	leads = leads[:min(len(leads), mostLeads)]
-	for i := range leads {
-		if listed := l.listedAs(leads[i].Name); len(listed) > 0 {
-			leads[i].Name, leads[i].Version = listed[0].Name, listed[0].Version
-		} else {
-			leads[i].Name = usualName(leads[i].Name)
+	return lists.Map(leads, l.asListed)
+}
+
+// asListed gives a lead the name and the version that the report has for it.
+func (l *Log) asListed(lead Lead) Lead {
+	if listed := l.listedAs(lead.Name); len(listed) > 0 {
+		lead.Name, lead.Version = listed[0].Name, listed[0].Version
+	} else {
+		lead.Name = usualName(lead.Name)
+	}
+	return lead
+}
+
+// withoutBundled gives the leads of a project to the one that it is built into, if the report shows that one at work.
+func withoutBundled(leads []Lead) []Lead {
+	hosts := map[string]string{}
+	for _, lead := range leads {
+		if host := lookupPackage(lead.Name); host != nil && lead.Clue != Named {
+			for _, bundled := range host.Bundles {
+				hosts[bundled] = cmp.Or(hosts[bundled], host.Name)
+			}
+		}
+	}
+	for i, lead := range leads {
+		if host := hosts[familyOf(lead.Name)]; host != "" {
+			leads[i].Name, leads[i].Version = host, ""
 		}
 	}
 	return leads
@@ -96,7 +125,7 @@ const mostLeads = 50
 
 func (l *Log) messageLeads() (leads []Lead) {
 	for _, d := range l.Errors {
-		if d.Package == "" || d.Architectures == No {
+		if d.Package == "" || d.Architectures == No || d.Kind == Harmless {
 			continue
 		}
 		lead := Lead{Name: d.Package, Clue: OwnMessage}
@@ -113,7 +142,7 @@ func sourceLeads(lines []string) (leads []Lead) {
 	var flat flatText
 	hasError := func(line string) bool {
 		flat.set([]byte(line))
-		return slices.ContainsFunc(flat.sightings(), func(s sighting) bool { return s.message != nil && s.message.Package == "" })
+		return slices.ContainsFunc(flat.sightings(), func(s sighting) bool { return s.message.Package == "" })
 	}
 	for i, line := range lines {
 		if !usertext.ContainsAny(line, ".cu", ".cpp", ".cc", ".h") {
@@ -175,7 +204,7 @@ func knownFolder(file string) (name, version string) {
 		if groups := versionedFolder().FindStringSubmatch(folder); groups != nil {
 			name, version = groups[1], groups[2]
 		}
-		if pkg := lookupPackage(name); pkg != nil && !namesAPlace(folders, i) {
+		if pkg := lookupPackage(name); pkg != nil && !pkg.Vendors && !namesAPlace(folders, i) {
 			return pkg.Name, version
 		}
 	}
@@ -219,6 +248,9 @@ func nativeLeads(frames []frame) (leads []Lead) {
 			continue
 		}
 		lead := Lead{Name: strings.TrimRight(name, "+"), Clue: NativeFrame, Evidence: path.Base(file)}
+		if name == tensileFolder && lead.Evidence == tensileFolder {
+			lead.Clue = OwnMessage
+		}
 		isStray := lookupPackage(name) == nil && (strings.HasPrefix(file, "/lib") || strings.HasPrefix(file, "/usr/lib/x86_64"))
 		if lookupPackage(name).onlyPassesOn(file) || reportingCode().MatchString(f.code) || isStray {
 			lead.Clue = OuterFrame
@@ -267,7 +299,7 @@ func pythonLeads(text string, frames []frame) (leads []Lead) {
 // wordLeads reads the names of exceptions, log tags, imports, and the words that only one package uses.
 func wordLeads(lines []string) (leads []Lead) {
 	add := func(name string, clue Clue, evidence string) {
-		if pkg := lookupPackage(name); pkg != nil {
+		if pkg := lookupPackage(name); pkg != nil && !pkg.Vendors {
 			leads = append(leads, Lead{Name: pkg.Name, Clue: clue, Evidence: strings.Trim(evidence, " `>*")})
 		}
 	}
@@ -301,7 +333,7 @@ func wordLeads(lines []string) (leads []Lead) {
 // namedLeads are the packages with GPU code that the report has a version of. Those that its author mentions come first.
 func (l *Log) namedLeads() (leads []Lead) {
 	for _, listed := range slices.Concat(l.mentioned, l.rows) {
-		if lookupPackage(listed.Name) != nil {
+		if pkg := lookupPackage(listed.Name); pkg != nil && !pkg.Vendors {
 			leads = append(leads, Lead{Name: listed.Name, Clue: Named})
 		}
 	}

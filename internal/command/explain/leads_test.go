@@ -106,10 +106,17 @@ func TestLikelyCulprit(t *testing.T) {
 	}
 }
 
+func TestSeveralGPUsInProse(t *testing.T) {
+	for _, text := range []string{"It works on a V100, but fails on our H100s.", "Auf der H100 geht es, auf der V100 nicht."} {
+		if got := Parse(text).Machine.Targets; len(got) != 2 || got[0].Architecture() != "9.0" || got[1].Architecture() != "7.0" {
+			t.Errorf("%q: got %v", text, got)
+		}
+	}
+}
+
 func TestGPUInProse(t *testing.T) {
 	for text, want := range map[string]string{
 		"My card is a GTX 1080 Ti with driver 535.104.05.":                            "6.1 535.104.05",
-		"It works on a V100, but fails on our H100s.":                                 "9.0",
 		"| GPU | RTX 3090 |\n| Driver | 535.54.03 |":                                  "8.6 535.54.03",
 		"tried on my 4090 (nvidia-driver-550)":                                        "8.9 550",
 		"- GPU: rtx5070ti 16GB":                                                       "12.0",

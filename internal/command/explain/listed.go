@@ -43,6 +43,7 @@ func listedRows(text string) (rows []Listed) {
 			rows = append(rows, Listed{Pin: plan.Pin{Name: name, Version: version}})
 		}
 	}
+	rows = append(rows, bareRows(text)...)
 	rows = lists.FirstOfEach(rows, func(row Listed) string { return spec.NormalName(row.Name) })
 	rows = slices.DeleteFunc(rows, func(row Listed) bool { return !plainPin().MatchString(row.Name + "==" + row.Version) })
 	rows = rows[:min(len(rows), mostRows)]
@@ -52,10 +53,28 @@ func listedRows(text string) (rows []Listed) {
 	return rows
 }
 
+var bareRow = lazy.Regexp(`^\s*([a-z][\w.-]*)(?: {2,}|\t+)(\d+\.\d[\w.+!]*)(?:\s+(?:/|[A-Za-z]:\\).*)?\s*$`)
+
+// bareRows reads `pip list` without its header, as grep leaves it. A row that stands alone counts only for a known package.
+func bareRows(text string) (rows []Listed) {
+	var run []Listed
+	for line := range strings.Lines(text + "\n\n") {
+		if groups := bareRow().FindStringSubmatch(line); groups != nil {
+			run = append(run, Listed{Pin: plan.Pin{Name: groups[1], Version: groups[2]}})
+			continue
+		}
+		if len(run) > 1 || len(run) == 1 && lookupPackage(run[0].Name) != nil {
+			rows = append(rows, run...)
+		}
+		run = nil
+	}
+	return rows
+}
+
 // "paddlepaddle-gpu 2.5.0", "jaxlib is 0.4.34", "PyTorch version: 2.5.1+cu124", and a form's heading with its answer below.
 var versionInProse = lazy.Regexp(`(?i)\b([a-z][\w-]{1,40})[*` + "`" + `]*` +
 	`(?:[ .]_*version_*(?: \([^)\n]*\))?[*:=\s]*(?:is )?|:? (?:is )?| *\| *|==?|-)[v'"(` + "`" + `]*(?:TF |tf )?v?` +
-	`(\d+\.\d+(?:\.\d+)*(?:\.?(?:a|b|rc|post|dev)\d+)*(?:\+[a-z0-9]+)?)`)
+	`(\d+\.\d+(?:\.\d+)*(?:\.?(?:a|b|rc|post|dev)\d+)*(?:\+[a-z0-9]+(?:\.[a-z0-9]+)*)?)`)
 
 // mentionedVersions finds the first version that the text gives of each package, outside its lists.
 func mentionedVersions(text string, rows []Listed) (mentioned []Listed) {
@@ -102,5 +121,13 @@ func (l *Log) listedAs(name string) (found []Listed) {
 // ListsPackages reports whether the report has the output of `pip list` or the like.
 func (l *Log) ListsPackages() bool { return len(l.rows) > 0 }
 
-// CanFetch reports whether the report gives the version of a package.
-func (l *Log) CanFetch(name string) bool { return len(l.listedAs(name)) > 0 }
+// CanFetch reports whether the report gives the version of a package that an index has.
+func (l *Log) CanFetch(name string) bool { return len(l.fetchable(name)) > 0 }
+
+// fetchable leaves out a program or a vendor's library that no list has. A package of that name is something else.
+func (l *Log) fetchable(name string) []Listed {
+	pkg := lookupPackage(name)
+	return slices.DeleteFunc(l.listedAs(name), func(listed Listed) bool {
+		return pkg != nil && (pkg.Vendors && listed.InProse || pkg.Program != "" && listed.Build == "")
+	})
+}

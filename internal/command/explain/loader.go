@@ -18,9 +18,10 @@ var loaderPhrases = []string{
 	"file too short", "invalid ELF header",
 }
 
-// loaderFailure stands for any of them. Most have nothing to do with a GPU, so it counts only once a scan bears it out.
+// loaderFailure stands for any of them. Most have nothing to do with a GPU, so it counts only for a file of the GPU stack,
+// or once a scan bears it out.
 var loaderFailure = Diagnosis{
-	Error: "a library could not be loaded", Vendor: nvidia, Architectures: No, Tool: Doctor,
+	Error: "a library could not be loaded", Vendor: nvidia, Architectures: No, Tool: Doctor, Kind: Loader,
 	Meaning: "a library is missing, is damaged, or is not the release that another was built for",
 	Fix:     "install the library that the message names, in the release that its user was built for",
 }
@@ -41,7 +42,7 @@ func loaderWords(lines []string) map[string]bool {
 // SuspectLoader takes an unknown error of the loader for a GPU failure, if the log's environment is here to be examined.
 func (l *Log) SuspectLoader() {
 	if len(l.loaderWords) > 0 && !l.Needs(Doctor) && len(l.Locate().Environments) > 0 {
-		l.Errors = append(l.Errors, loaderFailure)
+		l.Errors, l.isLoaderSuspected = append(l.Errors, loaderFailure), true
 	}
 }
 
@@ -69,7 +70,7 @@ func (r *Result) witnessFaults() {
 // blameLoading blames the faults, and the package of a file that neither the loader nor the scan could read.
 // For an error that is only suspected, the faults are shown but not blamed unless it names one of them.
 func (r *Result) blameLoading() {
-	isSuspected := slices.Contains(r.Log.Errors, loaderFailure)
+	isSuspected := r.Log.isLoaderSuspected
 	isNamed := slices.ContainsFunc(r.Judged.LinkFindings, func(f gate.LinkFinding) bool { return r.Log.shows(f.Fault) })
 	for _, fault := range r.Faults {
 		switch {

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/archscan/archscan/arch"
 	"github.com/archscan/archscan/internal/host/gpu"
 	"github.com/archscan/archscan/internal/link"
 	"github.com/archscan/archscan/internal/lists"
@@ -23,9 +24,11 @@ type Log struct {
 	Libraries, Scripts []string
 	// Leads are the packages that it points at, strongest first.
 	Leads []Lead
-	// BuiltFor has the architectures that a package's own warning lists.
+	// BuiltFor has the architectures that a package's own message lists.
 	BuiltFor string
-	Machine  gpu.Machine
+	// Machine has the GPUs to answer for. Beside are the others of that machine, if the error says which one failed.
+	Machine gpu.Machine
+	Beside  []arch.Target
 	// Platform is as conda names it, and Python is a version such as "3.11". Either may be empty.
 	Platform, Python string
 	// Segfault is set for any segmentation fault, also one that has nothing to do with CUDA.
@@ -33,33 +36,43 @@ type Log struct {
 
 	// rows are from the report's lists of packages, and mentioned from its sentences.
 	rows, mentioned []Listed
+	facts           facts
+	devices         []device
+	// unloaded is the loader's error that matters most, or zero.
+	unloaded loaderError
 	// loaderWords are those of the dynamic loader's errors.
 	loaderWords map[string]bool
+	// isLoaderSuspected is true if only a scan can tell whether those have to do with the GPU.
+	isLoaderSuspected bool
 }
 
 var (
 	segfault        = lazy.Regexp(`(?i)segmentation (?:fault|violation)|sigsegv|segfault|signal:? 11\b`)
-	environmentPath = lazy.Regexp(`^(.+?)/(?:lib(?:64)?/python[\d.]+t?|[Ll]ib)/site-packages/|^(.+?/envs/[^/]+)/`)
+	environmentPath = lazy.Regexp(`^(.+?)/(?:lib(?:64)?/python[\d.]+t?|[Ll]ib)/site-packages/|^(.+?/envs/[^/]+)/|` +
+		`^(.+?)/(?:bin/|Scripts/)?[Pp]ython[\d.]*(?:\.exe)?$`)
 )
 
 // Parse reads a report, which has been through Read if it is long. Text that it does not know gives no Errors.
 func Parse(text string) *Log {
-	text = gpu.Tidy(unescape(text))
+	text = gpu.Tidy(unescape(strings.ReplaceAll(text, "\r\n", "\n")))
 	log := &Log{Errors: recognise(text), rows: listedRows(text)}
 	lines := withoutRepeats(text)
 	text = strings.Join(lines, "\n")
-	log.Machine, log.Platform, log.Python = findMachine(text), findPlatform(text), firstMatch(text, pythonInPath, pythonInProse)
+	log.facts, log.Platform, log.Python = readFacts(lines), findPlatform(text), firstMatch(text, pythonInPath, pythonInProse)
 	log.Segfault, log.mentioned = segfault().MatchString(text), mentionedVersions(text, log.rows)
 	log.loaderWords = loaderWords(lines)
+	log.readGPUs(text)
 	log.readBuiltFor(text)
-	log.chooseVendor(text)
 
 	native, python := nativeFrames(lines), pythonFrames(lines)
 	log.Libraries = files(native)
 	log.Scripts = slices.DeleteFunc(files(python), func(file string) bool { return link.ImportFolder(file) == "" })
 	if crash, ok := log.crashInCUDA(); ok {
 		log.Errors = append(log.Errors, crash)
+	} else if log.Segfault && log.isHarmless() && log.runsOnROCm(text) {
+		log.Errors = append(log.Errors, crashOnROCm)
 	}
+	log.readLoaderErrors(text, python)
 	log.Leads = log.findLeads(text, lines, native, python)
 	return log
 }
@@ -104,14 +117,14 @@ func withoutRepeats(text string) (kept []string) {
 
 // BlamesArchitectures reports whether any of the errors may be due to what a package was built for.
 func (l *Log) BlamesArchitectures() bool {
-	return slices.ContainsFunc(l.Errors, func(d Diagnosis) bool { return d.Architectures != No })
+	return slices.ContainsFunc(l.Errors, func(d Diagnosis) bool { return d.Architectures != No && d.Kind != Harmless })
 }
 
 // Environments returns the environments that the log's paths lie in, going by their form alone.
 func (l *Log) Environments() (roots []string) {
-	for _, file := range slices.Concat(l.Libraries, l.Scripts) {
+	for _, file := range slices.Concat(l.Libraries, l.Scripts, lists.Map(l.facts.all("python"), slashed)) {
 		if groups := environmentPath().FindStringSubmatch(path.Clean(file)); groups != nil && len(roots) < maxEnvironments {
-			roots = lists.AppendNew(roots, groups[1]+groups[2])
+			roots = lists.AppendNew(roots, strings.Join(groups[1:], ""))
 		}
 	}
 	return roots
@@ -125,8 +138,17 @@ func (l *Log) Needs(tool Tool) bool {
 	return slices.ContainsFunc(l.Errors, func(d Diagnosis) bool { return d.Tool == tool })
 }
 
+func (l *Log) has(kind Kind) bool {
+	return slices.ContainsFunc(l.Errors, func(d Diagnosis) bool { return d.Kind == kind })
+}
+
+// isHarmless reports whether the program carries on after every one of the errors.
+func (l *Log) isHarmless() bool {
+	return !slices.ContainsFunc(l.Errors, func(d Diagnosis) bool { return d.Kind != Harmless })
+}
+
 func (l *Log) crashInCUDA() (Diagnosis, bool) {
-	isNVIDIAs := func(file string) bool { return link.LibraryNamed(path.Base(file)).Origin != vendors.Other }
+	isNVIDIAs := func(file string) bool { return vendors.NVIDIA.Lookup(file).Origin != vendors.Other }
 	i := slices.IndexFunc(l.Libraries, isNVIDIAs)
 	if !l.Segfault || i < 0 {
 		return Diagnosis{}, false

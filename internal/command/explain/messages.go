@@ -33,6 +33,17 @@ const (
 	Doctor Tool = "doctor"
 )
 
+// Kind says what an error is about, where that decides the advice.
+type Kind string
+
+// The kinds, which messages.toml describes.
+const (
+	NoCode   Kind = "no-code"
+	NoGPU    Kind = "no-gpu"
+	Loader   Kind = "loader"
+	Harmless Kind = "harmless"
+)
+
 const nvidia = "nvidia"
 
 // Diagnosis is one recognised error. messages.toml describes the fields.
@@ -45,13 +56,17 @@ type Diagnosis struct {
 	Fix           string `json:"fix"`
 	Tool          Tool   `json:"-"`
 	Package       string `json:"-"`
+	Library       string `json:"-"`
+	Kind          Kind   `json:"-"`
 	Mild          bool   `json:"-"`
+	Vague         bool   `json:"-"`
 }
 
 // message is a row of the table.
 type message struct {
 	Diagnosis
 	Spellings  []string
+	Source     string
 	AMDMeaning string `toml:"amd_meaning"`
 	AMDFix     string `toml:"amd_fix"`
 	// commonWords is the runtime's text for the error, if other programs say the same about other things.

@@ -14,6 +14,16 @@ import (
 type knownPackage struct {
 	Name                                 string
 	Also, Folders, Fronts, Marks, Passes []string
+	Bundles                              []string
+	Vendors                              bool
+	Program                              string
+	WindowsProgram                       string `toml:"windows_program"`
+	Rebuild                              string
+	AMDRebuild                           string `toml:"amd_rebuild"`
+	AMDHint                              string `toml:"amd_hint"`
+	AMDIndex                             string `toml:"amd_index"`
+	DroppedHint                          string `toml:"dropped_hint"`
+	Settings                             string
 }
 
 type packageIndex struct {

@@ -10,22 +10,20 @@ import (
 	"github.com/archscan/archscan/internal/text/usertext"
 )
 
-// A long report is cut into passages, and only those that say something are kept.
+// A long report is cut into passages. Those at its ends and around its messages are kept whole, and the others are sifted for clues.
 const (
 	passageSize = 16 << 10
 	// passagesAtEachEnd are always kept, which is the whole of nearly every report.
 	passagesAtEachEnd = 12
-	// passagesAround a message's first mention are kept for its trace, and those around a landmark for its table.
+	// passagesAround a message's first mention are kept for its trace.
 	passagesAround = 2
-	// mentionsOfALandmark bounds the passages that one landmark keeps.
-	mentionsOfALandmark = 2
 )
 
-// Read decodes a report, and returns the parts that Parse has a use for. Its memory does not grow with the report.
+// Read decodes a report, and returns the parts that Parse has a use for. Its memory grows only with those.
 func Read(r io.Reader) (string, error) {
 	scanner := bufio.NewScanner(usertext.NewReader(r))
 	scanner.Split(splitPassages)
-	c := condenser{messages: map[*message]bool{}, landmarks: map[string]int{}, owed: passagesAtEachEnd}
+	c := condenser{messages: map[*message]bool{}, owed: passagesAtEachEnd}
 	size := 0
 	for scanner.Scan() {
 		size += len(scanner.Bytes())
@@ -49,8 +47,10 @@ func splitPassages(data []byte, atEOF bool) (int, []byte, error) {
 		return 0, nil, nil
 	case end >= passageSize:
 		end = passageSize
-		if lineEnd := bytes.LastIndexByte(data[:end], '\n'); lineEnd > passageSize/2 {
-			end = lineEnd + 1
+		for _, ending := range []string{"\n", "\r", spelledLineEnd} {
+			if at := bytes.LastIndex(data[:end], []byte(ending)); at > passageSize/2 {
+				return at + len(ending), data[:at+len(ending)], nil
+			}
 		}
 	}
 	return end, data[:end], nil
@@ -58,20 +58,19 @@ func splitPassages(data []byte, atEOF bool) (int, []byte, error) {
 
 type condenser struct {
 	kept bytes.Buffer
-	// waiting are the latest passages that are not kept yet. skipped is true if others were dropped before them.
+	// waiting are the latest passages that are not kept yet.
 	waiting [][]byte
-	skipped bool
 	// owed is how many of the next passages to keep.
 	owed int
 	// overlap is the end of the last passage, where a message may begin.
-	overlap   []byte
-	flat      flatText
-	messages  map[*message]bool
-	landmarks map[string]int
+	overlap  []byte
+	flat     flatText
+	messages map[*message]bool
+	sieve    sieve
 }
 
 func (c *condenser) add(passage []byte) {
-	if c.saysSomethingNew(passage) {
+	if c.hasNewMessage(passage) {
 		c.keepWaiting(passagesAround)
 		c.owed = max(c.owed, 1+passagesAround)
 	}
@@ -81,34 +80,32 @@ func (c *condenser) add(passage []byte) {
 		return
 	}
 	c.waiting = append(c.waiting, passage)
-	if len(c.waiting) > passagesAtEachEnd {
-		c.waiting, c.skipped = c.waiting[1:], true
-	}
+	c.siftWaiting(passagesAtEachEnd)
 }
 
-func (c *condenser) saysSomethingNew(passage []byte) (isNew bool) {
+func (c *condenser) hasNewMessage(passage []byte) (isNew bool) {
 	c.flat.set(append(c.overlap, passage...))
 	c.overlap = append(c.overlap[:0], passage[max(len(passage)-2*longestMatch, 0):]...)
-	counted := map[string]bool{}
 	for _, s := range c.flat.sightings() {
-		switch {
-		case s.message != nil && !c.messages[s.message]:
+		if !c.messages[s.message] {
 			c.messages[s.message], isNew = true, true
-		case s.message == nil && !counted[s.landmark] && c.landmarks[s.landmark] < mentionsOfALandmark:
-			c.landmarks[s.landmark]++
-			counted[s.landmark], isNew = true, true
 		}
 	}
 	return isNew
 }
 
-// keepWaiting keeps the latest of the waiting passages, and drops the others.
-func (c *condenser) keepWaiting(count int) {
-	if c.skipped || len(c.waiting) > count {
-		c.kept.WriteByte('\n')
+// siftWaiting keeps only the clues of all but the latest of the waiting passages.
+func (c *condenser) siftWaiting(spared int) {
+	for ; len(c.waiting) > spared; c.waiting = c.waiting[1:] {
+		c.sieve.sift(&c.kept, c.waiting[0])
 	}
-	for _, passage := range c.waiting[max(len(c.waiting)-count, 0):] {
+}
+
+// keepWaiting keeps the latest of the waiting passages whole, and sifts the others.
+func (c *condenser) keepWaiting(count int) {
+	c.siftWaiting(count)
+	for _, passage := range c.waiting {
 		c.kept.Write(passage)
 	}
-	c.waiting, c.skipped = nil, false
+	c.waiting = nil
 }

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/archscan/archscan/internal/lists"
 	"github.com/archscan/archscan/internal/text/lazy"
 )
 
@@ -19,9 +20,8 @@ type spelling struct {
 	// ending is the last plain text that the pattern needs, which is also cheaper to look for than the pattern.
 	start, ending string
 	pattern       func() *regexp.Regexp
-	// message is nil for an error's number, which is the pattern's group, and for a landmark.
-	message    *message
-	isLandmark bool
+	// message is nil for an error's number, which is the pattern's group.
+	message *message
 	// needsCUDA is true if it counts only on a line about a CUDA failure.
 	needsCUDA bool
 }
@@ -34,14 +34,6 @@ const (
 )
 
 const errorNumber = `cuda(?: runtime| driver| api)?[ _]?(?:error|failure)(?:_t)?(?: code| no\.)?[ :=(#\[]+(\d+)\b`
-
-// landmarks are in the passages that describe a machine or list packages.
-var landmarks = []string{
-	"radeon", "instinct mi", "amdgcn-amd", "gcnarchname", "gfx version", "target_graphics",
-	"nvidia-smi", "driver version", "geforce", "tesla", "quadro", "nvidia a", "nvidia h", "nvidia l", "nvidia rtx",
-	"compute capability", "[pip3]", "packages in environment", "version build", "package version", "pypi_0", "conda-forge",
-	"python version", "-cu12==", "torch==", "numpy==", "segmentation", "sigsegv", "segfault",
-}
 
 // index has the spellings by their first five bytes, since hundreds start with "cuda".
 // filter says more quickly which four bytes start none.
@@ -87,9 +79,6 @@ var spellings = sync.OnceValue(func() *index {
 		}
 	}
 	x.add(errorNumber, spelling{})
-	for _, text := range landmarks {
-		x.add(literally(text), spelling{isLandmark: true})
-	}
 	return x
 })
 
@@ -141,15 +130,14 @@ func hasPrefix(text []byte, start string) bool {
 	return len(text) >= len(start) && string(text[:len(start)]) == start
 }
 
-// sighting is a message, or else a landmark, at an offset of a flatText.
+// sighting is a message at an offset of a flatText.
 type sighting struct {
 	message  *message
-	landmark string
 	at, end  int
 	byNumber bool
 }
 
-// sightings finds the messages and landmarks in order. One that lies inside another does not count.
+// sightings finds the messages in order. One that lies inside another does not count.
 func (f *flatText) sightings() (found []sighting) {
 	x := spellings()
 	for at := 0; at+shortestStart <= len(f.words); at++ {
@@ -171,16 +159,14 @@ func (f *flatText) sightings() (found []sighting) {
 			found = found[:last]
 		}
 		found = append(found, longest)
-		if longest.message != nil {
-			at = longest.end - 1
-		}
+		at = longest.end - 1
 	}
 	return found
 }
 
 // spellsOut reports whether an error's text follows its number. The text decides, since CUDA 10.1 renumbered the errors.
 func (f *flatText) spellsOut(number, text sighting) bool {
-	return number.byNumber && text.message != nil && !text.byNumber && text.message.Code != 0 &&
+	return number.byNumber && !text.byNumber && text.message.Code != 0 &&
 		bytes.IndexByte(f.lines[number.end:text.at], '\n') < 0
 }
 
@@ -189,9 +175,6 @@ func (f *flatText) match(s spelling, at int) sighting {
 	rest := f.words[at:min(at+longestMatch, len(f.words))]
 	if !hasPrefix(rest, s.start) || !bytes.Contains(rest, []byte(s.ending)) || s.needsCUDA && !f.isAboutCUDA(at, len(s.start)) {
 		return sighting{}
-	}
-	if s.isLandmark {
-		return sighting{landmark: s.start, at: at, end: at + len(s.start)}
 	}
 	groups := s.pattern().FindSubmatch(rest)
 	if groups == nil {
@@ -215,20 +198,24 @@ func (f *flatText) isAboutCUDA(at, length int) bool {
 	has := func(words ...string) bool {
 		return slices.ContainsFunc(words, func(word string) bool { return bytes.Contains(before, []byte(word)) })
 	}
-	return has("cuda", "gpuassert", ".cu") && has("err", "fail", "assert", "status") || len(bytes.TrimSpace(f.words)) == length
+	return has("cuda", "gpuassert", ".cu", "hip error", "rocm error") && has("err", "fail", "assert", "status") || len(bytes.TrimSpace(f.words)) == length
 }
 
 // recognise returns the errors in the order in which the text first has them.
 func recognise(text string) (found []Diagnosis) {
 	var flat flatText
 	flat.set([]byte(text))
-	seen := map[*message]bool{nil: true}
+	seen := map[*message]bool{}
 	for _, s := range flat.sightings() {
 		if !seen[s.message] {
 			seen[s.message] = true
 			found = append(found, s.message.Diagnosis)
 		}
 	}
+	exact := lists.Filter(found, func(d Diagnosis) bool { return !d.Vague && d.Kind != Harmless })
+	found = slices.DeleteFunc(found, func(d Diagnosis) bool {
+		return d.Vague && slices.ContainsFunc(exact, func(other Diagnosis) bool { return d.Mild || !other.Mild })
+	})
 	named := func(name string) int {
 		return slices.IndexFunc(found, func(d Diagnosis) bool { return strings.EqualFold(d.Error, name) })
 	}

@@ -42,6 +42,7 @@ func TestRecognise(t *testing.T) {
 		{"GpuArrayException: cuDeviceGetPCIBusId: CUDA_ERROR_INVALID_VALUE: invalid argument", "cuDeviceGetPCIBusId", No},
 		{"ImportError: libcudnn.so.8: cannot open shared object file", "a CUDA library could not", No},
 		{"python[812]: segfault at 0 ip 00007f sp 00007ffc error 4 in libcudnn.so.7.6.5[7f0+1000]", "a segmentation fault", No},
+		{"HIP error: invalid argument", "invalid argument", No},
 		{"CUDA error: out of memory", "CUDA out of memory", No},
 		{"cuMemAlloc: CUDA_ERROR_INVALID_VALUE", "invalid argument", No},
 		{"misaligned address", "misaligned address", No},
@@ -83,6 +84,7 @@ func TestEachMessageIsSoundAndKnownByItsOwnText(t *testing.T) {
 		}
 		isSound := slices.Contains([]Blame{Yes, Possibly, No}, row.Architectures) &&
 			slices.Contains([]Tool{"", Check, Doctor}, row.Tool) &&
+			slices.Contains([]Kind{"", NoCode, NoGPU, Loader, Harmless}, row.Kind) && (row.Library == "" || lookupPackage(row.Library) != nil) &&
 			row.Meaning != "" && row.Fix != "" && (row.Package == "" || lookupPackage(row.Package) != nil)
 		if !isSound {
 			t.Errorf("%+v lacks a field, or has a wrong one", row.Diagnosis)
@@ -118,6 +120,31 @@ func TestLongReportKeepsWhatMatters(t *testing.T) {
 		}
 		if got := summarise(Parse(kept)); got != "cupy; 7.5 550.54.14" {
 			t.Errorf("%s: got %q", name, got)
+		}
+	}
+}
+
+func TestCluesFarFromEverything(t *testing.T) {
+	var filler strings.Builder
+	for step := 0; filler.Len() < 16*passageSize; step++ {
+		fmt.Fprintf(&filler, "step %d: loss 0.%d\n", step, step*7919)
+	}
+	for name, clues := range map[string]string{
+		"a name":    "my card: 1080 Ti, driver 535.104.05\n",
+		"a Radeon":  "I use a 6700XT\nexport HSA_OVERRIDE_GFX_VERSION=10.3.0\n",
+		"a frame":   "  File \"/v/lib/python3.12/site-packages/points/a.py\", line 1\n    points_cuda.ball(x)\n",
+		"a stack":   "#1 0x7f in f () from /opt/a/libk.so\n",
+		"bare rows": "points    1.0\nengine    2.0\n",
+		"a form":    "### TensorFlow version\n\n2.15.0\n",
+		"a device":  "  Device 0: Unheard Of, compute capability 8.6\n",
+	} {
+		kept, err := Read(strings.NewReader(filler.String() + clues + filler.String() + noImage + filler.String()))
+		if err != nil || len(kept) > 2*filler.Len()+5*passageSize {
+			t.Fatalf("%s: kept %d bytes: %v", name, len(kept), err)
+		}
+		long, short := Parse(kept), Parse(clues+"\n\n\n\n"+noImage)
+		if got, want := fmt.Sprint(long.Leads, long.Machine, long.rows), fmt.Sprint(short.Leads, short.Machine, short.rows); got != want {
+			t.Errorf("%s: got %s, want %s", name, got, want)
 		}
 	}
 }

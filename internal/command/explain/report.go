@@ -2,7 +2,6 @@ package explain
 
 import (
 	"fmt"
-	"path"
 	"slices"
 	"strings"
 
@@ -27,6 +26,7 @@ type data struct {
 	Platform  string          `json:"platform,omitempty"`
 	Python    string          `json:"python,omitempty"`
 	Findings  []*render.Block `json:"findings"`
+	Advice    []*render.Block `json:"advice"`
 	Commands  []string        `json:"commands"`
 	Problems  []gate.Problem  `json:"problems"`
 	Notes     []string        `json:"notes"`
@@ -40,26 +40,27 @@ func (r *Result) Document() *render.Document {
 		Libraries: command.OrEmpty(r.Log.Libraries), Targets: command.OrEmpty(r.Machine.Targets),
 		Platform: r.Log.Platform, Python: r.Log.Python, Summary: r.answer(),
 		Findings: command.OrEmpty(r.findings()), Commands: command.OrEmpty(r.commands()),
-		Problems: command.OrEmpty(r.problems()), Notes: command.OrEmpty(r.notes()),
+		Problems: command.OrEmpty(r.problems()), Notes: command.OrEmpty(r.notes()), Advice: command.OrEmpty(r.advice()),
 	}
 	document := &render.Document{
 		Command: "explain", Answer: d.Summary, Header: r.header(), Problems: command.ProblemBlocks(d.Problems, false),
 		Notes: d.Notes, Reply: r.reply(d), Data: d, ExitCode: r.ExitCode(),
 	}
 	for _, diagnosis := range r.Log.Errors {
-		document.Findings = append(document.Findings, describeError(diagnosis, r.HasProof()))
+		document.Findings = append(document.Findings, describeError(diagnosis, needsOwnFix(diagnosis, r.HasProof(), len(d.Advice) > 0)))
 	}
 	for _, culprit := range r.Culprits {
 		if culprit.Certainty == Likely {
 			document.Findings = append(document.Findings, r.describeLikely(culprit.Lead))
 		}
 	}
-	document.Findings = append(document.Findings, d.Findings...)
+	document.Findings = slices.Concat(document.Findings, d.Findings, d.Advice)
 	if len(d.Commands) > 0 {
 		next := neutralBlock("NEXT", "to be sure, run this on the machine where it failed")
 		for _, line := range d.Commands {
 			next.AddAs(render.Command, "Run", line)
 		}
+		next.Add("How", r.whereToRun())
 		document.Findings = append(document.Findings, next)
 	}
 	return document
@@ -74,6 +75,9 @@ func (r *Result) header() render.Details {
 	var lines render.Details
 	for _, target := range r.Machine.Targets {
 		lines.Add("GPU", target.String()+string(r.Origin))
+	}
+	for _, target := range r.beside() {
+		lines.Add("Beside it", target.String()+", which the error is not about")
 	}
 	if r.Local.HasFiles() {
 		lines.Add("Scanned", words.Some(slices.Concat(r.Local.Environments, r.Local.Loose), 3))
@@ -109,15 +113,32 @@ var blames = map[Blame]string{
 	No:       "architectures are not to blame",
 }
 
-// describeError leaves out the general fix where a culprit's own block has a better one.
-func describeError(d Diagnosis, hasCulprit bool) *render.Block {
+func cause(d Diagnosis) string {
+	if d.Kind == Harmless {
+		return "it is not fatal by itself"
+	}
+	return blames[d.Architectures]
+}
+
+// needsOwnFix is false where a culprit's block, or the advice for the GPU, has a better fix than the error's general one.
+func needsOwnFix(d Diagnosis, hasProof, hasAdvice bool) bool {
+	if hasProof {
+		return d.Tool != Check && d != loaderFailure
+	}
+	return !hasAdvice || d.Kind != NoCode
+}
+
+func describeError(d Diagnosis, withFix bool) *render.Block {
 	f := &render.Block{Status: grade.Fail, Label: "ERROR", Summary: d.Error}
+	if d.Kind == Harmless {
+		f.Status, f.Label = grade.Partial, "WARN"
+	}
 	if d.Code != 0 && d.Vendor == nvidia {
 		f.Summary += fmt.Sprintf(" (CUDA error %d)", d.Code)
 	}
 	f.Add("Meaning", d.Meaning)
-	f.Add("Cause", blames[d.Architectures])
-	if !hasCulprit || d.Tool != Check && d != loaderFailure {
+	f.Add("Cause", cause(d))
+	if withFix {
 		f.Add("Fix", d.Fix)
 	}
 	return f
@@ -143,47 +164,4 @@ func (r *Result) contents() (blocks []*render.Block) {
 		}
 	}
 	return blocks
-}
-
-// commands returns what to run on the machine that the log is from.
-func (r *Result) commands() (commands []string) {
-	if r.HasProof() || r.Local.HasFiles() && len(r.Local.Missing) == 0 {
-		return nil
-	}
-	if r.Log.Needs(Check) {
-		commands = append(commands, commandLine(Check, r.Elsewhere())+targetFlags(r.Machine.Targets))
-	}
-	if r.Log.Needs(Doctor) {
-		commands = append(commands, commandLine(Doctor, r.Local.Missing[:min(len(r.Local.Missing), 1)]))
-	}
-	return commands
-}
-
-func commandLine(tool Tool, inputs []string) string {
-	text := "archscan " + string(tool)
-	for _, input := range inputs {
-		input = path.Clean(input)
-		if strings.HasPrefix(input, "-") {
-			input = "./" + input
-		}
-		text += " " + words.ShellQuote(input)
-	}
-	return text
-}
-
-// targetFlags lets the command work on a login node too, which has the files but not the GPU.
-func targetFlags(targets []arch.Target) string {
-	if len(targets) == 0 {
-		return ""
-	}
-	capabilities := lists.Distinct(lists.Map(targets, arch.Target.Architecture))
-	flags, driver := " --gpu "+strings.Join(capabilities, ","), targets[0].Driver
-	derived, _ := arch.ParseDriver(driver.Version)
-	switch {
-	case driver.Version != "" && derived == driver:
-		return flags + " --driver " + driver.Version
-	case !driver.CUDA.IsZero():
-		return flags + " --driver " + driver.CUDA.String()
-	}
-	return flags
 }
