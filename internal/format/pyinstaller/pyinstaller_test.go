@@ -3,9 +3,6 @@ package pyinstaller
 import (
 	"bytes"
 	"errors"
-	"fmt"
-	"io"
-	"os"
 	"slices"
 	"testing"
 
@@ -13,33 +10,19 @@ import (
 	"github.com/archscan/archscan/internal/source/remote/packagetest"
 )
 
-func list(members *[]string) archive.Visit {
-	return func(m archive.Member, body io.Reader) error {
-		n, err := io.Copy(io.Discard, body)
-		*members = append(*members, fmt.Sprint(m.Name, " ", n, m.Link))
-		return err
-	}
-}
-
-func fixture(t testing.TB) []byte {
-	data, err := os.ReadFile("../../../testdata/containers/frozen")
-	if err != nil {
-		t.Fatal(err)
-	}
-	return data
-}
+const fixture = "../../../testdata/containers/frozen"
 
 func walk(t *testing.T, data []byte) (members []string, err error) {
 	bundle, found := Find(data[max(0, len(data)-Reach):], int64(len(data)))
 	if !found {
 		return nil, errors.New("no bundle")
 	}
-	err = bundle.Walk(t.Context(), bytes.NewReader(data), archive.Options{Workers: 1}, list(&members))
+	err = bundle.Walk(t.Context(), bytes.NewReader(data), archive.Options{Workers: 1}, packagetest.List(&members))
 	return members, err
 }
 
 func TestARealProgram(t *testing.T) {
-	members, err := walk(t, fixture(t))
+	members, err := walk(t, packagetest.Read(t, fixture))
 	if err != nil || !slices.Contains(members, "k/libk.so 22864") || !slices.Contains(members, "libk.so 0k/libk.so") {
 		t.Errorf("%q, %v", members, err)
 	}

@@ -3,9 +3,6 @@ package rpm
 import (
 	"bytes"
 	"errors"
-	"fmt"
-	"io"
-	"os"
 	"slices"
 	"testing"
 
@@ -13,29 +10,15 @@ import (
 	"github.com/archscan/archscan/internal/source/remote/packagetest"
 )
 
-func list(members *[]string) archive.Visit {
-	return func(m archive.Member, body io.Reader) error {
-		n, err := io.Copy(io.Discard, body)
-		*members = append(*members, fmt.Sprint(m.Name, " ", n, m.Link))
-		return err
-	}
-}
-
-func fixture(t testing.TB) []byte {
-	data, err := os.ReadFile("../../../testdata/containers/k.rpm")
-	if err != nil {
-		t.Fatal(err)
-	}
-	return data
-}
+const fixture = "../../../testdata/containers/k.rpm"
 
 func walk(t *testing.T, data []byte) (pkg Package, members []string, err error) {
-	pkg, err = Walk(t.Context(), bytes.NewReader(data), archive.Options{}, list(&members))
+	pkg, err = Walk(t.Context(), bytes.NewReader(data), archive.Options{}, packagetest.List(&members))
 	return pkg, members, err
 }
 
 func TestARealPackageIsReadAndNoCutOfItIs(t *testing.T) {
-	data := fixture(t)
+	data := packagetest.Read(t, fixture)
 	pkg, members, err := walk(t, data)
 	if err != nil || pkg.Name != "libk" || pkg.Version != "1.0-2" || len(members) != 4 || !slices.Contains(members, "usr/lib/libk.so.1 0libk.so.1.0") {
 		t.Errorf("%+v, %q, %v", pkg, members, err)
@@ -48,7 +31,7 @@ func TestARealPackageIsReadAndNoCutOfItIs(t *testing.T) {
 }
 
 func FuzzWalk(f *testing.F) {
-	f.Add(fixture(f))
+	f.Add(packagetest.Read(f, fixture))
 	f.Add(stripped())
 	f.Fuzz(func(t *testing.T, data []byte) {
 		if pkg, _, err := walk(t, data); err == nil && pkg.Name == "" {
@@ -80,7 +63,7 @@ func TestStrippedHeaders(t *testing.T) {
 }
 
 func TestAHugeHeaderIsRefusedUnread(t *testing.T) {
-	data := fixture(t)
+	data := packagetest.Read(t, fixture)
 	be.PutUint32(data[leadSize+12:], maxHeaderSize)
 	if _, _, err := walk(t, data); !errors.Is(err, errHeaderLimit) {
 		t.Error(err)
