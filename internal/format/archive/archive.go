@@ -106,6 +106,8 @@ type Options struct {
 	// Verify makes the walk of a zip compare the checksum of a member that Visit only looked into, where that is
 	// cheap: if it is stored uncompressed, or small. Damage to its first bytes could otherwise hide what it is.
 	Verify bool
+	// Strict denies a zip or a tarball its SparseFloor. It is for those that are part of another format.
+	Strict bool
 }
 
 func (o Options) workers() int {
@@ -156,7 +158,7 @@ func noEOF(err error) error {
 // A zip says only in its closing directory which members are symbolic links, so Walk shows those as
 // small regular files.
 func Walk(ctx context.Context, r io.Reader, o Options, visit Visit) error {
-	in, err := openInput(ctx, r)
+	in, err := openInput(ctx, r, o)
 	if err != nil {
 		return err
 	}
@@ -185,7 +187,7 @@ type input struct {
 
 const inputBufferSize = 256 << 10
 
-func openInput(ctx context.Context, r io.Reader) (*input, error) {
+func openInput(ctx context.Context, r io.Reader, o Options) (*input, error) {
 	in := &input{meter: new(meter)}
 	in.Reader = bufio.NewReaderSize(readerFunc(func(p []byte) (int, error) {
 		if err := ctx.Err(); err != nil {
@@ -200,6 +202,7 @@ func openInput(ctx context.Context, r io.Reader) (*input, error) {
 		return nil, err
 	}
 	in.format = Detect(head)
+	in.meter.isStrict.Store(o.Strict || in.format == Lzma || in.format == Lz4) // no layer or package comes under these
 	return in, nil
 }
 

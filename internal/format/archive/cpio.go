@@ -74,7 +74,7 @@ func isCpioHeader(head []byte) bool {
 
 // WalkCpio is Walk for the payload of an RPM package, whose headers may only point into a list of files.
 func WalkCpio(ctx context.Context, r io.Reader, files []CpioFile, o Options, visit Visit) error {
-	in, err := openInput(ctx, r)
+	in, err := openInput(ctx, r, o)
 	if err != nil {
 		return err
 	}
@@ -95,7 +95,7 @@ type cpioReader struct {
 func walkCpio(r io.Reader, files []CpioFile, limits *meter, visit Visit) error {
 	c := cpioReader{buffer: bufio.NewReader(r), limits: limits, visit: visit, waiting: map[uint64][]string{}}
 	c.source = &tarSource{r: c.buffer}
-	limits.isCpio.Store(true)
+	limits.isStrict.Store(true)
 	for {
 		h, err := c.readHeader(files)
 		if err != nil {

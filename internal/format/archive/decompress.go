@@ -14,20 +14,10 @@ import (
 // Decompress returns the content of a compressed stream, and anything else unchanged.
 // It reads ahead of the caller until it is closed. Closing does not close r.
 func Decompress(ctx context.Context, r io.Reader, o Options) (io.ReadCloser, error) {
-	in, err := openInput(ctx, r)
+	in, err := openInput(ctx, r, o)
 	if err != nil {
 		return nil, err
 	}
-	return in.decompress(ctx, o), nil
-}
-
-// DecompressFile is Decompress for one file. No header announces its size, so a bomb is refused from FileFloor on.
-func DecompressFile(ctx context.Context, r io.Reader, o Options) (io.ReadCloser, error) {
-	in, err := openInput(ctx, r)
-	if err != nil {
-		return nil, err
-	}
-	in.meter.floor = FileFloor
 	return in.decompress(ctx, o), nil
 }
 
@@ -40,11 +30,9 @@ func (in *input) decompress(ctx context.Context, o Options) io.ReadCloser {
 		if err != nil {
 			return nil, in.explain(noEOF(err))
 		}
+		content := in.meter.counted(decoder)
 		return readCloser{readerFunc(func(p []byte) (int, error) {
-			n, err := decoder.Read(p)
-			if limit := in.meter.produced(int64(n)); limit != nil {
-				return 0, limit
-			}
+			n, err := content.Read(p)
 			return n, in.explain(err)
 		}), decoder}, nil
 	})
@@ -62,7 +50,7 @@ func (in *input) decoder(ctx context.Context, o Options, memory *lease) (io.Read
 	case Zstd:
 		return newZstdReader(ctx, in, memory)
 	case Xz:
-		return io.NopCloser(&xzReader{in: in, reserve: func(size int64) error { return memory.reserve(ctx, size) }}), nil
+		return newXzReader(ctx, in, memory)
 	case Lzma:
 		return newLzmaReader(ctx, in, memory)
 	case Lz4:

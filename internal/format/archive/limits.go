@@ -14,19 +14,14 @@ const (
 	MaxSize = 256 << 30
 	// MaxMemberSize bounds the decompressed size of one member.
 	MaxMemberSize = 64 << 30
-	// MaxExpansion bounds decompressed size over compressed size, for archives that hold more
-	// than ExpansionFloor.
-	MaxExpansion = 100
-	// ExpansionFloor is the decompressed size up to which any expansion is accepted, as long as
-	// no more than OtherMembersFloor of it lies outside the largest member.
-	ExpansionFloor = 12 << 30
-	// OtherMembersFloor stops a bomb of many members early.
-	OtherMembersFloor = 2 << 30
-	// FileFloor is ExpansionFloor for a compressed file that is no archive.
-	FileFloor = 128 << 20
-	// A cpio archive of more than cpioFloor may expand maxCpioExpansion times. Its members are too small for
-	// the first of them to pass ExpansionFloor, so a bomb would otherwise take seconds to show.
-	cpioFloor, maxCpioExpansion = 1 << 30, 1000
+	// A container may yield FreeExpansion bytes, and MaxExpansion more for each that it stores. Zeros pass that under every
+	// compressor, within about a second. Debian's packages expand up to 230 times, and those above 300 MiB up to 62 times.
+	FreeExpansion = 256 << 20
+	MaxExpansion  = 100
+	// Up to SparseFloor, a zip or a tarball may expand further, since it may hold an empty array or a layer's sparse log.
+	// No more than otherMembersFloor of it may lie outside the largest member.
+	SparseFloor       = 12 << 30
+	otherMembersFloor = 2 << 30
 	// MaxWindow bounds the history that a zstd or xz stream may ask its decoder to keep.
 	MaxWindow = 512 << 20
 	// MaxMembers bounds the number of members, folders included.
@@ -105,9 +100,18 @@ type Extent struct {
 	Stored, Size uint64
 }
 
+// CheckExpansion is the rule for every container: it refuses so many decompressed bytes from so few stored ones.
+func CheckExpansion(decompressed, stored int64) error {
+	if (decompressed-FreeExpansion)/MaxExpansion > stored {
+		return &LimitError{ExpansionLimit, MaxExpansion}
+	}
+	return nil
+}
+
 // CheckDirectory applies the limits to an archive of this size, none of whose members may yield more than is recorded.
-func CheckDirectory(members []Extent, size int64) error {
+func CheckDirectory(members []Extent, size int64, o Options) error {
 	var limits meter
+	limits.isStrict.Store(o.Strict)
 	limits.in.Store(size)
 	room := uint64(size)
 	for _, m := range members {
@@ -122,20 +126,16 @@ func CheckDirectory(members []Extent, size int64) error {
 	return limits.produced(limits.declared.Load())
 }
 
-// expansionSample is how much output it takes to judge the expansion of the rest.
-const expansionSample = 128 << 20
-
 // meter applies the limits to one archive.
 type meter struct {
 	in, out atomic.Int64
 	// declared sums the sizes that headers have announced. It lets a bomb be refused on a sample,
-	// long before ExpansionFloor bytes have been decoded.
+	// long before SparseFloor bytes have been decoded.
 	declared atomic.Int64
 	// largest is the size of the largest member so far. It is zero if there is none, or one of unknown size.
 	largest atomic.Int64
-	// floor, if set, replaces ExpansionFloor.
-	floor  int64
-	isCpio atomic.Bool
+	// isStrict means that SparseFloor does not apply.
+	isStrict atomic.Bool
 	// Only the goroutine that reads headers uses these.
 	members, nameBytes int64
 	unsized            bool
@@ -170,14 +170,22 @@ func (m *meter) unsizedMember() {
 func (m *meter) produced(n int64) error {
 	out := m.out.Add(n)
 	total := max(out, m.declared.Load())
-	floor := min(cmp.Or(m.floor, ExpansionFloor), cmp.Or(m.largest.Load(), ExpansionFloor)+OtherMembersFloor)
 	switch {
 	case total > MaxSize:
 		return &LimitError{SizeLimit, MaxSize}
-	case total > floor && out > expansionSample && out/MaxExpansion > m.in.Load():
-		return &LimitError{ExpansionLimit, MaxExpansion}
-	case m.isCpio.Load() && total > cpioFloor && out > expansionSample && out/maxCpioExpansion > m.in.Load():
-		return &LimitError{ExpansionLimit, maxCpioExpansion}
+	case m.isStrict.Load(), total > min(SparseFloor, cmp.Or(m.largest.Load(), SparseFloor)+otherMembersFloor):
+		return CheckExpansion(out, m.in.Load())
 	}
 	return nil
+}
+
+// counted accounts for what is read from a decoder.
+func (m *meter) counted(decoder io.Reader) io.Reader {
+	return readerFunc(func(p []byte) (int, error) {
+		n, err := decoder.Read(p)
+		if limit := m.produced(int64(n)); limit != nil {
+			return 0, limit
+		}
+		return n, err
+	})
 }

@@ -4,6 +4,7 @@ import (
 	"archive/tar"
 	"archive/zip"
 	"bytes"
+	"compress/flate"
 	"context"
 	"errors"
 	"hash/crc32"
@@ -89,6 +90,28 @@ func TestTenGigabyteMemberIsWithinLimits(t *testing.T) {
 	}
 	if err := stream(zerosTar(300), skipAll); err != nil {
 		t.Errorf("high expansion under the floor: %v", err)
+	}
+}
+
+func TestAStrictWalkStopsInsideAMember(t *testing.T) {
+	var deflated bytes.Buffer
+	w := must(flate.NewWriter(&deflated, flate.DefaultCompression))
+	must(w.Write(make([]byte, 1<<20)))
+	check(w.Flush())
+	zipBomb := zipOf(func(w *zip.Writer) {
+		stored := bytes.Repeat(deflated.Bytes(), 1<<10)
+		header := &zip.FileHeader{Name: "zeros", Method: zip.Deflate, CompressedSize64: uint64(len(stored)), UncompressedSize64: 1 << 30}
+		must(must(w.CreateRaw(header)).Write(stored))
+	})
+	for name, data := range map[string][]byte{"tar": zerosTar(1 << 10), "zip": zipBomb} {
+		var read int64
+		err := Walk(t.Context(), bytes.NewReader(data), Options{Strict: true}, func(_ Member, body io.Reader) (err error) {
+			read, err = io.Copy(io.Discard, body)
+			return err
+		})
+		if _, isLimit := errors.AsType[*LimitError](err); !isLimit || read > 2*FreeExpansion {
+			t.Errorf("%s, after %d bytes: %v", name, read, err)
+		}
 	}
 }
 

@@ -28,6 +28,7 @@ func newLzmaReader(ctx context.Context, in *input, memory *lease) (io.ReadCloser
 	if err := memory.reserve(ctx, dictionary); err != nil {
 		return nil, err
 	}
+	in.meter.out.Add(FreeExpansion * 3 / 4) // this decoder is so slow on a bomb that it gets only a quarter
 	r, err := lzma.ReaderConfig{DictCap: int(dictionary)}.NewReader(in.Reader)
 	return io.NopCloser(r), err
 }

@@ -12,7 +12,7 @@ import (
 
 const realTools = "../../../testdata/containers/"
 
-var madeByRealTools = []string{"newc.cpio.gz", "odc.cpio.gz", "bin.cpio.gz", "k.tar.lzma", "k.tar.lz4"}
+var madeByRealTools = []string{"newc.cpio.gz", "odc.cpio.gz", "bin.cpio.gz", "k.tar.lzma", "k.tar.lz4", "bcj.tar.xz"}
 
 func TestCpioLzmaAndLz4AreReadAndNoCutOfThemIs(t *testing.T) {
 	for _, name := range madeByRealTools {
@@ -34,14 +34,14 @@ func TestCpioLzmaAndLz4AreReadAndNoCutOfThemIs(t *testing.T) {
 
 func TestBombsOfCpioAndOfOneFile(t *testing.T) {
 	header := fmt.Appendf(nil, "070707%012o%06o%035o%06o%011o%s", 0, 0o100644, 0, 2, 8<<30-1, "a\x00")
-	member := slices.Concat(zstdFrame(20, header), zstdZeros(200))
+	member := slices.Concat(zstdFrame(20, header), zstdZeros(300))
 	if limit, _ := errors.AsType[*LimitError](stream(member, skipAll)); limit == nil || limit.Limit != ExpansionLimit {
 		t.Errorf("one large member: %v", limit)
 	}
-	plain := must(DecompressFile(t.Context(), bytes.NewReader(zstdZeros(40<<10)), Options{}))
+	plain := must(Decompress(t.Context(), bytes.NewReader(zstdZeros(40<<10)), Options{Strict: true}))
 	defer plain.Close()
 	n, err := io.Copy(io.Discard, plain)
-	if _, isLimit := errors.AsType[*LimitError](err); !isLimit || n > FileFloor {
+	if _, isLimit := errors.AsType[*LimitError](err); !isLimit || n > 2*FreeExpansion {
 		t.Errorf("after %d bytes: %v", n, err)
 	}
 }

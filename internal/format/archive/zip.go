@@ -29,7 +29,7 @@ func WalkZip(ctx context.Context, r io.ReaderAt, size int64, o Options, visit Vi
 		return err
 	}
 	extents := lists.Map(files, func(f *zip.File) Extent { return Extent{f.Name, f.CompressedSize64, f.UncompressedSize64} })
-	if err := CheckDirectory(extents, size); err != nil {
+	if err := CheckDirectory(extents, size, o); err != nil {
 		return err
 	}
 	slices.SortStableFunc(files, func(a, b *zip.File) int { return cmp.Compare(b.UncompressedSize64, a.UncompressedSize64) })

@@ -116,7 +116,7 @@ func (z *zipStream) visitMember(ctx context.Context, h localHeader, visit Visit)
 	if err != nil {
 		content = io.NopCloser(failingReader(err))
 	}
-	body := &checkedBody{r: content, size: int64(h.size), crc: h.crc}
+	body := &checkedBody{r: z.in.meter.counted(content), size: int64(h.size), crc: h.crc}
 	err = z.decoder.visit(visit, Member{Name: name, Size: int64(h.size)}, h.method, body)
 	content.Close()
 	if err != nil {
@@ -125,7 +125,7 @@ func (z *zipStream) visitMember(ctx context.Context, h localHeader, visit Visit)
 	if err := z.skip(end - z.in.offset()); err != nil {
 		return err
 	}
-	return z.in.meter.produced(int64(h.size))
+	return z.in.meter.produced(max(0, int64(h.size)-body.read))
 }
 
 // visitUnsized handles a member whose checksum and sizes follow it in a data descriptor.
@@ -142,14 +142,7 @@ func (z *zipStream) visitUnsized(ctx context.Context, name string, h localHeader
 		return fmt.Errorf("%s: %w", name, err)
 	}
 	defer content.Close()
-	body := &checkedBody{size: -1}
-	body.r = readerFunc(func(p []byte) (int, error) {
-		n, err := content.Read(p)
-		if limit := z.in.meter.produced(int64(n)); limit != nil {
-			return 0, limit
-		}
-		return n, err
-	})
+	body := &checkedBody{r: z.in.meter.counted(content), size: -1}
 	body.finish = func() error {
 		next, err := z.in.Peek(descriptorSpan)
 		for _, layout := range descriptorLayouts {

@@ -31,6 +31,7 @@ func Is(head []byte) bool { return bytes.HasPrefix(head, []byte("!<arch>\ndebian
 
 // Walk visits the files that a package installs, in one pass. Each tarball has the limits of package archive.
 func Walk(ctx context.Context, r io.Reader, o archive.Options, visit archive.Visit) (pkg Package, err error) {
+	o.Strict = true
 	var hasControl, hasData, hasChecksum bool
 	visitControl := func(m archive.Member, body io.Reader) (err error) {
 		if m.Name == "control" {

@@ -1,11 +1,9 @@
 package deb
 
 import (
+	"archive/tar"
 	"bytes"
 	"errors"
-	"fmt"
-	"io"
-	"os"
 	"slices"
 	"testing"
 
@@ -13,29 +11,15 @@ import (
 	"github.com/archscan/archscan/internal/source/remote/packagetest"
 )
 
-func list(members *[]string) archive.Visit {
-	return func(m archive.Member, body io.Reader) error {
-		n, err := io.Copy(io.Discard, body)
-		*members = append(*members, fmt.Sprint(m.Name, " ", n, m.Link))
-		return err
-	}
-}
-
-func fixture(t testing.TB) []byte {
-	data, err := os.ReadFile("../../../testdata/containers/k.deb")
-	if err != nil {
-		t.Fatal(err)
-	}
-	return data
-}
+const fixture = "../../../testdata/containers/k.deb"
 
 func walk(t *testing.T, data []byte) (pkg Package, members []string, err error) {
-	pkg, err = Walk(t.Context(), bytes.NewReader(data), archive.Options{}, list(&members))
+	pkg, err = Walk(t.Context(), bytes.NewReader(data), archive.Options{}, packagetest.List(&members))
 	return pkg, members, err
 }
 
 func TestARealPackageIsReadAndNoCutOfItIs(t *testing.T) {
-	data := fixture(t)
+	data := packagetest.Read(t, fixture)
 	pkg, members, err := walk(t, data)
 	if err != nil || pkg.Name != "libk1" || pkg.Version != "1.0-2" || len(members) != 4 || !slices.Contains(members, "usr/lib/libk.so.1 0libk.so.1.0") {
 		t.Errorf("%+v, %q, %v", pkg, members, err)
@@ -48,7 +32,7 @@ func TestARealPackageIsReadAndNoCutOfItIs(t *testing.T) {
 }
 
 func FuzzWalk(f *testing.F) {
-	f.Add(fixture(f))
+	f.Add(packagetest.Read(f, fixture))
 	f.Add(packagetest.Deb(packagetest.Cpio(packagetest.Files{"a": {1}})))
 	f.Fuzz(func(t *testing.T, data []byte) {
 		if pkg, _, err := walk(t, data); err == nil && pkg.Name == "" {
@@ -63,8 +47,20 @@ func TestAHugeControlFileIsRefused(t *testing.T) {
 	}
 }
 
+func TestABombIsRefused(t *testing.T) {
+	var header bytes.Buffer
+	if err := tar.NewWriter(&header).WriteHeader(&tar.Header{Name: "zeros", Size: 1 << 30}); err != nil {
+		t.Fatal(err)
+	}
+	zeros := bytes.Repeat(packagetest.Compress(make([]byte, 1<<20), ".zst"), 1<<10)
+	_, _, err := walk(t, packagetest.Deb(append(packagetest.Compress(header.Bytes(), ".zst"), zeros...)))
+	if _, isLimit := errors.AsType[*archive.LimitError](err); !isLimit {
+		t.Error(err)
+	}
+}
+
 func TestASecondTarballIsRefused(t *testing.T) {
-	data := fixture(t)
+	data := packagetest.Read(t, fixture)
 	for _, name := range []string{"control.tar", "data.tar"} {
 		_, rest, _ := bytes.Cut(data, []byte(name))
 		twice := slices.Concat(data, []byte(name), rest)

@@ -117,7 +117,7 @@ func (b Bundle) readTable(file io.ReaderAt) (entries []entry, err error) {
 	if len(table) > 0 {
 		return nil, errCorrupt
 	}
-	return entries, archive.CheckDirectory(extents, b.End-b.Start)
+	return entries, archive.CheckDirectory(extents, b.End-b.Start, archive.Options{Strict: true})
 }
 
 func (e entry) visit(body io.Reader, visit archive.Visit) error {

@@ -53,7 +53,6 @@ func zlibDecoder() decoder {
 	}
 }
 
-// xzDecoder does not use the library that archives do, which lacks the filters of `mksquashfs -Xbcj` and cannot be reused.
 func xzDecoder() decoder {
 	const largestDictionary = 1 << 20 // none is larger than a block
 	var idle sync.Pool

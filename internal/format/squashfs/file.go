@@ -17,6 +17,9 @@ func (i *Image) Content(m *Member) *io.SectionReader {
 // maxBlocks bounds the memory for one file. With the usual block size, archive.MaxMemberSize is half of it.
 const maxBlocks = 1 << 20
 
+// startSize is as much as a reader may need to tell what a file is.
+const startSize = 128 << 10
+
 type file struct {
 	image *Image
 	*Member
@@ -72,7 +75,7 @@ func (f *file) piece(index, size int64) ([]byte, error) {
 func (f *file) block(index int64) (block, error) {
 	f.mutex.Lock()
 	defer f.mutex.Unlock()
-	if index > 0 && len(f.words) <= 1 {
+	if start := max(1, startSize/int64(f.image.super.BlockSize)); index >= start && int64(len(f.words)) <= start {
 		// Its reader wants more than a look at its start, so a bomb can be refused by its size.
 		if largest := maxBlocks * int64(f.image.super.BlockSize); f.Size > largest {
 			return block{}, &archive.LimitError{Limit: archive.MemberSizeLimit, Max: largest}

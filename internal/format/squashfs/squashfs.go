@@ -25,10 +25,8 @@ const (
 	OldMagic = "sqsh"
 )
 
-// Limits on one image, beside archive.MaxMembers and archive.MaxExpansion.
+// Limits on one image, beside archive.MaxMembers and archive.CheckExpansion.
 const (
-	// ExpansionFloor is how much may be read from an image however small it is.
-	ExpansionFloor = 512 << 20
 	// MaxNames bounds all paths and link targets together.
 	MaxNames = 128 << 20
 	// maxPath is where Linux gives up on a path.
@@ -62,7 +60,7 @@ type Image struct {
 	decode decoder
 	blocks blockCache
 	// decoded counts the bytes of blocks, and served those given to readers, since many files can share a block.
-	// promised sums the sizes of the files that were read past their first block.
+	// promised sums the sizes of the files that were read past their start.
 	decoded, served, promised atomic.Int64
 	failure                   atomic.Pointer[error]
 }
@@ -105,17 +103,13 @@ func (i *Image) Err() error {
 }
 
 var (
-	errMembers   = &archive.LimitError{Limit: archive.MembersLimit, Max: archive.MaxMembers}
-	errNames     = &archive.LimitError{Limit: archive.MetadataLimit, Max: MaxNames}
-	errExpansion = &archive.LimitError{Limit: archive.ExpansionLimit, Max: archive.MaxExpansion}
+	errMembers = &archive.LimitError{Limit: archive.MembersLimit, Max: archive.MaxMembers}
+	errNames   = &archive.LimitError{Limit: archive.MetadataLimit, Max: MaxNames}
 )
 
 // spend adds to a count of work. What is never read costs nothing: real images have sparse logs of hundreds of gigabytes.
 func (i *Image) spend(count *atomic.Int64, size int64) error {
-	if total := count.Add(size); total > ExpansionFloor && total/archive.MaxExpansion > i.super.Size {
-		return errExpansion
-	}
-	return nil
+	return archive.CheckExpansion(count.Add(size), i.super.Size)
 }
 
 func noEOF(err error) error {

@@ -145,7 +145,7 @@ func TestASharedBlockIsNotReadWithoutEnd(t *testing.T) {
 		t.Fatal(err)
 	}
 	wheel := members[0]
-	for range squashfs.ExpansionFloor/wheel.Size + 1 {
+	for range 2*archive.FreeExpansion/wheel.Size + 1 {
 		_, err = io.Copy(io.Discard, image.Content(wheel))
 	}
 	if _, ok := errors.AsType[*archive.LimitError](err); !ok {

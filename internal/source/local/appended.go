@@ -81,6 +81,7 @@ func (s *Scanner) appended(ctx context.Context, at setting, name string, content
 	if err != nil {
 		return unreadableArchive(name, err)
 	}
+	at.isAppended = true
 	return s.container(ctx, at, name, head, content)
 }
 

@@ -73,7 +73,9 @@ func (r *archiveReader) read(ctx context.Context, walk payload.Walk) Entry {
 	if r.at.depth >= MaxNesting {
 		return unreadableArchive(r.name, errTooDeep)
 	}
-	err := walk(ctx, r.ArchiveOptions(), func(member archive.Member, body io.Reader) error {
+	options := r.ArchiveOptions()
+	options.Strict = r.at.isAppended
+	err := walk(ctx, options, func(member archive.Member, body io.Reader) error {
 		r.add(member, r.member(ctx, member, body))
 		return ctx.Err()
 	})

@@ -24,7 +24,9 @@ func (s *Scanner) compressed(ctx context.Context, at setting, name string, forma
 	case at.depth > MaxNesting:
 		return unreadableArchive(name, errTooDeep)
 	}
-	plain, err := archive.DecompressFile(ctx, content, s.ArchiveOptions())
+	options := s.ArchiveOptions()
+	options.Strict = true
+	plain, err := archive.Decompress(ctx, content, options)
 	if err != nil {
 		return unreadableArchive(name, err)
 	}

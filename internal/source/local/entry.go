@@ -96,6 +96,8 @@ type setting struct {
 	depth int
 	// links is true where the link check may want the symbols of a binary, or of the members of an archive.
 	links bool
+	// isAppended is true behind a script or a program.
+	isAppended bool
 }
 
 // Member reads one regular file of a wheel or an image. It returns false if the file has no GPU code and no

@@ -94,7 +94,7 @@ func readDirectory(ctx context.Context, file *fetch.File) (files, links []member
 		_, _ = f.DataOffset()
 		total += f.UncompressedSize64
 		if source.asked < 0 || f.CompressedSize64 > uint64(file.Size) || f.UncompressedSize64 > archive.MaxMemberSize ||
-			total > archive.ExpansionFloor || f.Method != zip.Store && f.Method != zip.Deflate {
+			total > archive.SparseFloor || f.Method != zip.Store && f.Method != zip.Deflate {
 			return nil, nil, errIrregular
 		}
 		name := strings.TrimPrefix(path.Clean(strings.ReplaceAll(f.Name, `\`, "/")), "/")
