@@ -3,11 +3,13 @@ package installs
 
 import (
 	"bufio"
+	"encoding/hex"
 	"errors"
 	"io"
 	"strings"
 
 	"github.com/archscan/archscan/internal/format/archive"
+	"github.com/archscan/archscan/internal/format/digest"
 	"github.com/archscan/archscan/internal/text/lazy"
 )
 
@@ -85,6 +87,17 @@ func ReadDpkgList(r io.Reader, keep func(path string) bool) (paths []string, _ e
 		}
 	})
 	return paths, err
+}
+
+// ReadDpkgSums returns the hashes in var/lib/dpkg/info/NAME.md5sums of the files whose absolute paths keep accepts.
+func ReadDpkgSums(r io.Reader, keep func(path string) bool) (sums digest.Set, _ error) {
+	err := eachLine(r, func(line string) {
+		text, name, _ := strings.Cut(line, "  ")
+		if sum, err := hex.DecodeString(text); err == nil && keep("/"+name) {
+			sums.Add(sum)
+		}
+	})
+	return sums, err
 }
 
 func eachLine(r io.Reader, visit func(line string)) error {

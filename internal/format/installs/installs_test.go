@@ -51,7 +51,7 @@ func TestSpacksFirstFormat(t *testing.T) {
 }
 
 func FuzzRead(f *testing.F) {
-	for _, seed := range []string{spec, firstJSON, firstYAML, status, "name = 'a'\nversion = '1'\n", "/.\n/usr/lib/liba.so\n"} {
+	for _, seed := range []string{spec, firstJSON, firstYAML, status, "name = 'a'\nversion = '1'\n", "/.\n/usr/lib/liba.so\n", "0123  usr/a\n"} {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, text string) {
@@ -63,6 +63,7 @@ func FuzzRead(f *testing.F) {
 		}
 		_, _ = ReadSpackYAML(strings.NewReader(text))
 		_, _ = ReadDpkgStatus(strings.NewReader(text))
+		_, _ = ReadDpkgSums(strings.NewReader(text), func(string) bool { return true })
 		_, _ = ReadDpkgList(strings.NewReader(text), func(string) bool { return true })
 	})
 }

@@ -23,21 +23,19 @@ var (
 // IsScript reports whether a file starts with the name of its interpreter.
 func IsScript(head []byte) bool { return hasMagic(head, "#!") }
 
-// mayHavePayload leaves out the many sources that start like a script, and a script that has been seen whole.
+// mayHavePayload leaves out a script that has been seen whole.
 func mayHavePayload(name string, head []byte) bool {
-	if !IsScript(head) {
-		return hasMagic(head, jmodMagic) || isBatchFile(name) && bytes.IndexByte(head, 0) >= 0
+	if !IsScript(head) && !isBatchFile(name, head) {
+		return hasMagic(head, jmodMagic)
 	}
-	return mayBeBinary(name) && len(head) >= HeadSize || bytes.IndexByte(head, 0) >= 0 || isMakeself(head)
+	return len(head) >= HeadSize || bytes.IndexByte(head, 0) >= 0 || isMakeself(head)
 }
 
 // jmodMagic comes before the zip of a Java module.
 const jmodMagic = "JM\x01\x00"
 
-func isBatchFile(name string) bool { return hasExtension(name, ".bat", ".cmd") }
-
-func mayBeLongLauncher(name string, head []byte) bool {
-	return len(head) >= HeadSize && (IsScript(head) || isBatchFile(name))
+func isBatchFile(name string, head []byte) bool {
+	return hasExtension(name, ".bat", ".cmd") || hasMagic(head, "@echo ", "@ECHO ")
 }
 
 func isMakeself(head []byte) bool {
@@ -100,6 +98,15 @@ func (s *Scanner) program(ctx context.Context, at setting, name string, kind con
 		return s.binary(ctx, at, name, kind, content)
 	case isPackedByUPX(head):
 		return problemEntry(name, errUPX)
+	}
+	// An AppImage of type 1 is an ISO image, with a program in the room for a boot loader.
+	if extent.Runs && extent.End <= int64(isoImage.offset) {
+		if head, content, err = start(content, fileSystemHeadSize); err != nil {
+			return problemEntry(name, err)
+		}
+		if isoImage.matches(head) {
+			return problemEntry(name, isoImage.refusal())
+		}
 	}
 	content, size := measured(ctx, content)
 	program := payload.NewProgram(content, extent, startsContainer)

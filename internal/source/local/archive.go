@@ -122,8 +122,8 @@ func (r *archiveReader) member(ctx context.Context, member archive.Member, body 
 	case archive.Other:
 		return Entry{Path: member.Name, Irrelevant: notAFile}
 	}
-	// A package's JARs, wheels and arrays have thousands of these, and a peek at each would slow the scan of an environment.
-	if r.at.packaged && hasExtension(member.Name, ".class", ".py", ".npy") {
+	// A package's JARs and arrays have thousands of these, and a peek at each would slow the scan of an environment.
+	if r.at.packaged && hasExtension(member.Name, ".class", ".npy") {
 		return Entry{Path: member.Name, Irrelevant: NoGPUCode}
 	}
 	return r.examine(ctx, r.settingOf(member.Name), member.Name, body)

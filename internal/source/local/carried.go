@@ -14,7 +14,7 @@ type carriage struct{ inArchive, isVouchedFor bool }
 // placeArchive makes an archive a source of its own if it is loose or holds packages. Otherwise its members are files of pkg.
 func (a *assembly) placeArchive(entry Entry, pkg *owner, carried carriage) {
 	carried.inArchive = carried.inArchive || pkg != nil || a.isInstalled(entry.Path)
-	carried.isVouchedFor = carried.isVouchedFor || a.tree.IsVerified || pkg != nil && pkg.record.digests.Has(entry.Digest)
+	carried.isVouchedFor = carried.isVouchedFor || a.tree.IsVerified || pkg != nil && pkg.record.digests.Shares(entry.Digests)
 	switch {
 	case entry.Problem != "" && carried.inArchive:
 		a.placeProblem(entry, pkg, carried)

@@ -3,12 +3,12 @@ package local
 import (
 	"bytes"
 	"context"
-	"crypto/sha256"
 	"errors"
 	"io"
 
 	"github.com/archscan/archscan/internal/format/archive"
 	"github.com/archscan/archscan/internal/format/deb"
+	"github.com/archscan/archscan/internal/format/digest"
 	"github.com/archscan/archscan/internal/format/rpm"
 	"github.com/archscan/archscan/inventory"
 )
@@ -39,7 +39,7 @@ func isPickle(head []byte) bool {
 
 // hashedContainer is container. If it finds damage, it adds the hash by which a package's record can vouch for the file.
 func (s *Scanner) hashedContainer(ctx context.Context, at setting, name string, head []byte, content io.Reader) Entry {
-	hash := sha256.New()
+	hash := digest.NewHash(mayBeDebians(name))
 	rest := io.TeeReader(content, hash)
 	if file, seekable := content.(*io.SectionReader); seekable {
 		rest = io.TeeReader(io.NewSectionReader(file, 0, file.Size()), hash)
@@ -49,7 +49,7 @@ func (s *Scanner) hashedContainer(ctx context.Context, at setting, name string, 
 	entry := s.container(ctx, at, name, head, content)
 	if entry.holds(func(e *Entry) bool { return e.MayBeData }) {
 		if _, err := io.Copy(io.Discard, rest); err == nil {
-			entry.Digest = hash.Sum(nil)
+			entry.Digests = hash.Set()
 		}
 	}
 	return entry
@@ -86,7 +86,7 @@ func (s *Scanner) unmarked(ctx context.Context, at setting, name string, head []
 		return unreadableArchive(name, system.refusal())
 	case !isBlank(head):
 		return s.script(ctx, at, name, head, content)
-	case mayBeFileSystem(name, head):
+	case mayBeFileSystem(head) && !promisesArchive(name, head):
 		return Entry{Path: name, Irrelevant: NoGPUCode}
 	}
 	// A tar of no files is all zeros. Anything else lies behind its end marker.

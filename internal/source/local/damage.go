@@ -2,6 +2,7 @@ package local
 
 import (
 	"bytes"
+	"encoding/binary"
 	"errors"
 	"path"
 	"slices"
@@ -133,16 +134,20 @@ func sealedFileSystem(head []byte) *sealedFormat {
 	switch {
 	case isoImage.matches(head):
 		return &isoImage
-	case extImage.matches(head) && isBlank(head[:HeadSize]): // two bytes can occur by chance
+	case extImage.matches(head) && isBlank(head[:HeadSize]) && hasExtBlockSize(head): // two bytes can occur by chance
 		return &extImage
 	}
 	return nil
 }
 
-// mayBeFileSystem is for names that other data has too.
-func mayBeFileSystem(name string, head []byte) bool {
-	return len(head) >= HeadSize && isBlank(head) && hasExtension(name, ".img", ".ext2", ".ext4")
+// hasExtBlockSize looks at the power of two by which a block exceeds 1 KiB.
+func hasExtBlockSize(head []byte) bool {
+	const offset, largest = 1048, 6
+	return binary.LittleEndian.Uint32(head[offset:]) <= largest
 }
+
+// mayBeFileSystem is true where the room for a boot loader is empty.
+func mayBeFileSystem(head []byte) bool { return len(head) >= HeadSize && isBlank(head) }
 
 func isBlank(head []byte) bool { return len(bytes.TrimLeft(head, "\x00")) == 0 }
 

@@ -4,6 +4,7 @@ import (
 	"context"
 	"io"
 
+	"github.com/archscan/archscan/internal/format/digest"
 	"github.com/archscan/archscan/inventory"
 )
 
@@ -27,8 +28,8 @@ type Entry struct {
 	Hint    string `json:"hint,omitempty"`
 	// MayBeData marks a Problem that is damage, in a file whose content showed no sign of code.
 	MayBeData bool `json:"may_be_data,omitempty"`
-	// Digest is the SHA-256 of an archive that has such a Problem, or holds one.
-	Digest []byte `json:"digest,omitempty"`
+	// Digests are the hashes of an archive that has such a Problem, or holds one.
+	Digests digest.Set `json:"digests,omitempty"`
 	// DanglesInside marks the Problem of a link to a place in the tree where nothing is.
 	DanglesInside bool `json:"dangles_inside,omitempty"`
 
@@ -120,7 +121,7 @@ func (s *Scanner) examine(ctx context.Context, at setting, name string, content 
 		return entry
 	}
 	kind := identify(name, head)
-	switch at.treatmentOf(name, kind, head) {
+	switch treatmentOf(name, kind, head) {
 	case readAsBinary:
 		return s.program(ctx, at, name, kind, content)
 	case readAsPaths:
@@ -163,25 +164,18 @@ func treatmentOf(name string, kind contentKind, head []byte) treatment {
 		return readAsBinary
 	case isDataUnderCompress(name, head):
 		return passOver
-	case kind == archiveContent, promisesArchive(name, head), mayHavePayload(name, head), mayBeFileSystem(name, head):
+	case kind == archiveContent, promisesArchive(name, head), mayHavePayload(name, head):
 		return openAsArchive
 	case isSavedInventory(name, head):
 		return noteAsSaved
 	case damage(name, head) != nil:
 		return refuseAsDamaged
+	case mayBeFileSystem(head):
+		return openAsArchive
 	case isPathFile(name, head):
 		return readAsPaths
 	}
 	return passOver
-}
-
-// treatmentOf also reads loose launchers to their end. Packages have too many sources that start like one.
-func (at setting) treatmentOf(name string, kind contentKind, head []byte) treatment {
-	needed := treatmentOf(name, kind, head)
-	if needed == passOver && !at.packaged && mayBeLongLauncher(name, head) {
-		return openAsArchive
-	}
-	return needed
 }
 
 // start is Peek, but leaves an *io.SectionReader one.

@@ -26,6 +26,8 @@ func installKindOf(name string) metadataKind {
 		return dpkgStatus
 	case strings.HasSuffix(name, ".list") && endsWith(folderOf(name), dpkgFolder+"/info"):
 		return dpkgList
+	case strings.HasSuffix(name, ".md5sums") && endsWith(folderOf(name), dpkgFolder+"/info"):
+		return dpkgSums
 	}
 	return noMetadata
 }
@@ -34,7 +36,11 @@ func parseInstall(name string, kind metadataKind, body io.Reader, keep func(stri
 	metadataOf := func(pkg installs.Package) *Metadata {
 		return &Metadata{Name: pkg.Name, Version: pkg.Version, Build: pkg.Build, Depends: pkg.Depends}
 	}
+	isWanted := func(name string) bool { return !isDocumentation(name) && keep(name) }
 	switch kind {
+	case dpkgSums:
+		sums, err := installs.ReadDpkgSums(body, isWanted)
+		return &Metadata{Digests: sums}, err
 	case spackSpec:
 		read := installs.ReadSpack
 		if path.Ext(name) == ".yaml" {
@@ -49,9 +55,12 @@ func parseInstall(name string, kind metadataKind, body io.Reader, keep func(stri
 		packages, err := installs.ReadDpkgStatus(body)
 		return &Metadata{Packages: lists.Map(packages, metadataOf)}, err
 	}
-	listed, err := installs.ReadDpkgList(body, func(name string) bool { return !isDocumentation(name) && keep(name) })
+	listed, err := installs.ReadDpkgList(body, isWanted)
 	return &Metadata{Listed: listed}, err
 }
+
+// mayBeDebians reports whether a path lies where dpkg installs data.
+func mayBeDebians(name string) bool { return strings.Contains("/"+name, "/usr/") }
 
 // isDocumentation picks out most of what a system's packages list.
 func isDocumentation(name string) bool {
@@ -63,7 +72,7 @@ func isDocumentation(name string) bool {
 // addInstalls takes in the packages of Spack, EasyBuild, dpkg and Hugging Face. They own what no Python or conda package does.
 func (o *owners) addInstalls(entries []Entry) {
 	o.prefixes, o.listed = map[string]*owner{}, map[string]*owner{}
-	listsOf := map[string][]string{}
+	info := map[string]*Metadata{}
 	for _, entry := range entries {
 		if entry.Metadata == nil {
 			o.addSnapshot(entry)
@@ -76,27 +85,30 @@ func (o *owners) addInstalls(entries []Entry) {
 			}
 		case easyconfig:
 			o.prefixes[path.Dir(above)] = o.add(inventory.EasyBuild, entry.Metadata)
-		case dpkgList:
-			listsOf[entry.Path] = entry.Metadata.Listed
+		case dpkgList, dpkgSums:
+			info[entry.Path] = entry.Metadata
 		case dpkgStatus: // it sorts after the lists
-			o.addDebian(strings.TrimSuffix(entry.Path, dpkgFolder+"/status"), entry.Metadata.Packages, listsOf)
+			o.addDebian(strings.TrimSuffix(entry.Path, dpkgFolder+"/status"), entry.Metadata.Packages, info)
 		}
 	}
 }
 
 // addDebian does not hold the lists against the files, since images are slimmed by deleting some.
-func (o *owners) addDebian(root string, packages []*Metadata, listsOf map[string][]string) {
+func (o *owners) addDebian(root string, packages []*Metadata, info map[string]*Metadata) {
 	for _, m := range packages {
 		stem := root + dpkgFolder + "/info/" + m.Name
-		listed, isInstalled := listsOf[stem+":"+m.Build+".list"]
-		if !isInstalled {
-			listed, isInstalled = listsOf[stem+".list"]
+		if info[stem+":"+m.Build+".list"] != nil {
+			stem += ":" + m.Build
 		}
-		if !isInstalled {
+		list := info[stem+".list"]
+		if list == nil {
 			continue
 		}
 		pkg := o.add(inventory.Debian, &Metadata{Name: m.Name, Version: m.Version, Depends: m.Depends})
-		for _, name := range listed {
+		if sums := info[stem+".md5sums"]; sums != nil {
+			pkg.record.digests = sums.Digests
+		}
+		for _, name := range list.Listed {
 			o.listed[root+name[1:]] = pkg
 			if !strings.HasPrefix(name, "/usr/") {
 				o.listed[root+"usr"+name] = pkg // /lib and /bin are now links into /usr

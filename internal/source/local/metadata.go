@@ -66,6 +66,7 @@ const (
 	easyconfig
 	dpkgStatus
 	dpkgList
+	dpkgSums
 )
 
 // IsMetadata reports whether a member of this name is needed to tell which package owns a file.
@@ -172,7 +173,7 @@ func parseMetadata(name string, kind metadataKind, body io.Reader) (metadata *Me
 	case distRecord:
 		record, err := wheel.ReadRecord(body, keep)
 		return &Metadata{Files: record.Files, Digests: record.Digests}, err
-	case spackSpec, easyconfig, dpkgStatus, dpkgList:
+	case spackSpec, easyconfig, dpkgStatus, dpkgList, dpkgSums:
 		return parseInstall(name, kind, body, keep)
 	case distOrigin:
 		dir, err := wheel.ReadEditableDir(body)

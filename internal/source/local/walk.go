@@ -293,7 +293,7 @@ func (w *walker) treatmentOf(parent parentFolder, base string, file candidate, h
 		if err != nil {
 			return passOver, err
 		}
-		needed = setting{packaged: file.packaged}.treatmentOf(file.name, identify(file.name, head), head)
+		needed = treatmentOf(file.name, identify(file.name, head), head)
 	}
 	w.memory.keep(file, needed, nil)
 	return needed, nil

@@ -17,13 +17,16 @@ import (
 
 	"github.com/dsnet/compress/bzip2"
 	"github.com/klauspost/compress/zstd"
+	"github.com/pierrec/lz4/v4"
 	"github.com/ulikunitz/xz"
+	"github.com/ulikunitz/xz/lzma"
 )
 
 // Suffixes lists the kinds of archive that Pack writes.
 var Suffixes = []string{".whl", ".zip", ".conda", ".tar", ".tar.gz", ".tar.zst", ".tar.xz", ".tar.bz2"}
 
-// Pack returns the content of a folder as the kind of archive that name ends in.
+// Pack returns the content of a folder as the kind of archive that name ends in. It also writes .sif, and a squashfs
+// under the compressor that is named before it, as in .xz.sqfs.
 func Pack(dir, name string) ([]byte, error) {
 	tree := os.DirFS(dir)
 	if slices.Contains([]string{".whl", ".zip", ".jar"}, path.Ext(name)) {
@@ -31,6 +34,12 @@ func Pack(dir, name string) ([]byte, error) {
 		w := zip.NewWriter(&out)
 		err := errors.Join(w.AddFS(tree), w.Close())
 		return out.Bytes(), err
+	}
+	if stem, isSquashfs := strings.CutSuffix(name, ".sqfs"); isSquashfs {
+		return squashfs(tree, path.Ext(stem)), nil
+	}
+	if path.Ext(name) == ".sif" {
+		return apptainerImage(squashfs(tree, ".gz")), nil
 	}
 	files, info, links := Files{}, Files{}, map[string]string{}
 	isConda := path.Ext(name) == ".conda"
@@ -63,6 +72,10 @@ func Compress(data []byte, name string) []byte {
 		w = must(zstd.NewWriter(&out, zstd.WithWindowSize(1<<16), zstd.WithEncoderConcurrency(1)))
 	case ".xz":
 		w = must(xz.WriterConfig{DictCap: 1 << 17}.NewWriter(&out))
+	case ".lzma":
+		w = must(lzma.WriterConfig{DictCap: 1 << 17}.NewWriter(&out))
+	case ".lz4":
+		w = lz4.NewWriter(&out)
 	case ".bz2":
 		w = must(bzip2.NewWriter(&out, &bzip2.WriterConfig{Level: 1}))
 	default:
