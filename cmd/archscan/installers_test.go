@@ -4,7 +4,10 @@ package main
 
 import (
 	"encoding/json"
+	"maps"
+	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -14,19 +17,25 @@ import (
 	"github.com/archscan/archscan/internal/source/solver/indextest"
 )
 
-// TestInstallers runs what fix prints with the real pip, uv, micromamba and pixi, on a loopback index and channel:
+// TestInstallers runs what fix prints with the real pip, uv, Poetry, pixi, conda, mamba and micromamba, on a loopback index
+// and channel. The scripts try the search, and TestInstallersInEachPlace the commands:
 //
-//	go test -tags installers ./cmd/archscan -run TestInstallers
-func TestInstallers(t *testing.T) {
-	scriptCommands["publish"] = func(ts *testscript.TestScript, _ bool, _ []string) { publishBuilds(t, ts) }
-	scriptCommands["apply"] = apply
-	testscript.Run(t, scriptParams(t, "../../testdata/installers"))
+//	go test -tags installers -timeout 40m ./cmd/archscan -run TestInstallers
+func TestInstallers(t *testing.T) { runInstallers(t, "../../testdata/installers") }
+
+func runInstallers(t *testing.T, folder string) {
+	python, params := describePython(t), scriptParams(t, folder)
+	params.Cmds = maps.Clone(params.Cmds)
+	params.Cmds["publish"] = func(ts *testscript.TestScript, _ bool, _ []string) { publishBuilds(t, ts, python) }
+	params.Cmds["apply"], params.Cmds["paste"], params.Cmds["is-whole"], params.Cmds["holds"] = apply, paste, isWhole, holds
+	testscript.Run(t, params)
 }
 
 // publishBuilds serves the packages of packages.txt, and sets $INDEX, $OTHER and $CHANNEL. The lines are those of serve-packages,
 // except that a wheel has its index in place of a build, and that ~ stands for a space in a conda dependency.
-func publishBuilds(t *testing.T, ts *testscript.TestScript) {
+func publishBuilds(t *testing.T, ts *testscript.TestScript, python realPython) {
 	server := indextest.New(t)
+	python.publish(server)
 	for line := range strings.Lines(strings.TrimSpace(ts.ReadFile("packages.txt"))) {
 		fields := strings.Fields(line)
 		kind, place, fixture := fields[0], fields[3], fields[4]
@@ -65,4 +74,32 @@ func apply(ts *testscript.TestScript, _ bool, _ []string) {
 		ts.Fatalf("there is no command to run")
 	}
 	ts.Check(ts.Exec("sh", "-exc", strings.Join(result.Install, "\n")))
+}
+
+// paste gives a shell the commands of the report that fix last printed, as a user would.
+func paste(ts *testscript.TestScript, _ bool, _ []string) {
+	commands := regexp.MustCompile(`(?m)(?:^  .* &&\n)*^  .*$`).FindString(ts.ReadFile("stdout"))
+	if commands == "" {
+		ts.Fatalf("there is no command to run")
+	}
+	ts.Check(ts.Exec("sh", "-xc", commands))
+}
+
+// isWhole checks that an environment has every file that its wheels list, and nothing for CUDA 13: is-whole FOLDER
+func isWhole(ts *testscript.TestScript, _ bool, args []string) {
+	records, _ := filepath.Glob(ts.MkAbs(args[0] + "/lib/python*/site-packages/*.dist-info/RECORD"))
+	conda, _ := filepath.Glob(ts.MkAbs(args[0] + "/conda-meta/*.json"))
+	for _, record := range append(conda, records...) {
+		if regexp.MustCompile(`(cu13|cuda13x|sparse13)-`).MatchString(record) {
+			ts.Fatalf("%s is left over", record)
+		}
+	}
+	for _, record := range records {
+		for line := range strings.Lines(ts.ReadFile(record)) {
+			name, _, _ := strings.Cut(line, ",")
+			if _, err := os.Stat(filepath.Join(record, "../..", name)); err != nil && !strings.Contains(name, "__pycache__") {
+				ts.Fatalf("%s lists a file that is gone: %v", record, err)
+			}
+		}
+	}
 }

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"io"
+	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -20,6 +21,7 @@ type fixCommand struct {
 	search  searchFlags
 	output  outputFlags
 	verbose bool
+	apply   applyFlags
 
 	rules  trial.Rules
 	result *fix.Result
@@ -31,23 +33,27 @@ func newFix(process *Process) *cobra.Command {
 		Use:   "fix [INPUT]",
 		Short: "Print the smallest change that makes an environment run on a GPU",
 		Long: `fix prints the commands that make an environment, a project or a plan run on all
-the GPUs named. It changes nothing itself. It tries other builds, newer and
-older versions, and the same project's packages for other versions of CUDA. It
-offers a change only once it has solved it, read it in full and judged it.
+the GPUs named. It tries other builds, newer and older versions, and the same
+project's packages for other versions of CUDA. It offers a change only once it
+has solved it, read it in full and judged it.
+
+It changes nothing without --apply, which runs the commands and checks again.
+If a command fails, the project's files are restored.
 
 The INPUT is a venv or a conda environment, a lock file, a requirements file, an
 environment.yml or a list of packages. The default is the active environment.
 
 Exit codes: 0 it runs, or will with the commands; 1 no change of packages would
-do; 2 no certain answer.`,
+do; 2 no certain answer. After --apply, they are those of check.`,
 		Example: `  archscan fix                             # this environment, this machine
   archscan fix -n rapids --gpu p100,h100 --driver 535
-  archscan fix uv.lock --gpu gtx1050
+  archscan fix uv.lock --gpu gtx1050 --apply
   archscan fix --pip cupy-cuda13x --gpu v100`,
 		RunE: func(command *cobra.Command, args []string) error { return c.run(command.Context(), process, args) },
 	}
 	addInputFlags(command, &c.scan)
 	c.search.add(command)
+	c.apply.add(command)
 	command.Flags().BoolVarP(&c.verbose, "verbose", "v", false, "show what fails today, every change, and each version that was tried")
 	c.output.add(command, render.Text, render.JSON)
 	return command
@@ -56,6 +62,9 @@ do; 2 no certain answer.`,
 func (c *fixCommand) run(ctx context.Context, process *Process, args []string) (err error) {
 	if len(args)+len(c.scan.CondaEnvironments)+min(len(c.scan.Pip)+len(c.scan.Conda), 1) > 1 {
 		return hinted.New("fix takes one environment, project or plan at a time", "run it once for each")
+	}
+	if err := c.apply.check(process, c.scan, args); err != nil {
+		return err
 	}
 	if c.rules, err = c.search.rules(ctx, process); err != nil {
 		return err
@@ -66,16 +75,22 @@ func (c *fixCommand) run(ctx context.Context, process *Process, args []string) (
 		return err
 	}
 	if setup != nil {
+		if err := setup.CheckApplicable(); err != nil && c.apply.asked {
+			return err
+		}
 		if err := c.mend(ctx, process, setup); err != nil {
 			return err
 		}
+	}
+	if c.apply.asked && len(c.result.Install) > 0 {
+		return c.applyRemedy(ctx, process)
 	}
 	return c.output.finish(process, c.result.Document(c.verbose))
 }
 
 // diagnose judges the input as check would. It returns nil if there is nothing to mend.
 func (c *fixCommand) diagnose(ctx context.Context, process Process, args []string) (*fix.Setup, error) {
-	input := fix.Input{Pip: c.scan.Pip, Conda: c.scan.Conda, Elsewhere: c.search.targets.named()}
+	input := fix.Input{Pip: c.scan.Pip, Conda: c.scan.Conda, Elsewhere: c.search.targets.named(), Getenv: process.Getenv}
 	if len(args) > 0 {
 		input.Path = args[0]
 	}
@@ -107,6 +122,10 @@ func (c *fixCommand) mend(ctx context.Context, process *Process, setup *fix.Setu
 	}
 	if c.scan.Platform == "" && !setup.Platform.IsZero() {
 		c.scan.Platform = setup.Platform.Subdir()
+	}
+	isChosen := slices.Contains(c.scan.Solvers, "pip") || slices.Contains(c.scan.Solvers, "uv")
+	if own := setup.Solver(); own != "" && !isChosen {
+		c.scan.Solvers = append(c.scan.Solvers, own)
 	}
 	_, err := inSession(process, c.scan, func(s *source.Session) (*source.Online, error) {
 		online, err := s.Online()

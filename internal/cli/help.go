@@ -21,6 +21,7 @@ var flagGroups = []struct {
 		"require", "min-arch", "exact", "allow", "allow-empty", "max-size", "fail-on", "ignore", "policy", "no-policy",
 	}},
 	{"Search", []string{"limit", "max-download", "read-all"}},
+	{"Making the change", []string{"apply", "yes"}},
 	{"Output", []string{"format", "output", "report", "verbose", "quiet", "modules", "list kernels", "filter", "sizes"}},
 	{"Plans and images", []string{"environment", "extra", "platform", "python", "solver", "channel", "index-url", "extra-index-url"}},
 	{"Scanning", []string{"jobs", "offline", "no-cache", "timeout", "kernels"}},
@@ -34,7 +35,7 @@ var commonFlags = map[string][]string{
 	"diff":    {"gpu", "driver", "machine", "fail-on", "ignore", "format", "output", "kernels"},
 	"policy":  {"name", "pip", "conda"},
 	"find":    {"pip", "conda", "gpu", "driver", "machine", "fail-on", "format", "platform", "python", "channel", "index-url"},
-	"fix":     {"name", "pip", "conda", "gpu", "driver", "machine", "fail-on", "ignore", "format", "channel", "index-url"},
+	"fix":     {"apply", "yes", "name", "pip", "conda", "gpu", "driver", "machine", "fail-on", "ignore", "format", "channel", "index-url"},
 	"explain": {"fetch", "gpu", "driver", "machine", "format", "output"},
 }
 

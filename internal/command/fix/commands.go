@@ -9,66 +9,79 @@ import (
 	"github.com/archscan/archscan/arch"
 	"github.com/archscan/archscan/internal/command/trial"
 	"github.com/archscan/archscan/internal/lists"
+	"github.com/archscan/archscan/internal/source"
 	"github.com/archscan/archscan/internal/source/solver"
 	"github.com/archscan/archscan/internal/spec"
+	"github.com/archscan/archscan/internal/text/rewrite"
 	"github.com/archscan/archscan/internal/vendors"
 	"github.com/archscan/archscan/inventory"
 )
 
-// Change is what becomes of one package. From is empty for one that is added, and To for one that is removed.
-type Change struct {
-	Name string `json:"name"`
-	From string `json:"from"`
-	To   string `json:"to"`
-	// Replacement is the name of the sibling that takes its place.
-	Replacement string `json:"replacement,omitempty"`
-	FromBuild   string `json:"from_build,omitempty"`
-	ToBuild     string `json:"to_build,omitempty"`
-	// Follows marks a change that the others bring with them.
-	Follows bool `json:"follows,omitempty"`
+// step is one command. Its words may hold credentials, which String leaves out.
+type step struct {
+	variables, words []string
+	// installs marks one that changes the environment, and not only the project's files.
+	installs bool
 }
 
-func (c Change) isRenewal() bool {
-	return c.From == c.To && c.FromBuild == c.ToBuild && c.Replacement == ""
+func (s step) String() string { return trial.CommandLine(s.variables, s.words) }
+
+// installing returns one step, or none if there is nothing for it to act on.
+func installing(packages []string, start ...[]string) []step {
+	if len(packages) == 0 {
+		return nil
+	}
+	return []step{{words: slices.Concat(append(start, packages)...), installs: true}}
 }
 
-// Edit replaces a package's line in a file. Old is empty for a line to add, and New for one to remove.
-type Edit struct{ Old, New string }
+func withVariables(steps []step, variables []string) []step {
+	for i := range steps {
+		steps[i].variables = variables
+	}
+	return steps
+}
 
-// changesBetween lists the changes that were chosen, and then those that follow.
-func changesBetween(before, after *state) []Change {
-	var chosen, following []Change
-	replaced := set{}
-	for _, key := range after.keys() {
-		to := after.members[key]
-		from, present := before.members[trial.Key(to.Kind, cmp.Or(to.replaces, to.Name))]
-		isRenewed := to.again && from.layout == nil // What is not installed yet has lost nothing.
-		if present && to.replaces == "" && from.isSame(to.Artifact) && from.pin() == to.pin() && !isRenewed {
-			continue
+// remedy is what Apply needs beyond the report.
+type remedy struct {
+	commander
+	steps []step
+	// atRisk has the packages that lose files on the way.
+	atRisk []member
+	// rewritten has the files of a request, as they are to be saved. obstacle says why one cannot be.
+	rewritten []*rewrite.Text
+	obstacle  error
+}
+
+// prescribe works out the commands and the edits that lead from one state to another.
+func (r *Result) prescribe(setup *Setup, online *source.Online, before, after *state) {
+	c := commander{Setup: setup, solver: online.Solver, before: before, after: after, oldestGPU: online.Selection.Capability}
+	r.remedy = remedy{commander: c, atRisk: slices.Concat(c.damaged(inventory.Conda), c.damaged(inventory.Pip))}
+	if c.Form == Project {
+		edits := c.projectEdits()
+		r.Overridden = overridden(edits)
+		if r.remedy.steps, r.remedy.obstacle = c.forProject(edits); r.remedy.obstacle != nil {
+			r.Edits = lists.Map(edits, edit.forReport)
 		}
-		change := Change{Name: cmp.Or(from.Name, to.Name), From: from.Version, To: to.Version, FromBuild: from.Build, ToBuild: to.Build}
-		extras := to.asked().Extras
-		if to.replaces != "" || present && extras != from.asked().Extras {
-			change.Replacement, replaced[keyOf(from.Artifact)] = to.Name+extras, true
-		}
-		change.Follows = !to.named && !to.again
-		if change.Follows {
-			following = append(following, change)
-		} else {
-			chosen = append(chosen, change)
-		}
+	} else {
+		r.remedy.steps = c.forEnvironment()
 	}
-	for _, key := range before.keys() {
-		if from := before.members[key]; !after.has(key) && !replaced[key] {
-			change := Change{Name: from.Name, From: from.Version, FromBuild: from.Build, Follows: !after.isOusted(key)}
-			if change.Follows {
-				following = append(following, change)
-			} else {
-				chosen = slices.Insert(chosen, 0, change)
-			}
-		}
+	if c.Form == Request && c.file != "" {
+		edits := c.requestEdits()
+		r.remedy.rewritten, r.remedy.obstacle = c.rewriteRequest(edits)
+		r.Overridden, r.Edits = overridden(edits), lists.Map(edits, edit.forReport)
 	}
-	return append(chosen, following...)
+	r.Install = lists.Map(r.remedy.steps, step.String)
+}
+
+// Script is Install for a shell, where a command that fails has to stop the next.
+func (r *Result) Script() []string { return chained(r.Install) }
+
+func chained(commands []string) []string {
+	lines := slices.Clone(commands)
+	for i := range len(lines) - 1 {
+		lines[i] += " &&"
+	}
+	return lines
 }
 
 // commander writes the commands that lead from one state to another.
@@ -79,25 +92,15 @@ type commander struct {
 	oldestGPU     arch.Version
 }
 
-// all puts conda first, since pip builds on what conda installs.
-func (c commander) all() (lines []string) {
-	for _, kind := range []inventory.PackageKind{inventory.Conda, inventory.Pip} {
-		specs, removed, damaged := c.specs(kind), c.removed(kind), c.damaged(kind)
-		switch {
-		case len(specs)+len(removed)+len(damaged) == 0:
-		case c.Form == Project:
-			lines = append(lines, c.forProject(kind, specs, removed)...)
-			lines = append(lines, c.renewInProject(lists.Filter(damaged, func(m member) bool { return m.again }))...)
-		case kind == inventory.Conda:
-			lines = append(lines, c.forConda(specs, removed, lists.Map(damaged, member.pin))...)
-		default:
-			lines = append(lines, c.forPip(specs, removed, lists.Map(damaged, member.pin))...)
-		}
-	}
-	return lines
+// forEnvironment puts conda first, since pip builds on what conda installs.
+func (c commander) forEnvironment() []step {
+	pins := func(kind inventory.PackageKind) []string { return lists.Map(c.damaged(kind), member.pin) }
+	return slices.Concat(
+		c.forConda(c.specs(inventory.Conda), c.leftovers(inventory.Conda), pins(inventory.Conda)),
+		c.forPip(c.specs(inventory.Pip), slices.Concat(c.leftovers(inventory.Pip), c.inTheWay()), pins(inventory.Pip)))
 }
 
-// specs returns what to install. Nothing of a request is installed yet, so there that is all of it.
+// specs returns what to install. Nothing of a request need be installed yet, so there that is all of it.
 func (c commander) specs(kind inventory.PackageKind) (specs []string) {
 	keyOfLine := func(line string) string { return trial.Key(inventory.Pip, spec.ParsePip(line).Name) }
 	constrained := lists.Set(c.pip.Constraints, keyOfLine)
@@ -113,56 +116,96 @@ func (c commander) specs(kind inventory.PackageKind) (specs []string) {
 	return specs
 }
 
-// removed returns what to uninstall. A project's tool drops by itself what nothing needs.
-func (c commander) removed(kind inventory.PackageKind) (names []string) {
-	for _, key := range c.before.keys() {
-		m := c.before.members[key]
-		if m.Kind == kind && !c.after.has(key) && c.Form != Request && (c.Form != Project || m.requested) {
+// present returns the packages that the commands will find installed.
+func (c commander) present() map[string]member {
+	switch {
+	case c.installed != nil:
+		return c.installed.members
+	case c.Form == Request, c.Form == Project:
+		return nil
+	}
+	return c.before.members
+}
+
+// leftovers names the installed packages that go. One stays if something that the input does not know of needs it.
+func (c commander) leftovers(kind inventory.PackageKind) (names []string) {
+	present := newState(c.present())
+	needed := present.below(lists.Filter(present.keys(), func(key string) bool { return !c.before.has(key) && present.isRoot(key) })...)
+	for _, key := range present.keys() {
+		if m := present.members[key]; m.Kind == kind && c.before.has(key) && !c.after.has(key) && (!needed[key] || c.before.members[key].requested) {
 			names = append(names, m.Name)
 		}
 	}
 	return names
 }
 
-// commandOn returns one command line, or none if there is nothing for it to act on.
-func commandOn(packages []string, start ...[]string) []string {
-	if len(packages) == 0 {
-		return nil
-	}
-	return []string{trial.CommandLine(append(start, packages)...)}
-}
-
-// forPip uninstalls first, since siblings share files.
-func (c commander) forPip(specs, removed, damaged []string) []string {
-	solving, _ := c.solver.Installers(c.pip.Options)
-	tool, place, confirm := []string{"pip"}, []string(nil), []string{"--yes"}
-	switch {
-	case c.pipTool == "uv", solving == "uv" && !c.before.has("pip pip"):
-		tool, confirm = []string{"uv", "pip"}, nil
-		if c.Form == Installed {
-			place = []string{"--python", c.interpreter()}
-		}
-	case c.Form == Installed && c.before.has("pip pip"):
-		tool = []string{c.interpreter(), "-m", "pip"}
-	case c.Form == Installed:
-		tool = []string{"pip", "--python", c.interpreter()}
-	}
-	indexes := c.indexArguments()
-	lines := commandOn(slices.Concat(removed, c.inTheWay()), tool, []string{"uninstall"}, confirm, place)
-	lines = append(lines, commandOn(specs, tool, []string{"install"}, place, indexes)...)
-	reinstall := []string{"install", "--force-reinstall", "--no-deps"}
-	return append(lines, commandOn(damaged, tool, reinstall, place, indexes)...)
-}
-
 // inTheWay returns the installed wheels that pip would take for their replacements: 2.5.1+cpu satisfies ==2.5.1.
 func (c commander) inTheWay() (names []string) {
 	for _, key := range c.after.keys() {
-		from, to := c.before.members[key], c.after.members[key]
-		if to.Kind == inventory.Pip && c.Form != Request && from.Version != to.Version && spec.Public(from.Version) == to.Version {
+		from, to := c.present()[key], c.after.members[key]
+		if to.Kind == inventory.Pip && to.named && from.Version != to.Version && spec.Public(from.Version) == to.Version {
 			names = append(names, to.Name)
 		}
 	}
 	return names
+}
+
+// damaged returns the packages that stay, and have lost files or will when another owner of those is uninstalled.
+func (c commander) damaged(kind inventory.PackageKind) (damaged []member) {
+	leftovers, losing := c.leftovers(inventory.Pip), set{}
+	for _, name := range leftovers {
+		for _, vendor := range vendors.All {
+			for _, sibling := range vendor.Packaging.Siblings(name, nil) {
+				losing[trial.Key(inventory.Pip, sibling)] = true
+			}
+		}
+	}
+	if c.installed != nil {
+		for _, key := range c.installed.sharingFilesWith(leftovers) {
+			losing[key] = true
+		}
+	}
+	goes := func(owner inventory.PackageRef) bool {
+		key := trial.Key(kind, owner.Name)
+		return c.before.has(key) && !c.before.members[key].isSame(c.after.members[key].Artifact)
+	}
+	for _, file := range c.prefix.Present.Files {
+		for _, owner := range file.Owners {
+			if len(file.Owners) > 1 && slices.ContainsFunc(file.Owners, goes) {
+				losing[trial.Key(kind, owner.Name)] = true
+			}
+		}
+	}
+	for _, key := range c.after.keys() {
+		m := c.after.members[key]
+		if m.Kind == kind && (losing[key] || m.again) && c.present()[key].isSame(m.Artifact) && !m.fixed {
+			damaged = append(damaged, m)
+		}
+	}
+	return damaged
+}
+
+// forPip uninstalls first, since siblings share files.
+func (c commander) forPip(specs, removed, damaged []string) []step {
+	solving, _ := c.solver.Installers(c.pip.Options)
+	_, hasPip := c.present()["pip pip"]
+	tool, place, confirm := []string{"pip"}, []string(nil), []string{"--yes"}
+	switch env := c.installed; {
+	case env != nil && env.pipTool == "uv", solving == "uv" && !hasPip:
+		tool, confirm = []string{"uv", "pip"}, nil
+		if env != nil {
+			place = []string{"--python", env.interpreter()}
+		}
+	case env != nil && hasPip:
+		tool = []string{env.interpreter(), "-m", "pip"}
+	case env != nil:
+		tool = []string{"pip", "--python", env.interpreter()}
+	}
+	indexes := c.indexArguments()
+	return slices.Concat(
+		installing(removed, tool, []string{"uninstall"}, confirm, place),
+		installing(specs, tool, []string{"install"}, place, indexes),
+		installing(damaged, tool, []string{"install", "--force-reinstall", "--no-deps"}, place, indexes))
 }
 
 // indexArguments also names the indexes that a project has for single packages.
@@ -179,57 +222,27 @@ func (c commander) indexArguments() []string {
 	return args
 }
 
-// damaged returns the packages that stay, and have lost files or will when another owner of those is uninstalled.
-func (c commander) damaged(kind inventory.PackageKind) (damaged []member) {
-	losing := set{}
-	for _, name := range c.removed(inventory.Pip) {
-		for _, vendor := range vendors.All {
-			for _, sibling := range vendor.Packaging.Siblings(name, nil) {
-				losing[trial.Key(inventory.Pip, sibling)] = true
-			}
-		}
-	}
-	goes := func(owner inventory.PackageRef) bool {
-		key := trial.Key(kind, owner.Name)
-		return c.before.has(key) && !c.before.members[key].isSame(c.after.members[key].Artifact)
-	}
-	for _, file := range c.prefix.Present.Files {
-		for _, owner := range file.Owners {
-			if len(file.Owners) > 1 && slices.ContainsFunc(file.Owners, goes) {
-				losing[trial.Key(kind, owner.Name)] = true
-			}
-		}
-	}
-	for _, key := range c.after.keys() {
-		m := c.after.members[key]
-		if m.Kind == kind && c.Form != Request && (losing[key] || m.again) && c.before.members[key].isSame(m.Artifact) && !m.fixed {
-			damaged = append(damaged, m)
-		}
-	}
-	return damaged
-}
-
-func (c commander) interpreter() string {
+func (s *Setup) interpreter() string {
 	for _, name := range []string{"Scripts/python.exe", "python.exe"} {
-		if exists(c.folder, name) {
-			return filepath.Join(c.folder, name)
+		if exists(s.folder, name) {
+			return filepath.Join(s.folder, name)
 		}
 	}
-	return filepath.Join(c.folder, "bin", "python")
+	return filepath.Join(s.folder, "bin", "python")
 }
 
-func (c commander) forConda(specs, removed, damaged []string) []string {
+func (c commander) forConda(specs, removed, damaged []string) []step {
 	_, solving := c.solver.Installers(nil)
-	tool := cmp.Or(c.condaTool, solving, "conda")
-	place := []string{"--yes"}
-	if c.Form == Installed {
-		place = append(place, "-p", c.folder)
+	tool, place := cmp.Or(solving, "conda"), []string{"--yes"}
+	if env := c.installed; env != nil {
+		tool, place = cmp.Or(env.condaTool, tool), append(place, "-p", env.folder)
 	}
-	// Without --force the tool would also remove the packages that still need these until the next command.
-	lines := commandOn(removed, []string{tool, "remove", "--force"}, place)
 	channels := c.solver.ChannelArguments(c.channels)
-	lines = append(lines, commandOn(specs, c.overrides(), []string{tool, "install"}, place, channels)...)
-	return append(lines, commandOn(damaged, c.overrides(), []string{tool, "install", "--force-reinstall"}, place, channels)...)
+	return slices.Concat(
+		// Without --force the tool would also remove the packages that still need these until the next command.
+		installing(removed, []string{tool, "remove", "--force"}, place),
+		withVariables(installing(specs, []string{tool, "install"}, place, channels), c.overrides()),
+		withVariables(installing(damaged, []string{tool, "install", "--force-reinstall"}, place, channels), c.overrides()))
 }
 
 // overrides tells a conda tool on a machine without the GPUs what the solver was told, if a package asks about them.
@@ -245,46 +258,4 @@ func (c commander) overrides() (variables []string) {
 		variables = append(variables, "CONDA_OVERRIDE_CUDA_ARCH="+c.oldestGPU.String())
 	}
 	return variables
-}
-
-func (c commander) forProject(kind inventory.PackageKind, specs, removed []string) []string {
-	place := map[string][]string{
-		"uv": {"--project", c.folder}, "poetry": {"--directory", c.folder}, "pixi": {"--manifest-path", c.folder},
-	}[c.projectTool]
-	if c.projectTool == "pixi" && kind == inventory.Pip {
-		place = append(place, "--pypi")
-	}
-	lines := commandOn(removed, []string{c.projectTool, "remove"}, place)
-	return append(lines, commandOn(specs, []string{c.projectTool, "add"}, place)...)
-}
-
-func (c commander) renewInProject(damaged []member) []string {
-	names := lists.Map(damaged, func(m member) string { return m.Name })
-	switch c.projectTool {
-	case "uv":
-		flags := lists.Map(names, func(name string) string { return "--reinstall-package=" + name })
-		return commandOn(flags, []string{"uv", "sync", "--project", c.folder})
-	case "pixi":
-		return commandOn(names, []string{"pixi", "reinstall", "--manifest-path", c.folder})
-	}
-	return commandOn(lists.Map(damaged, member.pin),
-		[]string{"poetry", "--directory", c.folder, "run", "pip", "install", "--force-reinstall", "--no-deps"})
-}
-
-// edits says what to change in the file of a request, so that the next install does not undo the fix.
-func (c commander) edits() (edits []Edit) {
-	if c.Form != Request || c.file == "" {
-		return nil
-	}
-	for _, key := range c.after.keys() {
-		if m := c.after.members[key]; m.named {
-			edits = append(edits, Edit{Old: c.before.members[trial.Key(m.Kind, cmp.Or(m.replaces, m.Name))].line, New: m.pin()})
-		}
-	}
-	for _, key := range c.before.keys() {
-		if line := c.before.members[key].line; line != "" && c.after.isOusted(key) {
-			edits = append(edits, Edit{Old: line})
-		}
-	}
-	return edits
 }

@@ -4,13 +4,17 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/archscan/archscan/arch"
 	"github.com/archscan/archscan/internal/command/trial"
 	"github.com/archscan/archscan/internal/format/wheel"
+	"github.com/archscan/archscan/internal/lists"
+	"github.com/archscan/archscan/internal/source"
 	"github.com/archscan/archscan/internal/source/plan"
 	"github.com/archscan/archscan/internal/text/lazy"
 	"github.com/archscan/archscan/internal/text/usertext"
@@ -18,17 +22,18 @@ import (
 )
 
 var (
-	venvPython   = lazy.Regexp(`(?m)^version(?:_info)?\s*=\s*(\d+\.\d+)`)
-	venvByUV     = lazy.Regexp(`(?m)^uv\s*=`)
-	historyTool  = lazy.Regexp(`(?m)^# cmd: .*?\b(micromamba|mamba|conda)(?:\.exe|-script\.py)? (?:create|install|update|env)\b`)
-	historySpecs = lazy.Regexp(`(?m)^# (\w+) specs: \[(.*)\]`)
-	quotedSpec   = lazy.Regexp(`(?:^|, ?)["'](?:[^"' ]*::)?([\w.-]+)`)
-	sourceOrigin = lazy.Regexp(`"(?:dir|vcs)_info"`)
+	venvPython      = lazy.Regexp(`(?m)^version(?:_info)?\s*=\s*(\d+\.\d+)`)
+	venvByUV        = lazy.Regexp(`(?m)^uv\s*=`)
+	historyTool     = lazy.Regexp(`(?m)^# cmd: .*?\b(micromamba|mamba|conda)(?:\.exe|-script\.py)? (?:create|install|update|env)\b`)
+	historySpecs    = lazy.Regexp(`(?m)^# (\w+) specs: \[(.*)\]`)
+	quotedSpec      = lazy.Regexp(`(?:^|, ?)["'](?:[^"' ]*::)?([\w.-]+)`)
+	environmentName = lazy.Regexp(`(?m)^name:[ \t]*["']?([^\s"'#]+)`)
+	sourceOrigin    = lazy.Regexp(`"(?:dir|vcs)_info"`)
 )
 
 // readEnvironment reads the records of a venv or a conda environment. It runs nothing in it.
 func (s *Setup) readEnvironment(folder string) error {
-	s.Form, s.folder = Installed, absolute(folder)
+	s.Form, s.folder, s.installed, s.records = Installed, absolute(folder), s, map[string]string{}
 	if err := s.readCondaRecords(); err != nil {
 		return err
 	}
@@ -40,17 +45,6 @@ func (s *Setup) readEnvironment(folder string) error {
 	}
 	if venvByUV().MatchString(settings) {
 		s.pipTool = "uv"
-	}
-	// A project's tool would undo a change that was made to its environment alone.
-	parent := filepath.Dir(s.folder)
-	switch {
-	case filepath.Base(s.folder) == ".venv" && s.pipTool == "uv" && exists(parent, "uv.lock"):
-		s.useRegistries(usertext.ReadOptional(filepath.Join(parent, "uv.lock")))
-		s.asProject("uv", parent)
-	case filepath.Base(s.folder) == ".venv" && exists(parent, "poetry.lock"):
-		s.asProject("poetry", parent)
-	case filepath.Base(filepath.Dir(parent)) == ".pixi":
-		s.asProject("pixi", filepath.Dir(filepath.Dir(parent)))
 	}
 	return nil
 }
@@ -142,4 +136,39 @@ func (s *Setup) readDistribution(info string) {
 	m.requested = installer == "pip" && exists(info, "REQUESTED")
 	m.fixed = installer == "conda" || sourceOrigin().MatchString(usertext.ReadOptional(filepath.Join(info, "direct_url.json")))
 	s.add(m)
+	s.records[keyOf(m.Artifact)] = filepath.Join(info, "RECORD")
+}
+
+// sharingFilesWith returns the keys of the wheels that list a file of some others.
+func (s *Setup) sharingFilesWith(names []string) (keys []string) {
+	files := func(key string, keep func(string) bool) map[string]int64 {
+		record, _ := wheel.ReadRecord(strings.NewReader(usertext.ReadOptional(s.records[key])), keep) // The scan has reported it.
+		return record.Files
+	}
+	theirs := map[string]int64{}
+	for _, name := range names {
+		maps.Copy(theirs, files(trial.Key(inventory.Pip, name), nil))
+	}
+	isTheirs := func(path string) bool {
+		_, listed := theirs[path]
+		return listed
+	}
+	return lists.Filter(slices.Collect(maps.Keys(s.records)), func(key string) bool { return len(theirs) > 0 && len(files(key, isTheirs)) > 0 })
+}
+
+// requestEnvironment returns the environment that a request's file names, or else the active one.
+// conda's base is active in most shells, and is nobody's choice.
+func (s *Setup) requestEnvironment() string {
+	if match := environmentName().FindStringSubmatch(usertext.ReadOptional(s.file)); match != nil {
+		folder, _ := source.NamedEnvironment(match[1], s.getenv) // It may not have been made yet.
+		return folder
+	}
+	active := source.ActiveEnvironment(s.getenv)
+	if slices.ContainsFunc(slices.Collect(maps.Values(s.members)), func(m member) bool { return m.Kind == inventory.Conda }) {
+		active = s.getenv("CONDA_PREFIX")
+	}
+	if active == s.getenv("CONDA_PREFIX") && s.getenv("CONDA_DEFAULT_ENV") == "base" {
+		return ""
+	}
+	return active
 }

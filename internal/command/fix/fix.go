@@ -27,6 +27,10 @@ type Result struct {
 	// Install has the commands that make Changes, in order. Both are empty unless they mend everything.
 	Install []string `json:"install"`
 	Changes []Change `json:"changes"`
+	// Overridden is a sentence that names the user's own bounds that the change crosses.
+	Overridden string `json:"overridden,omitempty"`
+	// Applied is set once the commands have been run.
+	Applied *Applied `json:"applied,omitempty"`
 	// Drivers has a driver for each target that fails, if that alone would mend everything.
 	Drivers []DriverChange `json:"drivers,omitempty"`
 	// Override is a value of HSA_OVERRIDE_GFX_VERSION that alone would mend everything. The empty value means to unset it.
@@ -38,8 +42,7 @@ type Result struct {
 	Downloaded int64               `json:"downloaded_bytes"`
 
 	Form Form `json:"-"`
-	// File is the request or listing in which Edits keep the change.
-	File  string `json:"-"`
+	// Edits are left to the user, unless the change is applied.
 	Edits []Edit `json:"-"`
 	// Faults is what fails today, Unmended what nothing was found for, and Doubts the verdicts that are unknown.
 	Faults, Unmended, Doubts []trial.VerdictOn `json:"-"`
@@ -56,6 +59,8 @@ type Result struct {
 	Unbuilt []Unbuilt `json:"-"`
 	// Unserved indexes the targets whose driver does not support the GPU at all, so that no package can help.
 	Unserved []int `json:"-"`
+
+	remedy remedy
 }
 
 // Unbuilt is a package that has to be built from source.
@@ -134,7 +139,7 @@ func faultKey(on trial.VerdictOn) string { return trial.Key(on.Package.Kind, on.
 // Mend searches for the change of packages that removes a diagnosis's faults.
 func (r *Result) Mend(ctx context.Context, trier *trial.Trier, setup *Setup, online *source.Online) {
 	rules := trier.Rules
-	r.Name, r.Form, r.File, r.Unlinked = setup.Name, setup.Form, setup.file, !setup.canLink
+	r.Name, r.Form, r.Unlinked = setup.Name, setup.Form, !setup.canLink
 	r.Unserved = unserved(rules.Targets, r.Faults)
 	if len(r.Unserved) > 0 {
 		r.Unmended = r.Faults
@@ -173,9 +178,8 @@ func (r *Result) Mend(ctx context.Context, trier *trial.Trier, setup *Setup, onl
 	r.Doubts = slices.Concat(slices.DeleteFunc(r.Doubts, func(on trial.VerdictOn) bool { return !isStray(on) }), doubts)
 	r.Complete = len(r.Problems)+len(r.Doubts) == 0
 	r.Changes = command.OrEmpty(changesBetween(before, s.now))
-	commands := commander{Setup: setup, solver: online.Solver, before: before, after: s.now, oldestGPU: online.Selection.Capability}
 	if len(r.Changes) > 0 {
-		r.Install, r.Edits = commands.all(), commands.edits()
+		r.prescribe(setup, online, before, s.now)
 	}
 	if r.lacksOnlyGPUBuilds() {
 		r.Stopped = stopped

@@ -1,81 +1,183 @@
 package fix
 
 import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"encoding/base64"
+	"maps"
+	"os/exec"
 	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
 
+	"github.com/archscan/archscan/internal/lists"
+	"github.com/archscan/archscan/internal/source/local"
+	"github.com/archscan/archscan/internal/source/plan"
 	"github.com/archscan/archscan/internal/spec"
-	"github.com/archscan/archscan/internal/text/lazy"
 	"github.com/archscan/archscan/internal/text/usertext"
 )
 
-var (
-	uvLock     = lazy.Regexp(`(?m)^source = \{ \w+ = "`)
-	uvRegistry = lazy.Regexp(`(?m)^name = "(.+)"\nversion = .*\nsource = \{ registry = "(\w+://[^"\s]+)"`)
-	poetryLock = lazy.Regexp(`(?m)^content-hash = "`)
-	pixiLock   = lazy.Regexp(`(?m)^environments:`)
-	// A manifest names a dependency at the start of a string, or as a key.
-	manifestName = lazy.Regexp(`(?m)(?:["']|^\s*)(\w[\w.-]*)`)
-)
+func planSource(path string) plan.Source {
+	return plan.Source{Path: path, Text: usertext.ReadOptional(path), Include: func(path string) (string, error) {
+		return usertext.ReadOptional(path), nil
+	}}
+}
 
-// readProject recognises the lock files whose own tool can change the project, given its manifest beside them.
-func (s *Setup) readProject(lock string) {
-	tool := ""
+// findProject looks for the project that keeps an environment. Its tool would undo a change to the environment alone.
+func (s *Setup) findProject() (lock string) {
+	parent, isUsual := filepath.Dir(s.folder), filepath.Base(s.folder) == ".venv"
 	switch {
-	case uvLock().MatchString(lock):
-		tool = "uv"
-		s.useRegistries(lock)
-	case poetryLock().MatchString(lock):
-		tool = "poetry"
-	case pixiLock().MatchString(lock):
-		tool = "pixi"
+	case filepath.Base(filepath.Dir(parent)) == ".pixi":
+		s.selection.Environment = filepath.Base(s.folder)
+		return filepath.Join(filepath.Dir(filepath.Dir(parent)), "pixi.lock")
+	case isUsual && exists(parent, "uv.lock") && (s.pipTool == "uv" || !exists(parent, "poetry.lock")):
+		return filepath.Join(parent, "uv.lock")
+	case isUsual && exists(parent, "poetry.lock"):
+		return filepath.Join(parent, "poetry.lock")
 	}
-	if tool != "" && s.file != "" {
-		s.asProject(tool, filepath.Dir(s.file))
-	}
-}
-
-// useRegistries has a solve look where uv did. The index that gave most packages is the main one.
-func (s *Setup) useRegistries(lock string) {
-	matches := uvRegistry().FindAllStringSubmatch(lock, -1)
-	counts, main := map[string]int{}, ""
-	for _, match := range matches {
-		counts[match[2]]++
-		if counts[match[2]] > counts[main] {
-			main = match[2]
+	// An environment that is kept elsewhere can be known only from within its project.
+	for folder := realPath("."); folder != filepath.Dir(folder); folder = filepath.Dir(folder) {
+		switch {
+		case exists(folder, "uv.lock") && realPath(s.uvEnvironment(folder)) == realPath(s.folder):
+			return filepath.Join(folder, "uv.lock")
+		case exists(folder, "poetry.lock") && strings.Contains(filepath.Base(realPath(s.folder)), "-"+poetryMark(folder)+"-py"):
+			return filepath.Join(folder, "poetry.lock")
 		}
 	}
-	if main == "" {
-		return
-	}
-	s.pip.Options = append(s.pip.Options, "--index-url "+main)
-	for _, match := range matches {
-		if match[2] != main {
-			s.setIndex(match[1], match[2])
-		}
-	}
+	return ""
 }
 
-// asProject marks what the manifest names as requested. Without a manifest the tool could not add anything.
-func (s *Setup) asProject(tool, folder string) {
-	manifest := usertext.ReadOptional(filepath.Join(folder, "pyproject.toml"))
-	if tool == "pixi" {
-		manifest += "\n" + usertext.ReadOptional(filepath.Join(folder, "pixi.toml"))
+// poetryMark is the part of an environment's name that Poetry makes from its project's folder.
+func poetryMark(folder string) string {
+	if runtime.GOOS == "windows" {
+		folder = strings.ToLower(folder)
 	}
-	names := set{}
-	for _, match := range manifestName().FindAllStringSubmatch(manifest, -1) {
-		names[spec.NormalName(match[1])] = true
+	sum := sha256.Sum256([]byte(folder))
+	return base64.URLEncoding.EncodeToString(sum[:])[:8]
+}
+
+func (s *Setup) uvEnvironment(project string) string {
+	folder := cmp.Or(s.getenv("UV_PROJECT_ENVIRONMENT"), ".venv")
+	if filepath.IsAbs(folder) {
+		return folder
 	}
-	if len(names) == 0 {
+	return filepath.Join(project, folder)
+}
+
+// projectEnvironment returns the folder into which the project's tool installs, or "" if Poetry has made none yet.
+func (s *Setup) projectEnvironment(ctx context.Context) string {
+	project := filepath.Dir(s.manifest.File)
+	switch s.manifest.Tool {
+	case "uv":
+		return s.uvEnvironment(project)
+	case "pixi":
+		return filepath.Join(project, ".pixi", "envs", cmp.Or(s.selection.Environment, "default"))
+	}
+	folder, _ := exec.CommandContext(ctx, "poetry", "--directory", project, "env", "info", "--path").Output() // It fails if there is none.
+	return strings.TrimSpace(string(folder))
+}
+
+// readProject makes a Project of the setup, if a file belongs to one that its tool can change.
+func (s *Setup) readProject(ctx context.Context, file string) {
+	s.selection.Python = cmp.Or(s.Python, s.selection.Python)
+	if s.manifest = plan.ReadManifest(planSource(absolute(file)), s.selection); s.manifest == nil {
 		return
 	}
-	s.Form, s.projectTool, s.folder = Project, tool, absolute(folder)
+	s.Form, s.pip = Project, s.manifest.Pip
+	if s.installed == nil && !s.selection.Platform.IsForeign() {
+		s.installed = readInstalled(s.projectEnvironment(ctx))
+	}
+	s.findPartsInUse()
 	for key, m := range s.members {
-		m.requested = names[spec.NormalName(m.Name)]
-		if m.requested && m.fixed {
-			m.Depends = nil // This is the project itself, whose requirements the tool rewrites.
+		m.requested, m.line = false, ""
+		m.index = s.manifest.Indexes[[2]string{spec.NormalName(m.Name), m.Version}]
+		if m.fixed && s.isOwn(m) {
+			m.Depends = nil // The tool rewrites these.
 		}
 		s.members[key] = m
 	}
+	for _, d := range lists.Filter(s.manifest.Declared, s.isInUse) {
+		if m, present := s.members[declaredKey(d)]; present {
+			m.requested, m.index = true, cmp.Or(d.Index, m.index)
+			if d.Extras != "" {
+				m.line = m.Name + d.Extras
+			}
+			s.members[declaredKey(d)] = m
+		}
+	}
+}
+
+func (s *Setup) isOwn(m member) bool {
+	return slices.ContainsFunc(s.manifest.Own, func(name string) bool { return spec.SameName(name, m.Name) })
+}
+
+// readInstalled returns nil if a folder is no environment that can be read.
+func readInstalled(folder string) *Setup {
+	env := &Setup{members: map[string]member{}}
+	if folder == "" || !local.IsEnvironment(folder) || env.readEnvironment(folder) != nil {
+		return nil
+	}
+	return env
+}
+
+// isInUse reports whether an entry is in a part of the project that was checked, or that is installed.
+func (s *Setup) isInUse(d plan.Declared) bool {
+	if s.manifest.Tool == "pixi" {
+		return d.IsDefault
+	}
+	return s.parts[d.Part]
+}
+
+// findPartsInUse has to tell from the packages which extras and groups an environment was made with, since no tool records that.
+func (s *Setup) findPartsInUse() {
+	s.parts = map[plan.Part]bool{{}: true}
+	isAsked := func(part plan.Part) bool {
+		return slices.ContainsFunc(s.selection.Extras, func(name string) bool { return spec.SameName(name, part.Name) })
+	}
+	for _, d := range s.manifest.Declared {
+		s.parts[d.Part] = s.parts[d.Part] || isAsked(d.Part) || d.IsDefault && s.installed != s
+	}
+	if s.installed == nil {
+		return
+	}
+	for part, entries := range lists.GroupBy(s.manifest.Declared, func(d plan.Declared) plan.Part { return d.Part }) {
+		isMissing := func(d plan.Declared) bool {
+			m, present := s.installed.members[declaredKey(d)]
+			if present && s.hasRival(part) {
+				// Rivals ask for one package from two indexes, or in two versions.
+				index, isLocked := s.manifest.Indexes[[2]string{spec.NormalName(m.Name), m.Version}]
+				return !d.Admits(m.Version) || isLocked != (d.Index != "") || strings.TrimSuffix(index, "/") != strings.TrimSuffix(d.Index, "/")
+			}
+			return !present
+		}
+		isBarred := slices.ContainsFunc(s.manifest.Conflicts, func(rivals []plan.Part) bool {
+			return slices.Contains(rivals, part) && slices.ContainsFunc(rivals, func(rival plan.Part) bool { return s.parts[rival] })
+		})
+		s.parts[part] = s.parts[part] || !isBarred && !slices.ContainsFunc(entries, isMissing)
+	}
+}
+
+func (s *Setup) hasRival(part plan.Part) bool {
+	return slices.ContainsFunc(s.manifest.Conflicts, func(rivals []plan.Part) bool { return slices.Contains(rivals, part) })
+}
+
+// strays returns the installed packages that the project does not ask for. The user put them there, so they stay.
+func (s *Setup) strays() set {
+	if s.installed == nil {
+		return nil
+	}
+	members, asked := maps.Clone(s.installed.members), []string(nil)
+	for _, d := range lists.Filter(s.manifest.Declared, s.isInUse) {
+		if m, present := members[declaredKey(d)]; present {
+			m.line = cmp.Or(s.members[declaredKey(d)].line, m.Name+d.Extras)
+			members[declaredKey(d)], asked = m, append(asked, declaredKey(d))
+		}
+	}
+	needed := newState(members).below(asked...)
+	maps.DeleteFunc(members, func(key string, m member) bool { return needed[key] || s.isOwn(m) })
+	return lists.Set(slices.Collect(maps.Values(members)), func(m member) string { return keyOf(m.Artifact) })
 }
 
 // absolute makes a printed command mean the same in any folder, and keeps a path from looking like an option.
@@ -84,4 +186,9 @@ func absolute(path string) string {
 		return full
 	}
 	return path
+}
+
+func realPath(path string) string {
+	resolved, _ := filepath.EvalSymlinks(absolute(path)) // What does not exist is equal to nothing that does.
+	return resolved
 }

@@ -42,7 +42,10 @@ func (r *Result) Document(verbose bool) *render.Document {
 		}
 	}
 	document := &render.Document{Command: "fix", Answer: d.Summary, Notes: d.Notes, Data: d, ExitCode: r.ExitCode(), Verbose: true}
-	document.Advice.Commands(r.Install...)
+	document.Advice.Commands(r.Script()...)
+	if r.Overridden != "" {
+		document.Advice.Line(0, r.Overridden)
+	}
 	r.addEdits(&document.Advice)
 	r.addOtherWays(&document.Advice)
 	for _, problem := range r.Problems {
@@ -210,8 +213,10 @@ func (r *Result) addEdits(p *render.Passages) {
 	if len(r.Edits) == 0 {
 		return
 	}
-	p.Paragraph("To keep the change, edit " + r.File + ":")
-	for _, edit := range r.Edits {
+	for i, edit := range r.Edits {
+		if i == 0 || edit.File != r.Edits[i-1].File {
+			p.Paragraph("To keep the change, edit " + edit.File + ":")
+		}
 		switch {
 		case edit.Old == "":
 			p.Line(2, "add "+edit.New)

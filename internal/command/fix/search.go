@@ -77,6 +77,8 @@ func (r replacement) asMember(offer trial.Offer) member {
 	m := member{Artifact: offer.Artifact, named: true, requested: before.requested, replaces: before.replaces, index: before.index}
 	if offer.Extras != "" {
 		m.line = offer.Name + offer.Extras
+	} else if extras := before.asked().Extras; extras != "" {
+		m.line = offer.Name + extras
 	}
 	if keyOf(offer.Artifact) != r.subject && m.replaces == "" {
 		m.replaces = before.Name

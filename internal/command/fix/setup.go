@@ -4,8 +4,10 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"io"
 	"maps"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -19,6 +21,7 @@ import (
 	"github.com/archscan/archscan/internal/spec"
 	"github.com/archscan/archscan/internal/text/hinted"
 	"github.com/archscan/archscan/internal/text/lazy"
+	"github.com/archscan/archscan/internal/text/usertext"
 	"github.com/archscan/archscan/inventory"
 )
 
@@ -44,6 +47,7 @@ type Input struct {
 	Pip, Conda []string
 	// Elsewhere means that the GPUs are not this machine's.
 	Elsewhere bool
+	Getenv    func(string) string
 }
 
 // Setup is what is to be mended.
@@ -55,15 +59,27 @@ type Setup struct {
 	Platform plan.Platform
 
 	elsewhere bool
-	members   map[string]member
+	getenv    func(string) string
+	selection plan.Selection
+	// input is the name that the user gave. isSaved marks a saved inventory, whose sources may have changed since.
+	input   string
+	isSaved bool
+	members map[string]member
 	// prefix has the binaries of an environment. canLink is false if the input does not give its binaries, as an inventory does not.
 	prefix  remote.Prefix
 	canLink bool
-	// folder is that of the environment or the project, and file that of a request or a listing. Either may be "".
+	// folder is that of the environment, and file that of a plan. Either may be "".
 	folder, file string
-	// pipTool and condaTool are the programs that made it, where that is known. projectTool keeps a Project.
-	pipTool, condaTool, projectTool string
-	channels                        []string
+	// installed is the environment that the commands change, or nil. For an environment, it is the setup itself.
+	installed *Setup
+	// records has the RECORD file of each installed wheel.
+	records map[string]string
+	// manifest is a Project's, and parts has its extras and groups that are in use.
+	manifest *plan.Manifest
+	parts    map[plan.Part]bool
+	// pipTool and condaTool are the programs that made it, where that is known.
+	pipTool, condaTool string
+	channels           []string
 	// pip has the options and constraints that every solve for wheels takes.
 	pip plan.PipRequest
 }
@@ -74,13 +90,20 @@ func Read(ctx context.Context, session *source.Session, input Input, inv *invent
 	if err != nil {
 		return nil, err
 	}
+	online, err := session.Online()
+	if err != nil {
+		return nil, err
+	}
 	s := &Setup{Name: main.Name, Form: Listing, elsewhere: input.Elsewhere, members: map[string]member{}}
+	s.getenv, s.selection, s.input = input.Getenv, online.Selection, cmp.Or(input.Path, main.Name)
+	s.isSaved = isSaved(input.Path)
 	switch {
 	case main.Kind == inventory.Plan:
-		err = s.readPlan(ctx, session, input)
+		err = s.readPlan(ctx, session, online, input)
 	case local.IsEnvironment(main.Name):
 		s.prefix, s.canLink = session.Prefix(ctx, main.Name), true
 		err = s.readEnvironment(main.Name)
+		s.selection.Platform = plan.Platform{} // It is on this machine, whatever the GPUs imply.
 	}
 	if err != nil {
 		return nil, err
@@ -99,7 +122,36 @@ func Read(ctx context.Context, session *source.Session, input Input, inv *invent
 	if python, has := s.members[condaPython]; has {
 		s.Python.Version, _ = arch.ParseVersion(python.Version)
 	}
+	switch {
+	case s.Form == Installed:
+		s.readProject(ctx, s.findProject())
+	case s.file != "":
+		s.readProject(ctx, s.file)
+	}
+	if s.Form == Request && s.file != "" {
+		s.installed = readInstalled(s.requestEnvironment())
+	}
 	return s, nil
+}
+
+// isSaved takes any file that starts as JSON does for an inventory. The plans in JSON cannot be changed either.
+func isSaved(path string) bool {
+	file, err := local.Open(path)
+	if err != nil {
+		return false
+	}
+	defer file.Close()
+	head, _ := io.ReadAll(io.LimitReader(file, 512)) // A folder has no head.
+	return strings.HasPrefix(strings.TrimSpace(usertext.Decode(head)), "{")
+}
+
+// Solver names the tool that has to solve for wheels, since it will install them and reads no other's settings. It may be "".
+func (s *Setup) Solver() string {
+	isUV := s.manifest != nil && s.manifest.Tool == "uv" || s.installed != nil && s.installed.pipTool == "uv"
+	if _, err := exec.LookPath("uv"); err != nil || !isUV {
+		return ""
+	}
+	return "uv"
 }
 
 const condaPython = "conda python"
@@ -148,12 +200,8 @@ func (s *Setup) addCode(pkg inventory.Package) {
 	s.add(m)
 }
 
-func (s *Setup) readPlan(ctx context.Context, session *source.Session, input Input) error {
-	online, err := session.Online()
-	if err != nil {
-		return err
-	}
-	asked, text, err := s.parsePlan(session, input, online.Selection)
+func (s *Setup) readPlan(ctx context.Context, session *source.Session, online *source.Online, input Input) error {
+	asked, _, err := s.parsePlan(session, input, online.Selection)
 	if errors.Is(err, plan.ErrUnknown) {
 		return nil // It is a saved inventory, which knows only the packages with GPU code.
 	}
@@ -167,8 +215,8 @@ func (s *Setup) readPlan(ctx context.Context, session *source.Session, input Inp
 	s.addArtifacts(ctx, online, solved.Artifacts)
 	s.canLink = true
 	s.Python, s.Platform = asked.Python, asked.Platform
+	s.selection.Python = cmp.Or(s.selection.Python, s.Python)
 	s.readRequests(asked)
-	s.readProject(text)
 	return nil
 }
 
@@ -238,7 +286,7 @@ func (s *Setup) readRequests(asked *plan.Plan) {
 		s.pip.Requirements, s.pip.NoDeps, s.pip.MayBeFrozen = nil, false, false
 		for _, requirement := range asked.Pip.Requirements {
 			s.setIndex(requirement.Name, requirement.Index)
-			if !asked.Pip.NoDeps {
+			if !asked.Pip.NoDeps && s.selection.MayHold(spec.ParsePip(requirement.Line).Marker) {
 				lines[trial.Key(inventory.Pip, requirement.Name)] = requirement.Line
 			}
 		}

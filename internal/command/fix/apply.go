@@ -1,0 +1,301 @@
+package fix
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/archscan/archscan/internal/command/trial"
+	"github.com/archscan/archscan/internal/gate"
+	"github.com/archscan/archscan/internal/lists"
+	"github.com/archscan/archscan/internal/render"
+	"github.com/archscan/archscan/internal/source/fetch"
+	"github.com/archscan/archscan/internal/text/hinted"
+	"github.com/archscan/archscan/internal/text/usertext"
+	"github.com/archscan/archscan/internal/text/words"
+	"github.com/archscan/archscan/inventory"
+)
+
+// Applied is what came of running the commands.
+type Applied struct {
+	// Passes is the answer of the check that followed.
+	Passes  bool   `json:"passes"`
+	Summary string `json:"summary"`
+	// Failed is the command that ended the run, and Output the last lines that it printed.
+	Failed string   `json:"failed,omitempty"`
+	Output []string `json:"output,omitempty"`
+	// Restored has the files that were put back, and Undo the commands that put back the environment.
+	Restored []string `json:"restored,omitempty"`
+	Undo     []string `json:"undo,omitempty"`
+	// Faults is what the check still finds.
+	Faults []string `json:"faults,omitempty"`
+
+	ExitCode int `json:"-"`
+}
+
+// Details is what follows the summary in a report.
+func (a *Applied) Details() (p render.Passages) {
+	for _, fault := range a.Faults {
+		p.Line(2, fault)
+	}
+	if len(a.Undo) > 0 {
+		p.Commands(chained(a.Undo)...)
+	}
+	if len(a.Output) > 0 {
+		p.Paragraph("The command's last words were:")
+		p.Commands(a.Output...)
+	}
+	return p
+}
+
+// CheckApplicable refuses an input that no command here can change.
+func (s *Setup) CheckApplicable() error {
+	if s.Form == Listing || s.isSaved {
+		return hinted.New("--apply cannot change "+s.input+": it is no environment, project, requirements file or environment.yml",
+			"name the environment or the project that it came from, or leave out --apply to see the commands")
+	}
+	return nil
+}
+
+// Runner is what Apply may use of the outside world.
+type Runner struct {
+	// Output takes what the tools print. If it is nil, only the end of a failed command's is kept.
+	Output io.Writer
+	// Status is told which command is running.
+	Status func(text string)
+	// Check judges some inputs as check would.
+	Check func(inputs ...string) (*inventory.Inventory, error)
+	Rules trial.Rules
+}
+
+// toRun leaves out the installs of a request that has no environment of its own active.
+func (r *remedy) toRun() []step {
+	if r.Form == Request && r.installed == nil {
+		return nil
+	}
+	return r.steps
+}
+
+// Question says what Apply would do, or why it cannot.
+func (r *Result) Question() (string, error) {
+	if r.remedy.obstacle != nil {
+		return "", hinted.Wrap(fmt.Errorf("%w, so nothing was changed", r.remedy.obstacle), "make the edits by hand, and then run the commands")
+	}
+	for _, s := range r.remedy.toRun() {
+		if _, err := exec.LookPath(s.words[0]); err != nil {
+			return "", hinted.New(s.words[0]+" was not found, so nothing was changed", "put it on PATH, and run this again")
+		}
+	}
+	switch {
+	case r.remedy.Form != Request:
+		return "Run these commands?", nil
+	case r.remedy.installed == nil:
+		return "Make these edits? No environment of this file is active, so nothing will be installed.", nil
+	}
+	return "Make these edits, and run these commands?", nil
+}
+
+// Apply runs the commands, without a shell, and checks the outcome. If one fails, it puts the project's files back.
+func (r *Result) Apply(ctx context.Context, runner Runner) {
+	m := &r.remedy
+	r.Applied = &Applied{ExitCode: 2}
+	saved, err := save(m.files())
+	for _, text := range m.rewritten {
+		if err == nil {
+			err = text.Save()
+		}
+	}
+	if err != nil {
+		r.Applied.Summary = "The files could not be edited: " + err.Error() + "." + r.Applied.restore(saved)
+		return
+	}
+	hasInstalled := false
+	for _, s := range m.toRun() {
+		runner.Status("Running " + filepath.Base(s.words[0]) + " " + s.words[1])
+		hasInstalled = hasInstalled || s.installs
+		output, err := s.run(ctx, runner.Output)
+		if err == nil {
+			continue
+		}
+		r.Applied.Failed, r.Applied.Summary = s.String(), fmt.Sprintf("`%s` failed: %v.", s, err)
+		if ctx.Err() != nil {
+			r.Applied.Summary = fmt.Sprintf("Interrupted in `%s`.", s)
+		} else {
+			r.Applied.Output = lastLines(output)
+		}
+		r.Applied.Summary += r.Applied.restore(saved)
+		r.Applied.Summary += " " + m.describeEnvironment(r.Applied, hasInstalled)
+		return
+	}
+	runner.Status("")
+	m.checkAgain(ctx, r.Applied, runner)
+}
+
+func (s step) run(ctx context.Context, shown io.Writer) (output string, err error) {
+	var kept bytes.Buffer
+	cmd := exec.CommandContext(ctx, s.words[0], s.words[1:]...)
+	cmd.Env = slices.Concat(cmd.Environ(), []string{"NO_COLOR=1"}, s.variables)
+	cmd.Stdout = cmp.Or[io.Writer](shown, &kept)
+	cmd.Stderr = cmd.Stdout
+	// An interrupt lets the tool clean up. The files must be back within the two seconds that the program then has.
+	cmd.Cancel, cmd.WaitDelay = func() error { return cmd.Process.Signal(os.Interrupt) }, time.Second
+	if err = cmd.Run(); errors.Is(err, exec.ErrWaitDelay) {
+		err = nil // It succeeded, and left a helper running.
+	}
+	return usertext.Decode(kept.Bytes()), err
+}
+
+func lastLines(output string) []string {
+	const most = 15
+	lines := lists.Filter(strings.Split(fetch.RedactText(output), "\n"), func(line string) bool { return strings.TrimSpace(line) != "" })
+	return lines[max(len(lines)-most, 0):]
+}
+
+// files lists all that the edits and the commands may write, outside the environment.
+func (r *remedy) files() (paths []string) {
+	for _, text := range r.rewritten {
+		paths = append(paths, text.Path)
+	}
+	if r.manifest != nil {
+		paths = append(paths, r.manifest.File, r.manifest.Lock)
+		for _, d := range r.manifest.Declared {
+			paths = lists.AppendNew(paths, d.File)
+		}
+	}
+	return paths
+}
+
+// savedFile has no content if there was no such file.
+type savedFile struct {
+	path    string
+	content []byte
+}
+
+func save(paths []string) (saved []savedFile, err error) {
+	for _, path := range paths {
+		content, err := os.ReadFile(path)
+		if err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return nil, err
+		}
+		saved = append(saved, savedFile{path, content})
+	}
+	return saved, nil
+}
+
+// restore puts back the files that have changed, and returns a sentence for each outcome.
+func (a *Applied) restore(saved []savedFile) (said string) {
+	for _, file := range saved {
+		now, err := os.ReadFile(file.path)
+		switch {
+		case bytes.Equal(now, file.content) && (err == nil) == (file.content != nil):
+			continue
+		case file.content == nil:
+			err = os.Remove(file.path)
+		default:
+			err = os.WriteFile(file.path, file.content, 0o666)
+		}
+		if err != nil {
+			said += fmt.Sprintf(" %s could not be restored: %v.", file.path, err)
+		} else {
+			a.Restored = append(a.Restored, file.path)
+		}
+	}
+	if n := len(a.Restored); n > 0 {
+		said += fmt.Sprintf(" %s %s restored.", words.List(lists.Map(a.Restored, filepath.Base), "and"), words.Pick(n, "is", "are"))
+	}
+	return said
+}
+
+// describeEnvironment reads the environment again after a failure, and works out the way back.
+func (r *remedy) describeEnvironment(a *Applied, hasInstalled bool) string {
+	switch {
+	case !hasInstalled:
+		return "The environment was not touched."
+	case r.installed == nil:
+		return "The project had no environment, and may now have a part of one."
+	}
+	now := readInstalled(r.installed.folder)
+	if now == nil {
+		return r.installed.folder + " can no longer be read, and has to be made again."
+	}
+	back := r.commander
+	back.Setup = new(*r.Setup)
+	back.installed, back.prefix.Present.Files = now, nil
+	var differences []string
+	earlier := map[string]member{}
+	for key, m := range r.installed.members {
+		m.named = !now.members[key].isSame(m.Artifact)
+		earlier[key] = m
+	}
+	back.before, back.after = newState(now.members), newState(earlier)
+	for _, key := range lists.SortedSet(slices.Concat(back.before.keys(), back.after.keys())) {
+		switch {
+		case !back.before.has(key):
+			differences = append(differences, "lacks "+earlier[key].Label())
+		case !back.after.has(key) || earlier[key].named:
+			differences = append(differences, "has "+now.members[key].Label())
+		}
+	}
+	if len(differences) == 0 {
+		return "The environment has the same packages as before."
+	}
+	// What shared files with a package that is gone has lost them.
+	for _, m := range r.atRisk {
+		m = earlier[keyOf(m.Artifact)]
+		m.again = true
+		earlier[keyOf(m.Artifact)] = m
+	}
+	undo := back.sync
+	if r.Form != Project {
+		back.Form, undo = Installed, func() []step { return back.forEnvironment() }
+	}
+	a.Undo = lists.Map(undo(), step.String)
+	return "The environment is partly changed: it now " + words.Some(differences, 4) + ". To put it back:"
+}
+
+// checkAgain checks what has changed: the environment, and the file that was the input.
+func (r *remedy) checkAgain(ctx context.Context, a *Applied, runner Runner) {
+	var inputs []string
+	switch {
+	case r.installed != nil:
+		inputs = []string{r.installed.folder}
+	case r.Form == Project && !r.selection.Platform.IsForeign():
+		inputs = lists.Filter([]string{r.projectEnvironment(ctx)}, func(folder string) bool { return exists(folder) })
+	}
+	if r.file != "" {
+		inputs = append(inputs, r.file)
+	}
+	checked := words.List(inputs, "and")
+	inv, err := runner.Check(inputs...)
+	if err != nil {
+		a.Summary = fmt.Sprintf("The change is made, but %s could not be checked: %v.", checked, err)
+		return
+	}
+	targets := trial.Targets(runner.Rules.Targets)
+	judged := gate.Judge(inv, runner.Rules.Targets, runner.Rules.Policy)
+	faults, _, doubts := assess(runner.Rules, judged)
+	a.ExitCode = judged.ExitCode()
+	a.Passes = a.ExitCode == 0
+	if a.Passes {
+		a.Summary = fmt.Sprintf("Done. %s now %s the check for %s.", checked, words.Pick(len(inputs), "passes", "pass"), targets.All())
+		if len(r.toRun()) == 0 {
+			a.Summary += " Nothing was installed, since no environment of it is active."
+		}
+		return
+	}
+	a.Faults = lists.Distinct(targets.DescribeVerdicts(slices.Concat(faults, doubts)))
+	for _, problem := range judged.Problems {
+		a.Faults = append(a.Faults, problem.Path+": "+problem.Message)
+	}
+	a.Summary = fmt.Sprintf("The change is made, but the check of %s %s:", checked, map[int]string{1: "still fails", 2: "has no certain answer"}[a.ExitCode])
+}
