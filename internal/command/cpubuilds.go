@@ -27,24 +27,15 @@ func CPUClause(builds []gate.CPUBuild, withSource bool) string {
 		}
 	}
 	if len(frameworks) > 0 {
-		clauses = append(clauses, fewOf(frameworks)+words.Pick(len(frameworks), " is a CPU build", " are CPU builds"))
+		clauses = append(clauses, words.Few(frameworks)+words.Pick(len(frameworks), " is a CPU build", " are CPU builds"))
 	}
 	if len(others) > 0 {
-		clauses = append(clauses, fewOf(others)+words.Pick(len(others), " has", " have")+" no GPU code")
+		clauses = append(clauses, words.Few(others)+words.Pick(len(others), " has", " have")+" no GPU code")
 	}
 	return strings.Join(clauses, ", and ")
 }
 
 // NameCPUBuilds lists some in a sentence.
 func NameCPUBuilds(builds []gate.CPUBuild) string {
-	return fewOf(lists.Map(builds, gate.CPUBuild.Label))
-}
-
-// fewOf lists some names in a sentence, and counts those past the first few.
-func fewOf(names []string) string {
-	const mostNamed = 3
-	if len(names) > mostNamed {
-		return words.Some(names, mostNamed-1)
-	}
-	return words.List(names, "and")
+	return words.Few(lists.Map(builds, gate.CPUBuild.Label))
 }

@@ -46,15 +46,16 @@ func CanPoseAs(gpu, other arch.GFX) arch.Fit {
 	switch {
 	case gpu.Processor() == other, slices.Contains(executed, string(other)):
 		return arch.Yes
-	case generationOf(gpu) == generationOf(other) && (executed == nil || executedBy(other) == nil):
+	case SameGeneration(gpu, other) && (executed == nil || executedBy(other) == nil):
 		return arch.Depends
 	}
 	return arch.No
 }
 
-func generationOf(gfx arch.GFX) string {
-	major, _, _ := strings.Cut(gfx.Version(), ".")
-	return major
+// SameGeneration reports whether two processors have one major version, as gfx1010 and gfx1030 do.
+func SameGeneration(a, b arch.GFX) bool {
+	major, _, _ := strings.Cut(a.Version(), ".")
+	return strings.HasPrefix(b.Version(), major+".")
 }
 
 // overridesOf tries HSA_OVERRIDE_GFX_VERSION unset, and then set to each processor that the GPU can pose as.

@@ -31,17 +31,16 @@ func EndOf(name string, gpus []arch.Target) (end End, isKnown bool) {
 
 // torchIndex is one of PyTorch's own, with the architectures that all its builds have. See RELEASE.md in its source.
 type torchIndex struct {
-	tag           string
 	cuda          arch.Version
 	architectures []int
 }
 
 // torchIndexes are newest first. The usual index has the builds of the first.
 var torchIndexes = []torchIndex{
-	{"cu130", arch.Version{Major: 13}, []int{75, 80, 90, 100, 120}},
-	{"cu128", arch.Version{Major: 12, Minor: 8}, []int{75, 80, 90, 100, 120}},
-	{"cu126", arch.Version{Major: 12, Minor: 6}, []int{50, 60, 70, 80, 90}},
-	{"cu118", arch.Version{Major: 11, Minor: 8}, []int{37, 50, 60, 70, 80, 90}},
+	{arch.Version{Major: 13}, []int{75, 80, 90, 100, 120}},
+	{arch.Version{Major: 12, Minor: 8}, []int{75, 80, 90, 100, 120}},
+	{arch.Version{Major: 12, Minor: 6}, []int{50, 60, 70, 80, 90}},
+	{arch.Version{Major: 11, Minor: 8}, []int{37, 50, 60, 70, 80, 90}},
 }
 
 // IsOnTorchIndex reports whether PyTorch's own indexes have a package's builds for each version of CUDA.
@@ -49,8 +48,8 @@ func IsOnTorchIndex(name string) bool {
 	return slices.Contains([]string{"torch", "torchvision", "torchaudio"}, spec.NormalName(name))
 }
 
-// TorchIndex returns the tag of the newest of PyTorch's indexes that serves some GPUs with their drivers, or "".
-func TorchIndex(gpus []arch.Target) (tag string, isUsual bool) {
+// TorchIndex returns the CUDA version of the newest of PyTorch's indexes that serves some GPUs with their drivers, or zero.
+func TorchIndex(gpus []arch.Target) (cuda arch.Version, isUsual bool) {
 	at := slices.IndexFunc(torchIndexes, func(index torchIndex) bool {
 		return !slices.ContainsFunc(gpus, func(gpu arch.Target) bool {
 			_, hasCode := servingImage(index.architectures, gpu)
@@ -58,9 +57,9 @@ func TorchIndex(gpus []arch.Target) (tag string, isUsual bool) {
 		})
 	})
 	if at < 0 || len(gpus) == 0 {
-		return "", false
+		return cuda, false
 	}
-	return torchIndexes[at].tag, at == 0
+	return torchIndexes[at].cuda, at == 0
 }
 
 // TorchHasCode reports whether PyTorch's own builds for a release of CUDA are known to have machine code for a GPU.
@@ -104,4 +103,4 @@ func (l OwnList) For(gpus []arch.Target) (items []string, unserved []arch.Target
 }
 
 // CommonlyBuilt has the processors that nearly every build for their generation of AMD's GPUs includes.
-var CommonlyBuilt = []arch.GFX{"gfx900", "gfx1010", "gfx1030", "gfx1100"}
+var CommonlyBuilt = []arch.GFX{"gfx900", "gfx1030", "gfx1100"}

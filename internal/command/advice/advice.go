@@ -77,11 +77,16 @@ func (b Build) Index(gpus []arch.Target) string {
 
 // TorchIndex names the index that has PyTorch's builds for some GPUs and their drivers, or gives "".
 func TorchIndex(gpus []arch.Target) string {
-	tag, _ := vendors.TorchIndex(withWorkingDrivers(gpus))
-	if tag == "" {
+	gpus = withWorkingDrivers(gpus)
+	cuda, _ := vendors.TorchIndex(gpus)
+	if cuda.IsZero() {
 		return ""
 	}
-	return fmt.Sprintf("PyTorch's own index has such builds: give pip the --index-url that ends in /whl/%s", tag)
+	text := fmt.Sprintf("PyTorch's own index has such builds: give pip the --index-url that ends in /whl/cu%d%d", cuda.Major, cuda.Minor)
+	if slices.ContainsFunc(gpus, func(gpu arch.Target) bool { return !gpu.CUDA.IsZero() && gpu.CUDA.Less(cuda) }) {
+		text += fmt.Sprintf(". Their machine code runs on any driver for CUDA %d", cuda.Major)
+	}
+	return text
 }
 
 // Images are those that a build for some GPUs of one vendor must have. An override that is safe changes them.

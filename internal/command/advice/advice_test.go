@@ -60,8 +60,9 @@ func TestABuildIsForTheProcessorOfASafeOverride(t *testing.T) {
 
 func TestTorchIndex(t *testing.T) {
 	for list, want := range map[string]string{
-		"gtx1080": "cu126", "v100,h100": "cu126", "p100@595": "cu126", "p100@470": "cu118", "k80": "cu118", "rtx4090@550": "cu128",
-		"rtx4090": "", "p100,b200": "", "gfx1100": "", "7.2": "",
+		"gtx1080": "cu126", "v100,h100": "cu126", "p100@595": "cu126", "p100@470": "cu118", "k80": "cu118",
+		"rtx4090@550": "cu128. Their machine code runs on any driver for CUDA 12",
+		"rtx4090":     "", "p100,b200": "", "gfx1100": "", "7.2": "",
 	} {
 		expect(t, list, Build{Name: "torch"}.Index(gpus(t, list)), want)
 	}

@@ -21,7 +21,8 @@ import (
 func (e *explanation) nextCommand() string {
 	source := e.result.Inventory.Source(e.pkg.Package)
 	isMendable := e.Status == grade.Fail && e.Waived == "" && e.pkg.Kind != inventory.Unowned && !e.pkg.Outside
-	if fix := fixCommand(e.result, &source); fix != "" && isMendable && vendors.FitOneToolkit(e.result.Targets) {
+	oneBuildCanServe := len(vendors.Among(e.result.Targets)) == 1 && vendors.FitOneToolkit(e.result.Targets)
+	if fix := fixCommand(e.result, &source); fix != "" && isMendable && oneBuildCanServe {
 		return fix
 	}
 	// A package that was given as a file may be private, and a stranger's may have its name on an index.

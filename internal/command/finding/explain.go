@@ -71,14 +71,14 @@ func Explain(result *gate.Result, found gate.Finding) Finding {
 	e.Add("Also", words.Some(e.Files[1:], 2))
 	e.addCompilation()
 	e.AddAs(render.Symptom, "Error", symptom)
+	if e.Reason != found.Reason && hasWorkingDriver(e.device()) {
+		e.Add("Driver", "it is too old for this build as well, but a newer one would not help")
+	}
 	e.Add("Needed by", words.Some(e.pkg.NeededBy, 6))
 	if e.pkg.Outside {
 		e.Add("Outside", "the environment loads this file from elsewhere on the machine")
 	}
 	e.Add("Caution", e.verdict.Caution)
-	if e.Reason != found.Reason && hasWorkingDriver(e.device()) {
-		e.Add("Driver", "it is too old for this build as well, but a newer one would not help")
-	}
 	e.addFix()
 	e.causes = map[int]string{}
 	for i, gpu := range e.gpus {
@@ -290,7 +290,7 @@ func (e *explanation) addLoss() {
 		}
 		e.Add("Lost", describeTopics(topicsOf(sets, commonNamespaces(e.pkg.Name, e.casesOn(e.target))), newest))
 	}
-	e.Add("Kernels", KernelExamples(sets))
+	e.Add("Kernels", kernelExamples(sets))
 }
 
 // casesOn returns the finding's cases on one target, without those of files that are copies.

@@ -67,6 +67,7 @@ Try: archscan find --pip net --gpu gfx1100`},
 		{"compute_75", "k80,h100,b200", "", "rebuild with CUDAARCHS=37 "},
 		{"compute_75", "a100", "535", "Fix: update the driver to 570"},
 		{"gfx1030", "gfx1031", "", "Or: set HSA_OVERRIDE_GFX_VERSION=10.3.0, since every library here has code for gfx1030"},
+		{"gfx1030", "gfx1010", "", "Caution: no value of HSA_OVERRIDE_GFX_VERSION is known to be safe"},
 		{"gfx90a:xnack+", "gfx90a", "", "or set HSA_XNACK=1"},
 	} {
 		if got := spell(explain(t, c.gpu, c.driver, library(t, "net", c.images))[0]); !strings.Contains(got, c.want) {

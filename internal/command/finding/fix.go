@@ -67,7 +67,7 @@ func (e *explanation) addFix() {
 		e.Add("Fix", prefixed("also ", advice.Driver(e.device(), arch.Version{}, e.file.OS)))
 	}
 	if otherBuildHelps {
-		if e.Status == grade.Fail {
+		if e.Status == grade.Fail && (e.Reason == grade.NoImage || e.Reason == grade.DriverTooOld) {
 			e.Add("Where", e.build().Index(e.gpus))
 		}
 		e.AddAs(render.Command, "Try", e.nextCommand())

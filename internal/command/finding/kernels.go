@@ -191,8 +191,8 @@ func examples(mangled []string) string {
 	return strings.Join(names, ", ")
 }
 
-// KernelExamples names a few kernels of some sets.
-func KernelExamples(sets []*rule.KernelSet) string {
+// kernelExamples names a few kernels of some sets.
+func kernelExamples(sets []*rule.KernelSet) string {
 	topics := topicsOf(sets, nil)
 	if len(topics) == 1 {
 		return examples(slices.Concat([]string{topics[0].example}, sets[0].Sample()))

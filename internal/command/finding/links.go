@@ -106,22 +106,14 @@ func (s *linkStory) libraries() []string {
 
 func labelsOf(packages []gate.Unloadable) []string { return lists.Map(packages, gate.Unloadable.Label) }
 
-// few lists two or three names in a sentence, and counts any more.
-func few(names []string) string {
-	if len(names) > 3 {
-		return words.Some(names, 2)
-	}
-	return words.List(names, "and")
-}
-
 func (s *linkStory) isOutside() bool { return s.fault.Provider != nil && s.fault.Provider.Outside }
 
 // opening gives "torch 2.5.1 will not load: ".
 func (s *linkStory) opening() string {
 	if s.Status == grade.Fail {
-		return few(labelsOf(s.subjects)) + " will not load: "
+		return words.Few(labelsOf(s.subjects)) + " will not load: "
 	}
-	return few(labelsOf(s.subjects)) + " may not load in full: "
+	return words.Few(labelsOf(s.subjects)) + " may not load in full: "
 }
 
 // needers names the packages whose own files lack something.
@@ -148,11 +140,11 @@ func (s *linkStory) addPins() {
 
 func (s *linkStory) tellMismatch() {
 	first, needers := s.lacks[0], s.needers()
-	built := few(needers) + words.Pick(len(needers), " was", " were") + " built for another "
+	built := words.Few(needers) + words.Pick(len(needers), " was", " were") + " built for another "
 	provider, fix := s.fault.Provider, ""
 	switch {
 	case provider == nil:
-		s.Summary = few(needers) + words.Pick(len(needers), " needs", " need") + " code that none of the libraries here has"
+		s.Summary = words.Few(needers) + words.Pick(len(needers), " needs", " need") + " code that none of the libraries here has"
 		fix = "install another build of " + first.Package.Name + "; if you built it yourself, a source file or a library was left out"
 	case provider.Outside:
 		s.Summary = built + first.Library + " than the one in " + path.Dir(first.Found)
@@ -177,12 +169,12 @@ func (s *linkStory) tellMismatch() {
 	if !s.isDirect {
 		s.Summary = s.opening() + s.Summary
 	} else {
-		s.Headline = s.opening() + words.Pick(len(needers), "it", "they") + strings.TrimPrefix(s.Summary, few(needers))
+		s.Headline = s.opening() + words.Pick(len(needers), "it", "they") + strings.TrimPrefix(s.Summary, words.Few(needers))
 	}
 	versions := lists.Distinct(lists.Gather(s.lacks, func(l inventory.Lack) []string { return l.Versions }))
 	symbols := lists.Distinct(lists.Gather(s.lacks, func(l inventory.Lack) []string { return l.Symbols }))
 	if len(versions) > 0 {
-		s.Add("Lacks", "version "+words.Some(versions, 2)+" of "+few(s.libraries()))
+		s.Add("Lacks", "version "+words.Some(versions, 2)+" of "+words.Few(s.libraries()))
 	}
 	if len(symbols) > 0 {
 		s.Add("Lacks", evidence(symbols))
@@ -246,7 +238,7 @@ func (s *linkStory) addMissingError() {
 func (s *linkStory) tellMissing() {
 	libraries, first := s.libraries(), s.lacks[0]
 	them := words.Pick(len(libraries), "it", "them")
-	s.Summary = s.opening() + few(libraries) + words.Pick(len(libraries), " is", " are") + " missing"
+	s.Summary = s.opening() + words.Few(libraries) + words.Pick(len(libraries), " is", " are") + " missing"
 	s.addFiles()
 	instead := s.gather(func(l inventory.Lack) string { return l.Instead })
 	s.Add("Installed", words.Some(lists.Map(instead, path.Base), 3))
@@ -262,7 +254,7 @@ func (s *linkStory) tellMissing() {
 	case provider != nil && platform == "":
 		fix = fmt.Sprintf("install the build of %s that %s was built for: this one has no %s", provider.Name, first.Package.Label(), first.Library)
 	case len(required) > 0:
-		fix = "install " + few(required) + ", in the version that " + s.subjects[0].Name + " asks for"
+		fix = "install " + words.Few(required) + ", in the version that " + s.subjects[0].Name + " asks for"
 	case len(instead) > 0 && platform != "":
 		fix = fmt.Sprintf("install a build of %s for the %s that is installed, or %s", first.Package.Name, platform, fix)
 	}
@@ -299,7 +291,7 @@ func (s *linkStory) tellClobbered() {
 	for _, broken := range s.fault.Breaks {
 		owners = append(owners, broken.Package.Label())
 	}
-	s.Summary = fmt.Sprintf("%s own the same %s, so one has overwritten the other's", few(owners), words.Pick(len(s.Files), "file", "files"))
+	s.Summary = fmt.Sprintf("%s own the same %s, so one has overwritten the other's", words.Few(owners), words.Pick(len(s.Files), "file", "files"))
 	wanted := "the one that you want"
 	if s.Status == grade.Fail {
 		loser := s.subjects[0]
@@ -333,7 +325,7 @@ func linkNotes(result *gate.Result) (notes []string) {
 			cure = "import " + first[0] + " first"
 		}
 		notes = append(notes, fmt.Sprintf("%s %s no path to the GPU libraries that other wheels installed; if one is not found, %s",
-			few(late), words.Pick(len(late), "has", "have"), cure))
+			words.Few(late), words.Pick(len(late), "has", "have"), cure))
 	}
 	for i := range result.Packages {
 		pkg := &result.Packages[i]

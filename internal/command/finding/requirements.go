@@ -172,7 +172,7 @@ func (f *Finding) addLack(gaps []gate.Gap) {
 			continue
 		}
 		text := fmt.Sprintf("%s in %s of %s", gap.Image, words.Number(lacking), words.Count(total, unit))
-		inPart = append(inPart, text+prefixed(", with ", KernelExamples(gap.Kernels)))
+		inPart = append(inPart, text+prefixed(", with ", kernelExamples(gap.Kernels)))
 	}
 	f.Add("Contains", Contents(gaps[0].File.Shape.OwnModules()))
 	if gaps[0].File.Unlinked {

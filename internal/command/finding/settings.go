@@ -7,8 +7,10 @@ import (
 	"github.com/archscan/archscan/arch"
 	"github.com/archscan/archscan/internal/command/advice"
 	"github.com/archscan/archscan/internal/grade"
+	"github.com/archscan/archscan/internal/lists"
 	"github.com/archscan/archscan/internal/text/words"
 	"github.com/archscan/archscan/internal/vendors"
+	"github.com/archscan/archscan/inventory"
 )
 
 // This file has the advice that changes a setting, and no package.
@@ -53,7 +55,9 @@ func (e *explanation) addOtherWays() {
 	processor := setting.Override
 	isOptional := e.file.Side != nil && e.Status == grade.Partial
 	switch {
-	case !cures || isOptional || e.file.OS == "windows": // where the variable does nothing
+	case isOptional || e.file.OS == "windows": // where the variable does nothing
+	case !cures:
+		e.Add("Caution", e.unsafeOverride())
 	case processor == "":
 		e.Add("Or", "unset "+advice.OverrideVariable)
 	default:
@@ -63,6 +67,16 @@ func (e *explanation) addOtherWays() {
 		e.Add("Or", advice.SetOverride(processor, "every library here has", breaksNeighbour))
 	}
 	e.Add("Or", advice.Hide(e.device(), e.servedNeighbours()))
+}
+
+// unsafeOverride warns off the code for another processor of the GPU's generation, which people are often told to pose as.
+func (e *explanation) unsafeOverride() string {
+	present := lists.Map(inventory.ImagesIn(e.described()), func(image arch.Image) arch.GFX { return image.GFX })
+	isTempting := slices.ContainsFunc(present, func(other arch.GFX) bool { return vendors.SameGeneration(other, e.device().GFX) })
+	if text, isSafe := advice.Override(e.device(), present); isTempting && !isSafe && e.Status == grade.Fail {
+		return text
+	}
+	return ""
 }
 
 // isNeighbour reports whether a GPU is the same vendor's, in the same machine.

@@ -62,6 +62,15 @@ func Some(items []string, limit int) string {
 	return fmt.Sprintf("%s and %s more", strings.Join(items[:limit], ", "), Number(len(items)-limit))
 }
 
+// Few lists two or three names in a sentence, and counts any more.
+func Few(names []string) string {
+	const mostNamed = 3
+	if len(names) > mostNamed {
+		return Some(names, mostNamed-1)
+	}
+	return List(names, "and")
+}
+
 // Strings converts each item with its String method.
 func Strings[T fmt.Stringer](items []T) []string {
 	texts := make([]string, len(items))
