@@ -60,7 +60,7 @@ var cudaLibraries = []Row{
 	{Origin: Toolkit, Feature: "profiling", Names: "cupti pcsamplingutil nvperf_host nvperf_target"},
 	{Origin: Toolkit, Feature: "profiling", Names: "checkpoint", Common: true},
 	{Origin: AddOn, Names: `cudnn cudnn_adv cudnn_cnn cudnn_ops cudnn_graph cudnn_heuristic cudnn_ext
-		cudnn_engines_precompiled cudnn_engines_runtime_compiled cudnn_engines_tensor_ir
+		cudnn_engines_precompiled cudnn_engines_tensor_ir
 		cudnn_adv_infer cudnn_adv_train cudnn_cnn_infer cudnn_cnn_train cudnn_ops_infer cudnn_ops_train
 		nccl cublasmp cufftMp cusolverMp mathdx
 		cudss cudss_commlayer_nccl cudss_commlayer_openmpi cudss_mtlayer_gomp cudss_mtlayer_vcomp#
@@ -68,6 +68,7 @@ var cudaLibraries = []Row{
 		nvinfer nvinfer_plugin nvinfer_vc_plugin nvinfer_lean nvinfer_dispatch nvonnxparser nvparsers
 		nvinfer_builder_resource nvinfer_builder_resource_ptx nvinfer_builder_resource_sm#
 		nvinfer_builder_resource_win nvinfer_builder_resource_win_ptx nvinfer_builder_resource_win_sm#`},
+	{Origin: AddOn, Generates: true, Names: "cudnn_engines_runtime_compiled"},
 	{Origin: AddOn, Feature: "structured sparsity", Names: "cusparseLt"},
 	{Origin: AddOn, Feature: "expert parallelism", Names: "nccl_ep"},
 	{Origin: AddOn, Feature: "resharding", Names: "nccl_m2n"},
