@@ -12,12 +12,14 @@ import (
 
 	"github.com/archscan/archscan/arch"
 	"github.com/archscan/archscan/internal/cpubuild"
+	"github.com/archscan/archscan/internal/lists"
 	"github.com/archscan/archscan/internal/source/clientconf"
 	"github.com/archscan/archscan/internal/source/fetch"
 	"github.com/archscan/archscan/internal/source/local"
 	"github.com/archscan/archscan/internal/source/plan"
 	"github.com/archscan/archscan/internal/source/remote"
 	"github.com/archscan/archscan/internal/source/solver"
+	"github.com/archscan/archscan/internal/spec"
 	"github.com/archscan/archscan/internal/text/hinted"
 	"github.com/archscan/archscan/internal/text/usertext"
 	"github.com/archscan/archscan/inventory"
@@ -180,10 +182,32 @@ func (o *Online) scanPlan(
 	if err != nil {
 		return planFailed(label, err)
 	}
-	inv := o.Reader.Plan(ctx, label, solved)
+	results := o.Reader.Screen(ctx, solved.Artifacts, nil)
+	solved.Skipped = append(solved.Skipped, o.newerSources(ctx, p, solved, results)...)
+	inv := remote.Whole(label, solved, results)
 	inv.Sources[0].Counts = p.Counts(inv.Problems)
 	cpubuild.Mark(inv, named(solved, inv)...)
 	return inv
+}
+
+// newerSources asks about the wheels with GPU code. It leaves out those that only an extra pulls in, whose pins are not known.
+func (o *Online) newerSources(ctx context.Context, p, solved *plan.Plan, results []remote.Result) []plan.Skipped {
+	var names, pins []string
+	isAskedFor := lists.Set(solved.Requested, spec.NormalName)
+	for i, result := range results {
+		for _, pkg := range result.Packages {
+			for _, name := range pkg.Depends {
+				isAskedFor[spec.NormalName(name)] = true
+			}
+			if len(pkg.Files) > 0 {
+				names = lists.AppendNew(names, solved.Artifacts[i].Name)
+			}
+		}
+		if result.Layout != nil {
+			pins = append(pins, lists.Map(result.Layout.Pins, func(pin inventory.Pin) string { return pin.Requirement })...)
+		}
+	}
+	return o.Solver.NewerSources(ctx, p, solved, lists.Filter(names, func(name string) bool { return isAskedFor[spec.NormalName(name)] }), pins)
 }
 
 // planFailed keeps the lines of a long message, in which a solver draws a tree.

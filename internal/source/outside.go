@@ -23,6 +23,7 @@ func (s *Session) Environment(ctx context.Context, root string) (*inventory.Inve
 	}
 	inv, installations := s.files.Python(ctx, python)
 	cpubuild.Mark(inv)
+	s.followSideVariables(inv)
 	if len(installations) == 0 {
 		installations = []local.Installation{{}}
 	}
@@ -135,5 +136,6 @@ func (s *Session) scanPython(ctx context.Context, python local.Python) *inventor
 			s.linkFolder(ctx, inv, installation)
 		}
 	}
+	s.followSideVariables(inv)
 	return inv
 }

@@ -96,8 +96,8 @@ func rocmFolder(path string, side *inventory.SideFiles) Folder {
 		return Folder{Library: "AOTriton", Spared: "you do not use fused attention"}
 	}
 	folders := []Folder{
-		{Library: "rocBLAS", Error: `"rocBLAS error: Cannot read ... TensileLibrary.dat"`},
-		{Library: "hipBLASLt", Spared: "its callers fall back on rocBLAS, as PyTorch does"},
+		{Library: "rocBLAS", Error: `"rocBLAS error: Cannot read ... TensileLibrary.dat"`, Variable: "ROCBLAS_TENSILE_LIBPATH"},
+		{Library: "hipBLASLt", Spared: "its callers fall back on rocBLAS, as PyTorch does", Variable: "HIPBLASLT_TENSILE_LIBPATH"},
 		{Library: "hipSPARSELt", Spared: "you do not use structured sparsity"},
 	}
 	for _, part := range slices.Backward(strings.Split(strings.ToLower(path), "/")) {

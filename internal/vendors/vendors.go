@@ -111,6 +111,8 @@ type Folder struct {
 	Library string
 	// Spared says when a program does without a file for the GPU. If it is "", the library aborts with Error.
 	Spared, Error string
+	// Variable names another folder for the library to use, if it has such a setting.
+	Variable string
 }
 
 // Build is what a file's path says of the platform's version and the GPU that it was built for.

@@ -49,11 +49,13 @@ func New(getenv func(string) string) *Config {
 type PipSettings struct {
 	// HasIndex means that pip looks anywhere but its default index.
 	HasIndex, AllowsPrereleases bool
+	// PrefersWheels means that pip takes an older wheel before a newer release's source.
+	PrefersWheels bool
 	// Constraints names files.
 	Constraints []string
 }
 
-// AreSet reports whether there is any.
+// AreSet reports whether there is any that changes which wheels are found.
 func (p PipSettings) AreSet() bool {
 	return p.HasIndex || p.AllowsPrereleases || len(p.Constraints) > 0
 }

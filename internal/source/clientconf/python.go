@@ -49,7 +49,8 @@ func (c *Config) loadPip() {
 			c.setPip(strings.ReplaceAll(strings.ToLower(key), "_", "-"), strings.TrimSpace(line))
 		}
 	}
-	for _, key := range []string{"index-url", "extra-index-url", "find-links", "no-index", "proxy", "cert", "constraint", "pre"} {
+	for _, key := range []string{"index-url", "extra-index-url", "find-links", "no-index", "proxy", "cert", "constraint", "pre",
+		"prefer-binary", "only-binary"} {
 		c.setPip(key, c.getenv("PIP_"+variableName(key)))
 	}
 }
@@ -58,6 +59,7 @@ func (c *Config) setPip(key, value string) {
 	if value == "" {
 		return
 	}
+	isOn := slices.Contains([]string{"1", "y", "yes", "t", "true", "on"}, strings.ToLower(value))
 	switch key {
 	case "index-url", "extra-index-url", "find-links", "no-index":
 		c.pip.HasIndex = true
@@ -65,7 +67,9 @@ func (c *Config) setPip(key, value string) {
 	case "constraint":
 		c.pip.Constraints = append(c.pip.Constraints, strings.Fields(value)...)
 	case "pre":
-		c.pip.AllowsPrereleases = slices.Contains([]string{"1", "y", "yes", "t", "true", "on"}, strings.ToLower(value))
+		c.pip.AllowsPrereleases = isOn
+	case "prefer-binary", "only-binary":
+		c.pip.PrefersWheels = c.pip.PrefersWheels || isOn || value == ":all:"
 	case "proxy":
 		c.proxies[""] = value
 	case "cert":

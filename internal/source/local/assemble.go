@@ -172,6 +172,7 @@ func (a *assembly) finish(present presence) *inventory.Inventory {
 		a.place(entry, pkg, a.carried)
 	}
 	a.checkRecords(present)
+	a.checkEditableInstalls()
 	a.finishLayout()
 	reported := map[*Binary]bool{}
 	for _, pkg := range a.owners.all {

@@ -53,7 +53,11 @@ func (s *survey) folder(name string, reach reach) {
 	root, _ := realPath(name) // the walk has just resolved it
 	imports := pathFileImports(root, tree)
 	editable := s.addEditableInstalls(root, tree)
-	inv, layouts := tree.AssembleLayouts(inventory.Source{Name: name, Kind: inventory.Folder})
+	source := inventory.Source{Name: name, Kind: inventory.Folder}
+	if len(s.laidOut) == 0 {
+		source.Notes = noteOnOtherEnvironments(root)
+	}
+	inv, layouts := tree.AssembleLayouts(source)
 	s.inv.Add(inv)
 	s.keepLayouts(name, root, inv, layouts, editable, sitesIn(tree))
 	s.addImages(name, tree.images)

@@ -87,24 +87,49 @@ func (l *Layout) used(folders []string) []string {
 
 // installations returns the first folder, and each other environment that was met.
 func (s *survey) installations() (all []Installation) {
-	for i, own := range s.laidOut {
-		// Only a venv that is named has its base scanned, and without that its libraries would seem to be missing.
-		if own.isImported || i > 0 && len(baseEnvironments(own.source.Name)) > 0 {
+	met, path := s.laidOut, slices.Clip(s.path)
+	for i, own := range met {
+		if own.isImported {
 			continue
+		}
+		imports := lists.Filter(met, func(other laidOut) bool { return other.isImported })
+		if s.path = path; i > 0 {
+			bases, isWhole := s.basesOf(own)
+			if !isWhole {
+				continue // its libraries would seem to be missing
+			}
+			for _, base := range bases {
+				if !slices.ContainsFunc(imports, func(other laidOut) bool { return other.layout == base.layout }) {
+					imports = append(imports, base)
+				}
+			}
 		}
 		next := Installation{Source: own.source.Name, IsEnvironment: own.source.Kind != inventory.Folder, Folders: slices.Clone(own.folders)}
 		next.ImportPath = s.importPath(own)
 		next.Sites = own.sites
 		next.Add(own.layout, "", Under(own.root))
-		for _, other := range s.laidOut {
-			if other.isImported {
-				next.Add(other.layout, other.source.Name, Under(other.root))
-				next.Folders = append(next.Folders, other.folders...)
-			}
+		for _, other := range imports {
+			next.Add(other.layout, other.source.Name, Under(other.root))
+			next.Folders = append(next.Folders, other.folders...)
 		}
 		all = append(all, next)
 	}
 	return all
+}
+
+// basesOf scans the system packages of a venv that lies inside the folder, and puts them on Python's path.
+// isWhole is false if some are no source of their own.
+func (s *survey) basesOf(venv laidOut) (bases []laidOut, isWhole bool) {
+	for _, base := range baseEnvironments(venv.source.Name) {
+		s.imported(Import{Path: base})
+		resolved, _ := realPath(base) // it has just been found
+		at := slices.IndexFunc(s.laidOut, func(other laidOut) bool { return other.folders[0] == filepath.ToSlash(resolved) })
+		if at < 0 {
+			return nil, false
+		}
+		bases = append(bases, s.laidOut[at])
+	}
+	return bases, true
 }
 
 // Link is Layout.Link for an installation.

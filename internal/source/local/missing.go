@@ -15,12 +15,17 @@ import (
 // isLoaded reports whether a file of this name can be loaded at run time, so that a package is broken without it.
 func isLoaded(name string) bool {
 	inner, _ := uncompressedName(name)
-	return NamedLikeLibrary(inner) || extensionOf(inner) == ".ptx"
+	return NamedLikeLibrary(inner) || extensionOf(inner) == ".ptx" || isCompiler(name)
+}
+
+// isCompiler recognises the one program without which a package's kernels do not run.
+func isCompiler(name string) bool {
+	return strings.Contains(name, "ptxas") && ptxasName().MatchString(path.Base(name)) && (path.Ext(name) == "" || hasExtension(name, ".exe"))
 }
 
 // isLookedFor reports whether the absence of a recorded file of this name means something.
 func isLookedFor(name string) bool {
-	return mayBeBinary(name) && (MayHoldCode(name) || isPythonRecord(name))
+	return mayBeBinary(name) && (MayHoldCode(name) || isPythonRecord(name) || isCompiler(name))
 }
 
 // isPythonRecord recognises the files that pip removes or rewrites when it replaces a package.

@@ -1,6 +1,8 @@
 package local
 
 import (
+	"io/fs"
+	"os"
 	"path"
 	"slices"
 	"strings"
@@ -124,6 +126,20 @@ func sideFolders(entries []Entry) (files []inventory.File) {
 		files = append(files, inventory.File{Path: folder, Type: inventory.DeviceCode, Code: []inventory.Code{code}})
 	}
 	return files
+}
+
+// TensileImagesIn returns the targets that a library finds in a folder which it is told to use.
+func TensileImagesIn(folder string) []arch.Image {
+	var files []sideFile
+	for _, pattern := range []string{"*", "gfx*/*"} {
+		names, _ := fs.Glob(os.DirFS(folder), pattern) // what cannot be listed serves no GPU
+		for _, name := range names {
+			if side, ok := sideFileOf("library/" + name); ok {
+				files = append(files, side)
+			}
+		}
+	}
+	return sideImages(files, 0)
 }
 
 func sideImages(folder []sideFile, patch int) []arch.Image {

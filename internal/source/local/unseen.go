@@ -1,21 +1,51 @@
 package local
 
 import (
+	"io/fs"
+	"maps"
+	"os"
+	"path"
 	"path/filepath"
 	"slices"
 
 	"github.com/archscan/archscan/internal/lists"
+	"github.com/archscan/archscan/internal/text/hinted"
 	"github.com/archscan/archscan/internal/text/lazy"
 )
 
 // imageLayer matches the layers of a saved container image.
 var imageLayer = lazy.Regexp(`(?:^|/)(?:blobs/sha256/[0-9a-f]{64}|[0-9a-f]{64}/layer\.tar)$`)
 
+func (o *owner) lacksItsBuild() bool {
+	return o.isEditable && o.isCompiled && len(o.binaries) == 0 && !o.Incomplete
+}
+
+var errBuiltElsewhere = hinted.New("this editable install is compiled, but no library was found in its source folder",
+	"check the folder that it is built in; if it has no GPU code, waive it with --ignore")
+
+// checkEditableInstalls is for a folder. In an archive or an image, their libraries are read with all else.
+func (a *assembly) checkEditableInstalls() {
+	for _, folder := range slices.Sorted(maps.Keys(a.owners.dists)) {
+		if pkg := a.owners.dists[folder]; a.tree.onDisk && pkg.lacksItsBuild() {
+			a.notAssessed(problemEntry(folder, errBuiltElsewhere), pkg)
+		}
+	}
+}
+
+// noteOnOtherEnvironments names those in a conda installation's envs, which its walk leaves out.
+func noteOnOtherEnvironments(root string) []string {
+	marks, _ := fs.Glob(os.DirFS(root), "envs/*/conda-meta") // the pattern is sound
+	if !isDir(filepath.Join(root, "conda-meta")) {
+		return nil
+	}
+	return noteOf("Only the base environment was checked. For %s, name each or give --all-envs.", lists.Map(marks, path.Dir))
+}
+
 // notesOnUnseen names what the files show to be there, although the scan has not seen all of it.
 func (a *assembly) notesOnUnseen() (notes []string) {
 	var unbuilt []string
 	for _, pkg := range a.owners.all {
-		if pkg.isEditable && pkg.isCompiled && len(pkg.binaries) == 0 && !pkg.Incomplete {
+		if pkg.lacksItsBuild() {
 			unbuilt = append(unbuilt, pkg.Label())
 		}
 	}

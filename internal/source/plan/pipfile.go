@@ -65,6 +65,7 @@ func parsePipfileLock(document map[string]json.RawMessage, source Source, select
 			}
 			return seen.once(pkg.read(meta, source.dir()), pkg.name, pkg.Version, pkg.File)
 		})
+		outdatedPipfile(source, packages).addTo(p)
 		if p.Pip != nil && len(meta.Sources) > 0 && isAddress(meta.Sources[0].URL) {
 			p.Pip.Options = []string{"--index-url " + meta.Sources[0].URL}
 		}

@@ -53,7 +53,9 @@ func parsePixiLock(document *yaml.Node, source Source, selection Selection) (*Pl
 		return nil, err
 	}
 	locked := lock.Environments[name].Packages
-	platform, err := p.choosePixiPlatform(pixiPlatforms(lock.Platforms, sortedKeys(locked), source), selection)
+	manifest := source.pixiManifest()
+	platforms := pixiPlatforms(lock.Platforms, sortedKeys(locked), manifest)
+	platform, err := p.choosePixiPlatform(slices.Clone(platforms), selection)
 	if err != nil {
 		return nil, fmt.Errorf("environment %s: %w", name, err)
 	}
@@ -67,6 +69,10 @@ func parsePixiLock(document *yaml.Node, source Source, selection Selection) (*Pl
 		return entry.read(details[entry.address()], source.dir())
 	})
 	p.counts.SetAside("for another platform or environment", max(others, 0))
+	// Under a name of the project's, a platform has targets that cannot be told here.
+	if slices.ContainsFunc(platforms, func(known pixiPlatform) bool { return known.Name == platform && known.Subdir == platform }) {
+		outdatedPixi(manifest, name, platform, p).addTo(p)
+	}
 	return p, nil
 }
 
@@ -86,7 +92,7 @@ func (p *Plan) chooseEnvironment(names []string, asked string) (string, error) {
 }
 
 // pixiPlatforms returns an environment's platforms in the order that pixi tries them: the manifest's, or else the lock's.
-func pixiPlatforms(described []pixiPlatform, locked []string, source Source) (platforms []pixiPlatform) {
+func pixiPlatforms(described []pixiPlatform, locked []string, manifest table) (platforms []pixiPlatform) {
 	for _, name := range locked {
 		described = append(described, pixiPlatform{Name: name}) // Older locks describe none.
 	}
@@ -98,19 +104,24 @@ func pixiPlatforms(described []pixiPlatform, locked []string, source Source) (pl
 			seen.add(platform.Name)
 		}
 	}
-	order := manifestPlatforms(source)
+	order := manifestPlatforms(manifest)
 	if !slices.ContainsFunc(platforms, func(p pixiPlatform) bool { return !slices.Contains(order, p.Name) }) {
 		slices.SortFunc(platforms, func(a, b pixiPlatform) int { return slices.Index(order, a.Name) - slices.Index(order, b.Name) })
 	}
 	return platforms
 }
 
-// manifestPlatforms returns the names of the platforms in the manifest beside a lock.
-func manifestPlatforms(source Source) (names []string) {
-	manifest := source.pyproject().Tool.Pixi
-	if text := source.neighbour("pixi.toml"); text != "" {
-		_ = decodeTOML(text, "pixi.toml", &manifest) // Then the lock's order stands.
+// pixiManifest returns the one beside a lock. It is empty if there is none to read.
+func (s Source) pixiManifest() (manifest table) {
+	text := s.neighbour("pixi.toml")
+	if text == "" {
+		return s.pyproject().Tool.Pixi
 	}
+	_ = decodeTOML(text, "pixi.toml", &manifest) // Then the lock stands alone.
+	return manifest
+}
+
+func manifestPlatforms(manifest table) (names []string) {
 	for _, entry := range asList(asTable(manifest["workspace"])["platforms"]) {
 		name, _ := entry.(string)
 		names = append(names, cmp.Or(name, asTable(entry).text("name"), asTable(entry).text("platform")))

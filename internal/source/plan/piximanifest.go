@@ -19,7 +19,7 @@ func (m *Manifest) readPixi(source Source, r projectReader) {
 	} else if top != nil {
 		m.Declared = r.declaredIn(m.File)
 	}
-	m.Platforms = manifestPlatforms(source)
+	m.Platforms = manifestPlatforms(top)
 	if m.Platforms == nil {
 		m.Platforms = asStrings(asTable(top["project"])["platforms"]) // the older name of [workspace]
 	}

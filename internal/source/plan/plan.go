@@ -93,6 +93,9 @@ type PipRequest struct {
 	// MayBeFrozen marks a list of pins that may describe an environment which no solver would accept.
 	MayBeFrozen bool `json:",omitempty"`
 
+	// PrefersWheels means that the user's own install would take an older wheel before a newer release's source.
+	PrefersWheels bool `json:"-"`
+
 	// Indexes come before the usual one, and a package is taken from the first that has it, as uv does.
 	Indexes []string `json:",omitempty"`
 	// Overrides replace what any package asks of the ones that they name.
@@ -156,7 +159,11 @@ func (p *Plan) Find(name string) (Artifact, bool) {
 // PipName returns the name that pip knows a conda package by. Among those with GPU code, a few have another.
 func PipName(condaName string) string {
 	name := spec.NormalName(condaName)
-	others := map[string]string{"pytorch": "torch", "py-xgboost": "xgboost", "tensorflow-base": "tensorflow", "torchtriton": "triton"}
+	others := map[string]string{
+		"pytorch": "torch", "py-xgboost": "xgboost", "tensorflow-base": "tensorflow", "torchtriton": "triton",
+		"pytorch-scatter": "torch-scatter", "pytorch-sparse": "torch-sparse", "pytorch-cluster": "torch-cluster",
+		"pytorch-spline-conv": "torch-spline-conv",
+	}
 	return cmp.Or(others[name], name)
 }
 

@@ -117,18 +117,6 @@ func (f *pyproject) standardDependency(in part, entry any) dependency {
 	return d
 }
 
-// notAmong names the dependencies that every install needs, and that a lock lacks.
-func (f *pyproject) notAmong(locked names) (missing several) {
-	for _, d := range f.dependencies() {
-		if d.part == (part{}) && d.name != "" && d.marker == "" && d.includes == nil && !locked.has(d.name) {
-			missing = append(missing, Skipped{
-				Name: d.name, Reason: "pyproject.toml asks for it, and the lock file does not list it", Hint: "lock the project again",
-			})
-		}
-	}
-	return missing
-}
-
 // choice is the parts that an install takes.
 type choice struct{ extras, groups names }
 

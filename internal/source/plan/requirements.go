@@ -223,6 +223,8 @@ func (r *requirementsReader) option(o option, dir string, constraints bool) outc
 			}
 			r.noBinary.add(name)
 		}
+	case "--only-binary", "--prefer-binary":
+		r.request.PrefersWheels = r.request.PrefersWheels || o.value == "" || o.value == ":all:"
 	case "--no-index", "--pre":
 		r.request.Options = append(r.request.Options, o.name)
 	case "--find-links":

@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"github.com/archscan/archscan/internal/lists"
-	"github.com/archscan/archscan/internal/spec"
 )
 
 type uvPackage struct {
@@ -20,9 +19,6 @@ type uvPackage struct {
 	Dependencies  []uvDependency
 	Optional      map[string][]uvDependency `toml:"optional-dependencies"`
 	Groups        map[string][]uvDependency `toml:"dev-dependencies"`
-	Metadata      struct {
-		Requires []struct{ Name string } `toml:"requires-dist"`
-	}
 }
 
 func (p *uvPackage) unread() Skipped { return unreadEntry(p.Name, p.Version) }
@@ -84,7 +80,7 @@ func parseUVLock(source Source, selection Selection) (*Plan, error) {
 		walk := uvWalk{lock: &lock, in: in, extras: nameSet(selection.Extras), groups: nameSet(selection.Extras, defaults)}
 		walk.run(roots)
 		account(p, lock.Package, func(pkg *uvPackage) outcome { return walk.outcome(pkg, source.dir()) })
-		slices.Concat(walk.missing, lock.outdated(project)).addTo(p)
+		slices.Concat(walk.missing, lock.outdated(project, in, selection.Extras, defaults)).addTo(p)
 		return p.checkExtras(slices.Concat(extras, groups), append(defaults, "dev"), selection)
 	})
 }
@@ -126,19 +122,6 @@ func uvDefaultGroups(groups []string, setting any) []string {
 		return slices.Clip(groups)
 	}
 	return slices.Clip(asStrings(setting))
-}
-
-// outdated names what the project has come to need since it was locked. `uv sync` would lock again, and install it.
-func (l *uvLock) outdated(project *pyproject) several {
-	top := l.top()
-	if !top.isTop() || !spec.SameName(top.Name, project.Project.Name) {
-		return nil
-	}
-	known := nameSet(sortedKeys(l.byName))
-	for _, required := range top.Metadata.Requires {
-		known.add(required.Name)
-	}
-	return project.notAmong(known)
 }
 
 // uvWalk follows the dependencies that apply to one interpreter. A lock holds the packages of every platform.

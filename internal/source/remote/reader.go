@@ -75,9 +75,8 @@ func (result Result) Inventory(address string) *inventory.Inventory {
 	return inv
 }
 
-// Plan scans every package of a plan that has been solved.
-func (r *Reader) Plan(ctx context.Context, name string, p *plan.Plan) *inventory.Inventory {
-	results := r.Screen(ctx, p.Artifacts, nil)
+// Whole is Combine for a plan whose artifacts have all been scanned, and follows its links.
+func Whole(name string, p *plan.Plan, results []Result) *inventory.Inventory {
 	inv := Combine(name, p, results)
 	Prefix{}.Link(inv, p.Artifacts, results)
 	hasCode := slices.ContainsFunc(inv.Packages, func(pkg inventory.Package) bool { return len(pkg.Files) > 0 })

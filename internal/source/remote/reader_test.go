@@ -241,7 +241,7 @@ func TestFallbackAddress(t *testing.T) {
 	s := newSite(t)
 	a := plan.Artifact{Kind: inventory.Conda, Name: "demo", URL: s.URL + "/ok/absent.conda",
 		Fallbacks: []string{s.URL + "/ok/" + condaName}}
-	if got := summary(s.reader(false).Plan(t.Context(), "plan", &plan.Plan{Artifacts: []plan.Artifact{a}})); got != oldCode {
+	if got := summary(scanPlan(t.Context(), s.reader(false), "plan", &plan.Plan{Artifacts: []plan.Artifact{a}})); got != oldCode {
 		t.Error(got)
 	}
 }
@@ -272,7 +272,7 @@ func TestInterruptKeepsFinishedWork(t *testing.T) {
 		}
 		cancel()
 	}()
-	got := summary(r.Plan(ctx, "plan", &plan.Plan{Artifacts: []plan.Artifact{done, hanging}}))
+	got := summary(scanPlan(ctx, r, "plan", &plan.Plan{Artifacts: []plan.Artifact{done, hanging}}))
 	if _, kept := r.cached(done); !kept || !strings.HasSuffix(got, "interrupted") {
 		t.Errorf("kept: %v, %s", kept, got)
 	}
@@ -320,4 +320,8 @@ func TestContainersAreReadByRangesAsInAFile(t *testing.T) {
 	if sent := s.Sent.Load(); sent*10 > int64(len(wheel)) {
 		t.Errorf("fetched %d of %d bytes", sent, len(wheel))
 	}
+}
+
+func scanPlan(ctx context.Context, r *Reader, name string, p *plan.Plan) *inventory.Inventory {
+	return Whole(name, p, r.Screen(ctx, p.Artifacts, nil))
 }

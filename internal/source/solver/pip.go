@@ -35,6 +35,7 @@ func writeHook(dir string, request wheelRequest, markers map[string]string) erro
 	request.Constraints = slices.Concat(request.Constraints, request.Overrides)
 	settings, err := json.Marshal(map[string]any{
 		"markers": markers, "without": request.Without, "installed": request.installed, "pinned": pinned, "first": request.Indexes,
+		"sees_source": request.seesSource,
 	})
 	if err != nil {
 		return err

@@ -92,6 +92,13 @@ def read_only_metadata() -> None:
     RequirementPreparer.prepare_linked_requirement = prepare_linked_requirement
 
 
+def see_source() -> None:
+    # Only this file lifts --only-binary, so that a pip which has not loaded it never meets a source release.
+    from pip._internal.models.format_control import FormatControl
+
+    FormatControl.get_allowed_formats = lambda self, name: frozenset({"binary", "source"})
+
+
 def main() -> None:
     here = os.path.dirname(__file__)
     with open(os.path.join(here, "settings.json"), encoding="utf-8") as file:
@@ -116,6 +123,8 @@ def main() -> None:
         pin_indexes(settings["pinned"])
     if settings["first"]:
         prefer_indexes(settings["first"])
+    if settings["sees_source"]:
+        see_source()
 
 
 try:

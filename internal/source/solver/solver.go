@@ -106,12 +106,7 @@ func (s *Solver) Resolve(ctx context.Context, p *plan.Plan) (*plan.Plan, error) 
 	if p.Conda == nil && p.Pip == nil {
 		return result, nil
 	}
-	// Flags come before the platform and Python that a plan names.
-	s = new(*s)
-	if s.options.IsImplied || s.options.Platform.IsZero() {
-		s.options.Platform = cmp.Or(p.Platform, s.options.Platform)
-	}
-	s.options.Python = cmp.Or(s.options.Python, p.Python)
+	s = s.forPlan(p)
 	answer, err := s.remembered([]any{p.Conda, p.Pip}, func() (*plan.Plan, error) { return s.solve(ctx, p) })
 	if err != nil {
 		return nil, err
@@ -128,6 +123,16 @@ func (s *Solver) Resolve(ctx context.Context, p *plan.Plan) (*plan.Plan, error) 
 		}
 	}
 	return result, nil
+}
+
+// forPlan returns a solver for the platform and Python that a plan names. Flags come before those.
+func (s *Solver) forPlan(p *plan.Plan) *Solver {
+	s = new(*s)
+	if s.options.IsImplied || s.options.Platform.IsZero() {
+		s.options.Platform = cmp.Or(p.Platform, s.options.Platform)
+	}
+	s.options.Python = cmp.Or(s.options.Python, p.Python)
+	return s
 }
 
 func (s *Solver) solve(ctx context.Context, p *plan.Plan) (*plan.Plan, error) {

@@ -22,6 +22,8 @@ type wheelRequest struct {
 	python plan.Python
 	// installed has the versions that are there already, by name. They stay if they suit whatever needs them.
 	installed map[string]string
+	// seesSource has pip choose among all releases. It still builds none.
+	seesSource bool
 }
 
 func (r wheelRequest) isInstalled(req plan.Requirement) bool {
