@@ -17,6 +17,7 @@ var (
 	// PyTorch's list of the environment names ROCm and HIP on every machine, so those words alone are no sign.
 	hipSigns = lazy.Regexp(`(?i)\b(?:hip|rocm) ?error|libamdhip64|amdhip64_\d|hsa_status_|hip_dsa|amd_serialize_kernel|` +
 		`\+rocm\d|amdgcn-amd|\d ROCm devices|initialize ROCm`)
+	amdPlatform  = lazy.Regexp(`(?i)gfx|rocm|hsa_override`)
 	anyProcessor = lazy.Regexp(`(?i)\b` + gfxWord)
 )
 
@@ -35,7 +36,9 @@ func (l *Log) chooseVendor(text string, gpus []arch.Target) arch.Vendor {
 	if l.has(NoGPU) && len(gpus) > 0 && len(vendors.Among(gpus)) == 1 && !allAMD(gpus) {
 		return arch.NVIDIA
 	}
-	if allAMD(gpus) || hipSigns().MatchString(text) || slices.ContainsFunc(decisive, func(d Diagnosis) bool { return d.Vendor == amd }) {
+	// A CPU's name tells of its graphics, whatever card the machine has.
+	isOnlyACPU := len(lists.Filter(gpus, isIntegrated)) == len(gpus) && !l.has(NoGPU) && !amdPlatform().MatchString(text)
+	if allAMD(gpus) && !isOnlyACPU || hipSigns().MatchString(text) || slices.ContainsFunc(decisive, func(d Diagnosis) bool { return d.Vendor == amd }) {
 		l.speakOfHIP()
 		return arch.AMD
 	}
@@ -134,6 +137,16 @@ func (l *Log) loneProcessor(text string) []arch.Target {
 
 func isIntegrated(t arch.Target) bool {
 	return slices.Contains(knownFacts().Integrated, t.GFX.Processor())
+}
+
+// scarcity says why builds for a processor are hard to find, or gives "".
+func scarcity(t arch.Target) string {
+	for _, row := range knownFacts().Scarce {
+		if slices.Contains(row.Processors, t.GFX.Processor()) {
+			return row.Note
+		}
+	}
+	return ""
 }
 
 // tensileFolder stands in a trace for rocBLAS, since it holds the files that decide.

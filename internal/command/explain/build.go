@@ -88,6 +88,10 @@ func (r *Result) clearsTorch() bool {
 		slices.ContainsFunc(r.Log.Leads, isLead) && len(r.Machine.Targets) > 0 && !slices.ContainsFunc(r.Machine.Targets, lacksCode)
 }
 
+func (l *Log) listedExtensions() []string {
+	return lists.Map(lists.Filter(l.Leads, func(lead Lead) bool { return l.extendsTorch(lead.Name) }), Lead.label)
+}
+
 // droppedLibrary returns the vendor's library that an error is from, unless it is known to support the GPUs.
 func (r *Result) droppedLibrary() (Lead, bool) {
 	for _, d := range r.Log.Errors {

@@ -22,7 +22,11 @@ type factRow struct {
 
 type factRows struct {
 	Integrated []arch.GFX
-	Fact       []factRow
+	Scarce     []struct {
+		Processors []arch.GFX
+		Note       string
+	}
+	Fact []factRow
 }
 
 const gfxWord = `gfx\d{2,3}[0-9a-f](?:-strict)?\b(?::(?:sramecc|xnack)[+-])*`

@@ -35,6 +35,9 @@ func (l *Log) readGPUs(text string) {
 	l.Machine = gpu.FindMachine(text)
 	listed, named := l.Machine.Targets, namedGPUs(text)
 	l.devices = l.printedDevices()
+	if own := l.ownGPUs(named); len(own) > 0 {
+		named = own
+	}
 	printed := lists.Map(l.devices, func(d device) arch.Target { return d.Target })
 	vendor := l.chooseVendor(text, slices.Concat(listed, printed, named))
 	isOthers := func(t arch.Target) bool { return t.Vendor() != vendor }
@@ -117,6 +120,19 @@ func (l *Log) printedDevices() (devices []device) {
 		}
 	}
 	return devices
+}
+
+// ownGPUs are those that a program has from the system, with the names that the author gives them.
+func (l *Log) ownGPUs(named []arch.Target) (own []arch.Target) {
+	for _, f := range l.facts {
+		if target, isGPU := printedGPU(f["own"], f["name"]); isGPU {
+			own = append(own, target)
+			if other, isNamed := lists.Find(named, sameArchitecture(target)); isNamed && f["name"] == "" {
+				own[len(own)-1].Name = other.Name
+			}
+		}
+	}
+	return distinctGPUs(own)
 }
 
 // printedGPU reads an architecture with its product's name, which may be "".

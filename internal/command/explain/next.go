@@ -110,6 +110,14 @@ func (l *Log) usesTorch() bool {
 	return slices.ContainsFunc(l.Leads, func(lead Lead) bool { return isTorch(lead.Name) && lead.Clue != Named })
 }
 
+// extendsTorch goes by the table, and for a package that it lacks, by whether the trace passes through PyTorch.
+func (l *Log) extendsTorch(name string) bool {
+	if pkg := lookupPackage(name); pkg != nil {
+		return slices.Contains(knownPackages().extensions, pkg.Name)
+	}
+	return l.usesTorch() || name == "" && l.torch().Version != ""
+}
+
 func (l *Log) usesPython() bool {
 	return len(l.Environments()) > 0 || l.usesTorch() || (l.torch().Version != "" || len(l.rows) > 0 || l.Python != "") && l.program().Name == ""
 }

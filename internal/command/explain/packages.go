@@ -31,6 +31,7 @@ type packageIndex struct {
 	// byName has names and folders, and byFront the packages that call them. The keys are as baseName gives them.
 	byName, byFront map[string]*knownPackage
 	bystanders      map[string]bool
+	extensions      []string
 }
 
 //go:embed packages.toml
@@ -38,11 +39,11 @@ var packageTable string
 
 var knownPackages = sync.OnceValue(func() packageIndex {
 	var table struct {
-		Plain, Bystanders []string
-		Package           []knownPackage
+		Plain, Extensions, Bystanders []string
+		Package                       []knownPackage
 	}
 	mustDecode(packageTable, &table)
-	x := packageIndex{table.Package, map[string]*knownPackage{}, map[string]*knownPackage{}, map[string]bool{}}
+	x := packageIndex{table.Package, map[string]*knownPackage{}, map[string]*knownPackage{}, map[string]bool{}, table.Extensions}
 	for _, name := range table.Plain {
 		x.all = append(x.all, knownPackage{Name: name})
 	}

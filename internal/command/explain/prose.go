@@ -18,8 +18,8 @@ var (
 	nameWord       = lazy.Regexp(`^[A-Za-z0-9]+(?:[ -][A-Za-z0-9]+){0,4}`)
 
 	amdBrand     = lazy.Regexp(`(?i)\b(?:amd|radeon|instinct)\b`)
-	amdNameStart = lazy.Regexp(`(?i)\b(?:radeon|instinct|rx ?\d{3,4}|mi ?\d{2,3}|strix|steam deck|vega ?(?:56|64)|ryzen ai|` +
-		`[5-9]\d{3} ?(?:xtx?|gre)|[678][468]0m\b|80[56]0s\b|[rw][679][5-9]00\b)`)
+	amdNameStart = lazy.Regexp(`(?i)\b(?:radeon|instinct|rx ?\d{3,4}|mi ?\d{2,3}|strix|steam deck|vega ?(?:56|64)|ryzen|` +
+		`[5-9]\d{3} ?(?:xtx?|gre)|amd [678]\d0m\b|80[56]0s\b|[rw][679][5-9]00\b)`)
 	amdNameWords = lazy.Regexp(`^[\w +-]{1,40}`)
 	// A CPU's model names its graphics, whether or not anything uses them.
 	graphicsOfACPU = lazy.Regexp(`(?i)\b(?:w/|with) Radeon \w+ Graphics`)

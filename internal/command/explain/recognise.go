@@ -198,7 +198,8 @@ func (f *flatText) isAboutCUDA(at, length int) bool {
 	has := func(words ...string) bool {
 		return slices.ContainsFunc(words, func(word string) bool { return bytes.Contains(before, []byte(word)) })
 	}
-	return has("cuda", "gpuassert", ".cu", "hip error", "rocm error") && has("err", "fail", "assert", "status") || len(bytes.TrimSpace(f.words)) == length
+	isFailure := has("cuda", "gpuassert", ".cu", "hip error", "rocm error") && has("err", "fail", "assert", "status")
+	return isFailure || len(bytes.TrimSpace(f.words)) == length
 }
 
 // recognise returns the errors in the order in which the text first has them.

@@ -56,7 +56,7 @@ var rightAnswers = map[string][]string{
 	"ollama-windows-gtx1080.txt":            {"culprit is ollama", "probably loaded those for CUDA 13", `check .*ollama\.exe`},
 	"torch-pascal-path-with-spaces.txt":     {"/whl/cu126", "check '/home/user/Packages/My Image Tool/venv'"},
 	"cudnn-914-pascal.txt":                  {"culprit is nvidia-cudnn-cu12 9.14", `cuDNN 9\.10 or older`},
-	"slurm-works-on-v100-fails-on-h100.txt": {"culprit is an extension of PyTorch", "for H100", "TORCH_CUDA_ARCH_LIST='7.0;9.0'"},
+	"slurm-works-on-v100-fails-on-h100.txt": {"culprit is an extension of PyTorch", "for H100", "torch-scatter", "TORCH_CUDA_ARCH_LIST='7.0;9.0'"},
 	"hipblaslt-harmless.txt":                {`\ANothing here is fatal`, "gfx1201", "falls back to rocBLAS"},
 	"extension-for-another-torch.txt":       {"culprit is flash-attn 2.5.7", "not built for the installed torch 2.3.0", "rebuild it"},
 	"cpu-torch-windows.txt":                 {"build for the CPU alone", "PyTorch's own index"},
