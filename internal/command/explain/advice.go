@@ -81,6 +81,11 @@ func (a adviser) hasNewerPTX() bool {
 	return slices.ContainsFunc(a.Log.Errors, func(d Diagnosis) bool { return d.Code == unsupportedPTX })
 }
 
+// fellows are all the report's GPUs of this one's vendor.
+func (a adviser) fellows() []arch.Target {
+	return lists.Filter(slices.Concat(a.Machine.Targets, a.beside()), func(t arch.Target) bool { return t.Vendor() == a.gpu.Vendor() })
+}
+
 func (a adviser) isDropped() bool { return vendors.LastCUDA([]arch.Target{a.gpu}) != 0 }
 
 func (a adviser) system() string {
@@ -122,12 +127,14 @@ func (a adviser) adviseOnCode() {
 // adviseBuild names the build to install, and how to make one.
 func (a adviser) adviseBuild() {
 	gpu, pkg := []arch.Target{a.gpu}, packageOrBlank(a.suspect.Name)
-	build := advice.Build{Name: a.suspect.Name, Toolkit: a.Log.toolkitOf(a.suspect), UsesTorch: a.Log.extendsTorch(a.suspect.Name)}
+	build := advice.Build{
+		Name: a.suspect.Name, Version: a.suspect.Version, Toolkit: a.Log.toolkitOf(a.suspect), UsesTorch: a.Log.extendsTorch(a.suspect.Name),
+	}
 	if isTorch(build.Name) {
 		build.Name = pkg.Name
 	}
 	// One build from source should serve every GPU of the report.
-	all := slices.Concat(a.Machine.Targets, a.beside())
+	all := a.fellows()
 	own, index := pkg.Rebuild, build.Index(gpu)
 	switch {
 	case a.gpu.Vendor() == arch.AMD:

@@ -24,7 +24,7 @@ func (a adviser) adviseOnProcessor() {
 		a.gpu.Override = ""
 		a.Result = a.withTarget(a.gpu)
 	}
-	others := slices.DeleteFunc(slices.Concat(a.Machine.Targets, a.beside()), sameArchitecture(a.gpu))
+	others := slices.DeleteFunc(a.fellows(), sameArchitecture(a.gpu))
 	if isIntegrated(a.gpu) {
 		a.way(a.hiding(others))
 	}

@@ -38,7 +38,8 @@ func (l *Log) chooseVendor(text string, gpus []arch.Target) arch.Vendor {
 	}
 	// A CPU's name tells of its graphics, whatever card the machine has.
 	isOnlyACPU := len(lists.Filter(gpus, isIntegrated)) == len(gpus) && !l.has(NoGPU) && !amdPlatform().MatchString(text)
-	if allAMD(gpus) && !isOnlyACPU || hipSigns().MatchString(text) || slices.ContainsFunc(decisive, func(d Diagnosis) bool { return d.Vendor == amd }) {
+	isAMDs := slices.ContainsFunc(decisive, func(d Diagnosis) bool { return d.Vendor == amd })
+	if isAMDs || allAMD(gpus) && !isOnlyACPU || hipSigns().MatchString(text) {
 		l.speakOfHIP()
 		return arch.AMD
 	}

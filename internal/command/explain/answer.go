@@ -177,7 +177,9 @@ func (r *Result) reply(d *data) (reply render.Passages) {
 		reply.Paragraph(text)
 	}
 	for _, f := range d.Findings {
-		addFinding(&reply, f)
+		if !f.Folded {
+			addFinding(&reply, f)
+		}
 	}
 	for _, e := range r.Log.Errors {
 		if needsOwnFix(e, r.HasProof(), len(d.Advice) > 0) {

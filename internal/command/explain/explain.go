@@ -9,6 +9,7 @@ import (
 
 	"github.com/archscan/archscan/internal/command"
 	"github.com/archscan/archscan/internal/command/doctor"
+	"github.com/archscan/archscan/internal/command/finding"
 	"github.com/archscan/archscan/internal/gate"
 	"github.com/archscan/archscan/internal/grade"
 	"github.com/archscan/archscan/internal/host/gpu"
@@ -85,6 +86,7 @@ func (r *Result) Investigate(ctx context.Context, session *source.Session, fetch
 	if !r.Local.HasFiles() || len(r.Machine.Targets) == 0 {
 		r.addLikely()
 	}
+	r.putFoldedLast()
 	if r.Local.HasFiles() {
 		r.blameLoading()
 	}
@@ -156,6 +158,18 @@ func (r *Result) judge(inv *inventory.Inventory) {
 			r.blame(s.lead, Proven)
 		}
 	}
+}
+
+// putFoldedLast lets the package that brought a failure lead the culprits, as it leads their block.
+func (r *Result) putFoldedLast() {
+	if len(r.Suspects) == 0 {
+		return
+	}
+	findings := finding.Explained(r.Judged, r.Suspects)
+	isShown := func(c Culprit) bool {
+		return slices.ContainsFunc(findings, func(f finding.Finding) bool { return f.Package == c.Name && !f.Folded })
+	}
+	r.Culprits = append(lists.Filter(r.Culprits, isShown), slices.DeleteFunc(slices.Clone(r.Culprits), isShown)...)
 }
 
 // suspect is a finding with the way in which the trace leads to it.

@@ -70,7 +70,7 @@ func (l *Log) readGPUs(text string) {
 	case len(printed) > 0:
 		l.Machine.Targets = present
 	default:
-		l.Machine.Targets = lists.Map(named, l.withOverride)
+		l.Machine.Targets, l.areMerelyNamed = lists.Map(named, l.withOverride), true
 	}
 	if len(listed) == 0 && len(l.Machine.Targets) > 0 {
 		l.Machine.Problems = nil

@@ -38,6 +38,8 @@ type Log struct {
 	rows, mentioned []Listed
 	facts           facts
 	devices         []device
+	// areMerelyNamed is true if no error, tool or list of devices shows the GPUs.
+	areMerelyNamed bool
 	// unloaded is the loader's error that matters most, or zero.
 	unloaded loaderError
 	// loaderWords are those of the dynamic loader's errors.

@@ -74,7 +74,11 @@ func TestSample(t *testing.T) {
 func FuzzParse(f *testing.F) {
 	f.Add(sampleLog(f))
 	f.Add("SIGSEGV\n#0 0x1 in f () from /a b/libcublas.so.12\n")
+	f.Add("export HSA_OVERRIDE_GFX_VERSION=10.3.0\nDevice 0: AMD Radeon RX 5700, gfx1030\nROCm error: invalid device function")
 	f.Fuzz(func(t *testing.T, text string) {
+		if explained(t, text) == "" {
+			t.Error("no answer")
+		}
 		log := Parse(text)
 		for _, file := range slices.Concat(log.Libraries, log.Scripts, log.Environments()) {
 			if file == "" || strings.HasPrefix(file, "//") {

@@ -23,7 +23,8 @@ var (
 	pythonInPath  = lazy.Regexp(`[/\\][pP]ython(3)\.?(\d\d?)t?[/\\]|\.cp(?:ython-)?(3)(\d\d?)[mt]?-`)
 	pythonInProse = lazy.Regexp(`(?i)\bpython(?: version)?[*:=\s]+(?:is |python )?v?(3)\.(\d\d?)\b`)
 	windowsSigns  = lazy.Regexp(`\b[A-Za-z]:[\\/]+\w[^\n"]*\.(?:py|pyd|dll|exe)\b|` +
-		`(?i:\b(?:OS|platform|system)\b[^\n]{0,80}?\bwindows|### (?:OS|operating systems?)\s+windows|win_amd64|win-64|_windows\.go)|\b[A-Z]:\\+(?:Users|Program Files)\\`)
+		`(?i:\b(?:OS|platform|system)\b[^\n]{0,80}?\bwindows|### (?:OS|operating systems?)\s+windows|win_amd64|win-64|_windows\.go)|` +
+		`\b[A-Z]:\\+(?:Users|Program Files)\\`)
 	linuxSigns = lazy.Regexp(`/lib(?:64)?/python\d|\.so\b|/opt/rocm|/usr/(?:local/)?lib|_linux\.go|(?i:\b(?:linux|ubuntu|debian|centos|wsl2?)\b)`)
 	armSigns   = lazy.Regexp(`aarch64|(?i:\bjetson\b|\bGH200\b|\bGB10\b)`)
 )

@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/archscan/archscan/arch"
-	"github.com/archscan/archscan/internal/command/advice"
+	"github.com/archscan/archscan/internal/command/finding"
 	"github.com/archscan/archscan/internal/lists"
 	"github.com/archscan/archscan/internal/text/words"
 	"github.com/archscan/archscan/internal/vendors"
@@ -21,7 +21,7 @@ func (r *Result) commands() (commands []string) {
 	// doctor takes only an environment, and check follows a program's links.
 	followsProgram := r.Log.has(Loader) && r.programToCheck() != ""
 	if r.Log.Needs(Check) || followsProgram {
-		commands = append(commands, commandLine(Check, r.inputs())+targetFlags(r.Machine.Targets))
+		commands = append(commands, commandLine(Check, r.inputs())+r.targetFlags())
 	}
 	if r.Log.Needs(Doctor) && !followsProgram {
 		commands = append(commands, commandLine(Doctor, lists.Map(r.Local.Missing[:min(len(r.Local.Missing), 1)], r.Log.argument)))
@@ -140,19 +140,17 @@ func commandLine(tool Tool, arguments []string) string {
 }
 
 // targetFlags lets the command work on a login node too, which has the files but not the GPU.
-func targetFlags(targets []arch.Target) string {
-	if len(targets) == 0 {
+// Of several GPUs that are merely named, some may be on other machines, so there the command finds its own.
+func (r *Result) targetFlags() string {
+	targets := r.Machine.Targets
+	if len(targets) == 0 || len(targets) > 1 && r.Origin == FromLog && r.Log.areMerelyNamed {
 		return ""
 	}
 	// Under a safe override, the code that counts is the other processor's.
-	architectures := lists.Map(targets, func(t arch.Target) string { return advice.Images([]arch.Target{t})[0].Architecture() })
-	flags, driver := " --gpu "+strings.Join(lists.Distinct(architectures), ","), targets[0].Driver
-	derived, _ := arch.ParseDriver(driver.Version)
-	switch {
-	case driver.Version != "" && derived == driver:
-		return flags + " --driver " + driver.Version
-	case !driver.CUDA.IsZero():
-		return flags + " --driver " + driver.CUDA.String()
-	}
-	return flags
+	return " " + finding.GPUFlags(lists.Map(targets, func(t arch.Target) arch.Target {
+		if t.Override != "" && vendors.CanPoseAs(t.GFX, t.Override) == arch.Yes {
+			t.GFX = t.Override
+		}
+		return t
+	}))
 }

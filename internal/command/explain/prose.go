@@ -1,7 +1,6 @@
 package explain
 
 import (
-	"cmp"
 	"slices"
 	"strings"
 
@@ -29,7 +28,7 @@ var (
 // mostTried bounds the work that a log can ask for.
 const mostTried = 1000
 
-// namedGPUs returns one GPU of each architecture that the text names, newest first.
+// namedGPUs returns one GPU of each architecture that the text names.
 // It does not tell which of them failed: only a program's own words do.
 func namedGPUs(text string) (named []arch.Target) {
 	const mostNamed = 6
@@ -49,9 +48,7 @@ func namedGPUs(text string) (named []arch.Target) {
 	try(starts, nvidiaAt)
 	try(amdNameStart().FindAllStringIndex(text, -1), amdAt)
 	named = distinctGPUs(named)
-	named = named[:min(len(named), mostNamed)]
-	slices.SortStableFunc(named, func(a, b arch.Target) int { return cmp.Or(b.Capability.Compare(a.Capability), b.GFX.Compare(a.GFX)) })
-	return named
+	return named[:min(len(named), mostNamed)]
 }
 
 // amdAt takes the longest run of words at an offset that names one of AMD's GPUs.

@@ -98,13 +98,13 @@ func (r *Result) header() render.Details {
 // findings are about the files that were read.
 func (r *Result) findings() []*render.Block {
 	findings := doctor.Blocks(r.Faults)
+	if r.Judged == nil {
+		return findings
+	}
 	if r.lacksGPU() {
 		return append(findings, r.contents()...)
 	}
-	for _, suspect := range r.Suspects {
-		findings = append(findings, new(finding.Explain(r.Judged, suspect).Block))
-	}
-	return findings
+	return append(findings, finding.Blocks(finding.Explained(r.Judged, r.Suspects))...)
 }
 
 var blames = map[Blame]string{

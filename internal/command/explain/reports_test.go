@@ -49,18 +49,20 @@ func expectPattern(t *testing.T, name, answer, pattern string, isWanted bool) {
 
 // rightAnswers spell out the last column of expected.tsv, which its own patterns only sample.
 var rightAnswers = map[string][]string{
-	"rocm-no-binary-6700xt.txt":             {`culprit is torch 1.12.1\+rocm`, "includes gfx1031", "AMD does not support this"},
-	"rocblas-tensile-gfx1032.txt":           {"architectures are to blame", "Built for .*gfx1030", "since this build has code for gfx1030"},
-	"llamacpp-override-set.txt":             {"culprit is llama.cpp", "GPU_TARGETS='gfx1030'", "check ./bin/main --gpu gfx1030"},
-	"llamacpp-second-device-igpu.txt":       {"^GPU .*gfx1103", "ROCR_VISIBLE_DEVICES=0", "GPU_TARGETS='gfx1103;gfx1201'"},
-	"ollama-windows-gtx1080.txt":            {"culprit is ollama", "probably loaded those for CUDA 13", `check .*ollama\.exe`},
-	"torch-pascal-path-with-spaces.txt":     {"/whl/cu126", "check '/home/user/Packages/My Image Tool/venv'"},
-	"cudnn-914-pascal.txt":                  {"culprit is nvidia-cudnn-cu12 9.14", `cuDNN 9\.10 or older`},
-	"slurm-works-on-v100-fails-on-h100.txt": {"culprit is an extension of PyTorch", "for H100", "torch-scatter", "TORCH_CUDA_ARCH_LIST='7.0;9.0'"},
-	"hipblaslt-harmless.txt":                {`\ANothing here is fatal`, "gfx1201", "falls back to rocBLAS"},
-	"extension-for-another-torch.txt":       {"culprit is flash-attn 2.5.7", "not built for the installed torch 2.3.0", "rebuild it"},
-	"cpu-torch-windows.txt":                 {"build for the CPU alone", "PyTorch's own index"},
-	"webui-torch-cannot-use-gpu.txt":        {"for the CPU or for the other vendor's GPUs, or the driver", "doctor C:/webui/venv"},
+	"rocm-no-binary-6700xt.txt":         {`culprit is torch 1.12.1\+rocm`, "includes gfx1031", "AMD does not support this"},
+	"rocblas-tensile-gfx1032.txt":       {"architectures are to blame", "Built for .*gfx1030", "since this build has code for gfx1030"},
+	"llamacpp-override-set.txt":         {"culprit is llama.cpp", "GPU_TARGETS='gfx1030'", "check ./bin/main --gpu gfx1030"},
+	"llamacpp-second-device-igpu.txt":   {"^GPU .*gfx1103", "ROCR_VISIBLE_DEVICES=0", "GPU_TARGETS='gfx1103;gfx1201'"},
+	"ollama-windows-gtx1080.txt":        {"culprit is ollama", "probably loaded those for CUDA 13", `check .*ollama\.exe`},
+	"torch-pascal-path-with-spaces.txt": {"/whl/cu126", "check '/home/user/Packages/My Image Tool/venv'"},
+	"cudnn-914-pascal.txt":              {"culprit is nvidia-cudnn-cu12 9.14", `cuDNN 9\.10 or older`},
+	"slurm-works-on-v100-fails-on-h100.txt": {
+		"culprit is an extension of PyTorch", "for H100", "for V100", "torch-scatter", "TORCH_CUDA_ARCH_LIST='7.0;9.0'",
+	},
+	"hipblaslt-harmless.txt":          {`\ANothing here is fatal`, "gfx1201", "falls back to rocBLAS"},
+	"extension-for-another-torch.txt": {"culprit is flash-attn 2.5.7", "not built for the installed torch 2.3.0", "rebuild it"},
+	"cpu-torch-windows.txt":           {"build for the CPU alone", "PyTorch's own index"},
+	"webui-torch-cannot-use-gpu.txt":  {"for the CPU or for the other vendor's GPUs, or the driver", "doctor C:/webui/venv"},
 }
 
 func TestExpectedAnswers(t *testing.T) {

@@ -97,7 +97,8 @@ func (l *Log) subject() (Lead, bool) {
 		name = d.Package
 	}
 	lead := Lead{Name: name, Clue: Subject}
-	if d, found := lists.Find(l.Errors, func(d Diagnosis) bool { return d.Kind == Loader && d.Library != "" }); found && familyOf(name) != d.Library {
+	d, found := lists.Find(l.Errors, func(d Diagnosis) bool { return d.Kind == Loader && d.Library != "" })
+	if found && familyOf(name) != d.Library {
 		lead.Clue, lead.Evidence = Misfit, l.asListed(Lead{Name: d.Library}).label()
 	}
 	return l.asListed(lead), name != ""
