@@ -37,7 +37,7 @@ func (l *loader) judgeBackbone() FileVerdict {
 		}
 	}
 	// A library with separate modules for each GPU may have one stray wide module, which says nothing about the rest.
-	if withImage == 1 && tooFew(withImage, all) && !l.generates {
+	if withImage == 1 && tooFew(withImage, all) {
 		return l.weigh(moduleSets(holdersOf(l.Variants)))
 	}
 	verdict := l.weigh(l.Kernels)

@@ -17,8 +17,6 @@ import (
 type ownership struct {
 	owner   Owner
 	feature string
-	// generates is as in the vendor's table.
-	generates bool
 	// wholly is true if the policy says so, which also covers what looks like the vendor's static libraries.
 	wholly bool
 }
@@ -55,7 +53,7 @@ func ownerOf(pkg *inventory.Package, file *inventory.File, namesake vendors.Libr
 
 func guessOwner(pkg *inventory.Package, file *inventory.File, namesake vendors.Library) ownership {
 	if library := vendors.LibraryOf(file); library.Name != "" {
-		return ownership{owner: Vendor, feature: library.Feature, generates: library.Generates}
+		return ownership{owner: Vendor, feature: library.Feature}
 	}
 	// A vendor's own package of a library may have parts that our table does not know yet.
 	name := strings.TrimPrefix(strings.ToLower(path.Base(file.Path)), "lib")

@@ -50,7 +50,6 @@ type Shape struct {
 	// relocatable has every input of a device link, with or without kernels.
 	relocatable []*inventory.Variant
 	unlinked    bool
-	generates   bool
 	vendor      *vendors.Vendor
 	// original is the first file of the package with the same GPU code.
 	original *Shape
@@ -62,7 +61,7 @@ type Shape struct {
 
 func newShape(vendor *vendors.Vendor, code *inventory.Code, whose ownership) *Shape {
 	s := &Shape{Owner: whose.owner, Feature: whose.feature, Toolkit: vendor.Toolkit(code), vendor: vendor, unlinked: code.Unlinked}
-	s.patterns, s.generates = map[string]instance{}, whose.generates
+	s.patterns = map[string]instance{}
 	s.relocatable = slices.DeleteFunc(variantsOf(code, inventory.RelocatableRole), func(v *inventory.Variant) bool {
 		return len(v.Entries) == 0
 	})

@@ -36,8 +36,6 @@ type Row struct {
 	// Runtime marks the runtime and its tools. They embed trap handlers and copy kernels, which say
 	// nothing about what a program can do. They link none, so linked kernels count under any name.
 	Runtime bool
-	// Generates marks a library that compiles its kernels as it runs. Its modules are helpers, so a single one may be all that a GPU needs.
-	Generates bool
 }
 
 // Library is what the name of a file says. The zero value is a file that is not a vendor's.
@@ -46,9 +44,9 @@ type Library struct {
 	Name   string
 	Vendor arch.Vendor
 	// These are as in its Row.
-	Origin                     Origin
-	Feature                    string
-	Common, Runtime, Generates bool
+	Origin          Origin
+	Feature         string
+	Common, Runtime bool
 	// Version is as the file spells it: "12.9.2" after ".so.", or "110" after a DLL's "64_".
 	Version string
 }
@@ -66,7 +64,6 @@ var librariesByName = sync.OnceValue(func() map[string]Library {
 			for name := range strings.FieldsSeq(row.Names) {
 				byName[strings.ToLower(name)] = Library{
 					Name: name, Vendor: vendor.Name, Origin: row.Origin, Feature: row.Feature, Common: row.Common, Runtime: row.Runtime,
-					Generates: row.Generates,
 				}
 			}
 		}

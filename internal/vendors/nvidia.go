@@ -68,7 +68,8 @@ var cudaLibraries = []Row{
 		nvinfer nvinfer_plugin nvinfer_vc_plugin nvinfer_lean nvinfer_dispatch nvonnxparser nvparsers
 		nvinfer_builder_resource nvinfer_builder_resource_ptx nvinfer_builder_resource_sm#
 		nvinfer_builder_resource_win nvinfer_builder_resource_win_ptx nvinfer_builder_resource_win_sm#`},
-	{Origin: AddOn, Generates: true, Names: "cudnn_engines_runtime_compiled"},
+	// These engines compile their kernels at run time. What they store serves attention, which cuDNN offers only where it has code.
+	{Origin: AddOn, Feature: "cuDNN's fused attention", Names: "cudnn_engines_runtime_compiled"},
 	{Origin: AddOn, Feature: "structured sparsity", Names: "cusparseLt"},
 	{Origin: AddOn, Feature: "expert parallelism", Names: "nccl_ep"},
 	{Origin: AddOn, Feature: "resharding", Names: "nccl_m2n"},

@@ -141,6 +141,12 @@ func TestFieldCases(t *testing.T) {
 	expect(t, 1, check("jax-aarch64", "--gpu", "orin", "--driver", "12.6"), "no kernel image", "aarch64")
 }
 
+// Its torchao starts at 8.0.
+func TestAnOlderPyTorchRaisesNoAlarmOnOlderGPUs(t *testing.T) {
+	environment := fetched(t, "torch-extensions")
+	expect(t, 0, []string{"check", environment, "--gpu", "5.2,6.0,6.1,7.0,7.5", "--ignore", "torchao", "--fail-on", "partial"})
+}
+
 func TestStockEnvironmentsRaiseNoAlarm(t *testing.T) {
 	const sinceVolta = "7.0,7.5,8.0,8.6,8.9,9.0,10.0,12.0"
 	for environment, gpus := range map[string]string{"torch-conda": "5.0,5.2,6.0,6.1,10.3,12.1," + sinceVolta, "torch-pip": sinceVolta} {
