@@ -30,8 +30,13 @@ func (e *explanation) nextCommand() string {
 	if isLocalFile || e.pkg.Kind != inventory.Conda && e.pkg.Kind != inventory.Pip || strings.HasPrefix(e.pkg.Name, "-") {
 		return ""
 	}
-	return joinSome(" ", "archscan find --"+string(e.pkg.Kind), words.ShellQuote(e.pkg.Name), searchFlags(e.gpus),
-		platformFlag(e.result, e.gpus, e.file.File), e.result.Asked.Options, thresholdFlag(e.Status))
+	// A version that mends one GPU must not break another.
+	gpus := e.gpus
+	if oneBuildCanServe && !isSurvey(e.result.Targets) {
+		gpus = e.result.Targets
+	}
+	return joinSome(" ", "archscan find --"+string(e.pkg.Kind), words.ShellQuote(e.pkg.Name), searchFlags(gpus),
+		platformFlag(e.result, gpus, e.file.File), e.result.Asked.Options, thresholdFlag(e.Status))
 }
 
 // fixCommand is for an input and GPUs that the command can be given again, and else "".
