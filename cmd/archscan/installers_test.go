@@ -76,16 +76,16 @@ func apply(ts *testscript.TestScript, _ bool, _ []string) {
 	ts.Check(ts.Exec("sh", "-exc", strings.Join(result.Install, "\n")))
 }
 
-// paste gives a shell the commands of the report that fix last printed, as a user would.
-func paste(ts *testscript.TestScript, _ bool, _ []string) {
-	commands := regexp.MustCompile(`(?m)(?:^  .* &&\n)*^  .*$`).FindString(ts.ReadFile("stdout"))
+// paste gives a shell the commands of a report of fix, as a user would: paste FILE
+func paste(ts *testscript.TestScript, _ bool, args []string) {
+	commands := regexp.MustCompile(`(?m)(?:^  .* &&\n)*^  .*$`).FindString(ts.ReadFile(args[0]))
 	if commands == "" {
 		ts.Fatalf("there is no command to run")
 	}
 	ts.Check(ts.Exec("sh", "-xc", commands))
 }
 
-// isWhole checks that an environment has every file that its wheels list, and nothing for CUDA 13: is-whole FOLDER
+// isWhole checks that an environment has every file that its packages list, and nothing for CUDA 13: is-whole FOLDER
 func isWhole(ts *testscript.TestScript, _ bool, args []string) {
 	records, _ := filepath.Glob(ts.MkAbs(args[0] + "/lib/python*/site-packages/*.dist-info/RECORD"))
 	conda, _ := filepath.Glob(ts.MkAbs(args[0] + "/conda-meta/*.json"))
@@ -94,10 +94,18 @@ func isWhole(ts *testscript.TestScript, _ bool, args []string) {
 			ts.Fatalf("%s is left over", record)
 		}
 	}
+	for _, record := range conda {
+		var listed struct{ Files []string }
+		ts.Check(json.Unmarshal([]byte(ts.ReadFile(record)), &listed))
+		for _, name := range listed.Files {
+			ts.ReadFile(filepath.Join(record, "../..", name))
+		}
+	}
 	for _, record := range records {
 		for line := range strings.Lines(ts.ReadFile(record)) {
 			name, _, _ := strings.Cut(line, ",")
-			if _, err := os.Stat(filepath.Join(record, "../..", name)); err != nil && !strings.Contains(name, "__pycache__") {
+			// The pip that virtualenv seeds lists compiled files that it never had.
+			if _, err := os.Stat(filepath.Join(record, "../..", name)); err != nil && !strings.HasPrefix(name, "pip") {
 				ts.Fatalf("%s lists a file that is gone: %v", record, err)
 			}
 		}

@@ -37,12 +37,16 @@ pip tuned 2.0 other sm120.so
 pip tuned 1.0 other sass_only.so
 pip kit_cuda13x 1.0 other sm120.so
 pip kit_cuda12x 1.0 other sass_only.so
+pip local 1.0 main sm120.so
+pip local 1.0+cu12 other sass_only.so
 conda learn 2.0 h0_0 - prims~2.0.*
 conda learn 1.0 h0_0 - prims~1.0.*
 conda prims 2.0 h0_0 sm120.so sparse13
 conda prims 1.0 h0_0 sass_only.so
 conda sparse13 13.0 h0_0 sm120.so
-conda tree 2.0 h0_0 sm120.so
+conda headers_cu13 13.0 h0_0 -
+conda headers_cu12 12.0 h0_0 -
+conda tree 2.0 h0_0 sm120.so headers_cu13
 conda tree 1.0 h0_0 sass_only.so
 conda numbers 1.0 h0_0 -
 `
@@ -63,7 +67,7 @@ const (
 
 func condaInstaller(tool string) installer {
 	return installer{
-		file: "environment.yml", start: "channels: [$CHANNEL, nodefaults]\n", environment: "p/env",
+		file: "environment.yml", start: "channels: [$CHANNEL]\n", environment: "p/env",
 		make: "exec " + tool + " env create --yes -p $WORK/p/env -f p/environment.yml\nenv CONDA_PREFIX=$WORK/p/env",
 		sync: "exec " + tool + " env update -p $WORK/p/env -f p/environment.yml",
 	}
@@ -90,6 +94,8 @@ type place struct {
 	text string
 	// flags choose the parts to install. input is what fix is given, if not the environment.
 	flags, input, environment string
+	// rules are further flags for both fix and check.
+	rules string
 	// want has what the file holds afterwards, and says what the report does. Neither minds spaces, quotes or parentheses.
 	want, says []string
 	files      map[string]string
@@ -100,6 +106,7 @@ type place struct {
 const (
 	onLinux     = " ; sys_platform == 'linux'"
 	poetryOld   = "[tool.poetry]\npackage-mode = false\n[tool.poetry.dependencies]\npython = '^3.9'\n"
+	overwrite   = "exec uv pip install --python p/.venv --reinstall array-cuda12x"
 	withPython  = "[dependencies]\npython = '*'\n"
 	requirement = "# for the model\nvision>=3  # the newest\narray-cuda13x" + onLinux + "\narray-cuda13x ; sys_platform == 'win32'\nloose\n-r more.txt\n"
 )
@@ -110,7 +117,7 @@ var (
 		text: "dependencies:\n  - learn>=2  # the newest\n  - tree\n  - numbers\n", input: "p/environment.yml",
 		want: []string{"- learn=1.0=h0_0 # the newest - tree=1.0=h0_0 - numbers"}, says: []string{"overrides your own learn>=2"},
 	}
-	condaEnvironment = place{text: "dependencies: [learn, tree]\n"}
+	condaEnvironment = place{text: "dependencies: [learn, tree, headers_cu12]\n"}
 )
 
 var places = map[string]place{
@@ -155,6 +162,8 @@ var places = map[string]place{
 		text: "[tool.uv.workspace]\nmembers = ['part']\n", flags: "--all-packages", after: "grep attention==1.0 p/part/pyproject.toml",
 		files: map[string]string{"part/pyproject.toml": "[project]\nname = 'part'\nversion = '1'\ndependencies = ['attention']\n"},
 	},
+	"uv-flag":  {text: "dependencies = ['local']\n", input: "p/.venv --extra-index-url $OTHER", want: []string{"local==1.0+cu12"}},
+	"uv-twice": {text: "dependencies = ['array-cuda12x', 'array-cuda13x']\n", before: overwrite, rules: "--fail-on partial", want: []string{"dependencies = [array-cuda12x"}},
 	"uv-strays": {
 		text: "dependencies = ['vision']\n", before: "exec uv pip install --python p/.venv numbers attention", want: []string{"dependencies = [net==2.0, vision==2.0,]"},
 		after: "exec uv pip freeze --python p/.venv\nstdout attention==1.0\nstdout numbers",
@@ -186,13 +195,18 @@ var places = map[string]place{
 			"tuned = { source = own, version = ==1.0 }", "{ version = <2, platform = darwin }, { version = ==1.0, platform = linux }",
 		},
 	},
+	"poetry-flag": {text: poetryOld + "local = '*'\n", input: "p/.venv --extra-index-url $OTHER", want: []string{"local = 1.0+cu12"}},
+	"poetry-twice": {
+		text:  projectTable + "dependencies = ['array-cuda12x']\n[project.optional-dependencies]\ngpu = ['array-cuda13x', 'numbers']\n",
+		flags: "--extras gpu", before: overwrite, rules: "--fail-on partial", want: []string{"gpu = [numbers]"},
+	},
 	"poetry-elsewhere": {
-		text: poetryOld + "attention = '*'\n", input: "p/poetry.lock", environment: "outside", want: []string{"attention = 1.0"},
+		text: poetryOld + "attention = '*'\nheavy = '*'\nheaders-cu12 = '*'\n", input: "p/poetry.lock", environment: "outside", want: []string{"attention = 1.0"},
 		files:  map[string]string{"poetry.toml": "[virtualenvs]\nin-project = false\n"},
 		before: "exec sh -c 'ln -s \"$(poetry -C p env info --path)\" outside'\ncd p\nexits 0 archscan fix ../outside --gpu v100\nstdout 'poetry add'\ncd ..",
 	},
 
-	"pixi-main": {text: "[dependencies]\nlearn = '>=2'\n", want: []string{"learn = { version = ==1.0, build = h0_0 }"}, says: []string{"overrides your own learn>=2"}},
+	"pixi-main": {text: "[dependencies]\nlearn = '>=2'\ntree = '*'\nheaders_cu12 = '*'\n", want: []string{"learn = { version = ==1.0, build = h0_0 }"}, says: []string{"overrides your own learn>=2"}},
 	"pixi-feature": {
 		text:  "[feature.gpu.dependencies]\nlearn = '>=2'\n[feature.gpu.target.linux-64.dependencies]\ntree = '>=2'\n[environments]\ngpu = ['gpu']\n",
 		flags: "-e gpu", environment: "p/.pixi/envs/gpu",
@@ -233,10 +247,11 @@ func (p place) script(tool installer, applies bool) string {
 	var out strings.Builder
 	line := func(parts ...any) { fmt.Fprintln(&out, parts...) }
 	environment, file := cmp.Or(p.environment, tool.environment), "p/"+tool.file
-	fix, check := "exits 0 archscan fix "+cmp.Or(p.input, environment)+" --gpu v100", "archscan check "+environment+" --gpu v100"
+	fix, check := "exits 0 archscan fix "+cmp.Or(p.input, environment)+" --gpu v100 "+p.rules, "archscan check "+environment+" --gpu v100 "+p.rules
 	line("publish\nexpand", file)
 	line(tool.make, p.flags+"\n"+p.before)
-	line("exits 1", check, "\ncp", file, "original")
+	const readFiles = "exec find p -maxdepth 1 -type f -exec cksum {} +"
+	line("exits 1", check, "\n"+readFiles+"\ncp stdout original")
 	if applies {
 		fix += " --apply --yes\nstdout '^Done'"
 	}
@@ -245,7 +260,7 @@ func (p place) script(tool installer, applies bool) string {
 		line("holds stdout", quoted(said))
 	}
 	if !applies {
-		line("cmp", file, "original\npaste")
+		line("cp stdout report\n" + readFiles + "\ncmp stdout original\npaste report")
 	}
 	line("exits 0", check, "\nis-whole", environment)
 	// The file of a request changes only with --apply, and never if the environment was the input.

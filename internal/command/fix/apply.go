@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"io/fs"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -60,11 +59,15 @@ func (a *Applied) Details() (p render.Passages) {
 
 // CheckApplicable refuses an input that no command here can change.
 func (s *Setup) CheckApplicable() error {
-	if s.Form == Listing || s.isSaved {
-		return hinted.New("--apply cannot change "+s.input+": it is no environment, project, requirements file or environment.yml",
-			"name the environment or the project that it came from, or leave out --apply to see the commands")
+	why := "it is no environment, project, requirements file or environment.yml"
+	switch {
+	case s.isSaved, s.Form == Listing && s.file != "":
+		why = "it records every version of an environment, which is what has to change"
+	case s.Form != Listing:
+		return nil
 	}
-	return nil
+	return hinted.New("--apply cannot change "+s.input+": "+why,
+		"name the environment or the project that it came from, or leave out --apply to see the commands")
 }
 
 // Runner is what Apply may use of the outside world.
@@ -138,7 +141,7 @@ func (r *Result) Apply(ctx context.Context, runner Runner) {
 		return
 	}
 	runner.Status("")
-	m.checkAgain(ctx, r.Applied, runner)
+	m.checkAgain(r.Applied, runner)
 }
 
 func (s step) run(ctx context.Context, shown io.Writer) (output string, err error) {
@@ -161,116 +164,14 @@ func lastLines(output string) []string {
 	return lines[max(len(lines)-most, 0):]
 }
 
-// files lists all that the edits and the commands may write, outside the environment.
-func (r *remedy) files() (paths []string) {
-	for _, text := range r.rewritten {
-		paths = append(paths, text.Path)
-	}
-	if r.manifest != nil {
-		paths = append(paths, r.manifest.File, r.manifest.Lock)
-		for _, d := range r.manifest.Declared {
-			paths = lists.AppendNew(paths, d.File)
-		}
-	}
-	return paths
-}
-
-// savedFile has no content if there was no such file.
-type savedFile struct {
-	path    string
-	content []byte
-}
-
-func save(paths []string) (saved []savedFile, err error) {
-	for _, path := range paths {
-		content, err := os.ReadFile(path)
-		if err != nil && !errors.Is(err, fs.ErrNotExist) {
-			return nil, err
-		}
-		saved = append(saved, savedFile{path, content})
-	}
-	return saved, nil
-}
-
-// restore puts back the files that have changed, and returns a sentence for each outcome.
-func (a *Applied) restore(saved []savedFile) (said string) {
-	for _, file := range saved {
-		now, err := os.ReadFile(file.path)
-		switch {
-		case bytes.Equal(now, file.content) && (err == nil) == (file.content != nil):
-			continue
-		case file.content == nil:
-			err = os.Remove(file.path)
-		default:
-			err = os.WriteFile(file.path, file.content, 0o666)
-		}
-		if err != nil {
-			said += fmt.Sprintf(" %s could not be restored: %v.", file.path, err)
-		} else {
-			a.Restored = append(a.Restored, file.path)
-		}
-	}
-	if n := len(a.Restored); n > 0 {
-		said += fmt.Sprintf(" %s %s restored.", words.List(lists.Map(a.Restored, filepath.Base), "and"), words.Pick(n, "is", "are"))
-	}
-	return said
-}
-
-// describeEnvironment reads the environment again after a failure, and works out the way back.
-func (r *remedy) describeEnvironment(a *Applied, hasInstalled bool) string {
-	switch {
-	case !hasInstalled:
-		return "The environment was not touched."
-	case r.installed == nil:
-		return "The project had no environment, and may now have a part of one."
-	}
-	now := readInstalled(r.installed.folder)
-	if now == nil {
-		return r.installed.folder + " can no longer be read, and has to be made again."
-	}
-	back := r.commander
-	back.Setup = new(*r.Setup)
-	back.installed, back.prefix.Present.Files = now, nil
-	var differences []string
-	earlier := map[string]member{}
-	for key, m := range r.installed.members {
-		m.named = !now.members[key].isSame(m.Artifact)
-		earlier[key] = m
-	}
-	back.before, back.after = newState(now.members), newState(earlier)
-	for _, key := range lists.SortedSet(slices.Concat(back.before.keys(), back.after.keys())) {
-		switch {
-		case !back.before.has(key):
-			differences = append(differences, "lacks "+earlier[key].Label())
-		case !back.after.has(key) || earlier[key].named:
-			differences = append(differences, "has "+now.members[key].Label())
-		}
-	}
-	if len(differences) == 0 {
-		return "The environment has the same packages as before."
-	}
-	// What shared files with a package that is gone has lost them.
-	for _, m := range r.atRisk {
-		m = earlier[keyOf(m.Artifact)]
-		m.again = true
-		earlier[keyOf(m.Artifact)] = m
-	}
-	undo := back.sync
-	if r.Form != Project {
-		back.Form, undo = Installed, func() []step { return back.forEnvironment() }
-	}
-	a.Undo = lists.Map(undo(), step.String)
-	return "The environment is partly changed: it now " + words.Some(differences, 4) + ". To put it back:"
-}
-
 // checkAgain checks what has changed: the environment, and the file that was the input.
-func (r *remedy) checkAgain(ctx context.Context, a *Applied, runner Runner) {
+func (r *remedy) checkAgain(a *Applied, runner Runner) {
 	var inputs []string
 	switch {
 	case r.installed != nil:
 		inputs = []string{r.installed.folder}
 	case r.Form == Project && !r.selection.Platform.IsForeign():
-		inputs = lists.Filter([]string{r.projectEnvironment(ctx)}, func(folder string) bool { return exists(folder) })
+		inputs = lists.Filter([]string{r.projectEnvironment()}, func(folder string) bool { return folder != "" && exists(folder) })
 	}
 	if r.file != "" {
 		inputs = append(inputs, r.file)
@@ -297,5 +198,6 @@ func (r *remedy) checkAgain(ctx context.Context, a *Applied, runner Runner) {
 	for _, problem := range judged.Problems {
 		a.Faults = append(a.Faults, problem.Path+": "+problem.Message)
 	}
-	a.Summary = fmt.Sprintf("The change is made, but the check of %s %s:", checked, map[int]string{1: "still fails", 2: "has no certain answer"}[a.ExitCode])
+	outcome := map[int]string{1: "still fails", 2: "has no certain answer"}[a.ExitCode]
+	a.Summary = fmt.Sprintf("The change is made, but the check of %s %s:", checked, outcome)
 }

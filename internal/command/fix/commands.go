@@ -94,10 +94,9 @@ type commander struct {
 
 // forEnvironment puts conda first, since pip builds on what conda installs.
 func (c commander) forEnvironment() []step {
-	pins := func(kind inventory.PackageKind) []string { return lists.Map(c.damaged(kind), member.pin) }
 	return slices.Concat(
-		c.forConda(c.specs(inventory.Conda), c.leftovers(inventory.Conda), pins(inventory.Conda)),
-		c.forPip(c.specs(inventory.Pip), slices.Concat(c.leftovers(inventory.Pip), c.inTheWay()), pins(inventory.Pip)))
+		c.forConda(c.specs(inventory.Conda), c.leftovers(inventory.Conda), c.damaged(inventory.Conda)),
+		c.forPip(c.specs(inventory.Pip), slices.Concat(c.leftovers(inventory.Pip), c.inTheWay()), lists.Map(c.damaged(inventory.Pip), member.pin)))
 }
 
 // specs returns what to install. Nothing of a request need be installed yet, so there that is all of it.
@@ -121,7 +120,7 @@ func (c commander) present() map[string]member {
 	switch {
 	case c.installed != nil:
 		return c.installed.members
-	case c.Form == Request, c.Form == Project:
+	case c.Form == Request, c.Form == Project && c.manifest.Tool != "poetry": // Poetry's may be where it was not found.
 		return nil
 	}
 	return c.before.members
@@ -152,8 +151,8 @@ func (c commander) inTheWay() (names []string) {
 
 // damaged returns the packages that stay, and have lost files or will when another owner of those is uninstalled.
 func (c commander) damaged(kind inventory.PackageKind) (damaged []member) {
-	leftovers, losing := c.leftovers(inventory.Pip), set{}
-	for _, name := range leftovers {
+	losing := set{}
+	for _, name := range c.leftovers(inventory.Pip) {
 		for _, vendor := range vendors.All {
 			for _, sibling := range vendor.Packaging.Siblings(name, nil) {
 				losing[trial.Key(inventory.Pip, sibling)] = true
@@ -161,7 +160,7 @@ func (c commander) damaged(kind inventory.PackageKind) (damaged []member) {
 		}
 	}
 	if c.installed != nil {
-		for _, key := range c.installed.sharingFilesWith(leftovers) {
+		for _, key := range c.installed.sharingFilesWith(kind, c.leftovers(kind)) {
 			losing[key] = true
 		}
 	}
@@ -231,18 +230,18 @@ func (s *Setup) interpreter() string {
 	return filepath.Join(s.folder, "bin", "python")
 }
 
-func (c commander) forConda(specs, removed, damaged []string) []step {
+// forConda removes the damaged packages too, and installs them with the rest. micromamba's --force-reinstall can miss their channel.
+func (c commander) forConda(specs, removed []string, damaged []member) []step {
 	_, solving := c.solver.Installers(nil)
 	tool, place := cmp.Or(solving, "conda"), []string{"--yes"}
 	if env := c.installed; env != nil {
 		tool, place = cmp.Or(env.condaTool, tool), append(place, "-p", env.folder)
 	}
-	channels := c.solver.ChannelArguments(c.channels)
+	specs = lists.AppendNew(specs, lists.Map(damaged, member.pin)...)
 	return slices.Concat(
 		// Without --force the tool would also remove the packages that still need these until the next command.
-		installing(removed, []string{tool, "remove", "--force"}, place),
-		withVariables(installing(specs, []string{tool, "install"}, place, channels), c.overrides()),
-		withVariables(installing(damaged, []string{tool, "install", "--force-reinstall"}, place, channels), c.overrides()))
+		installing(slices.Concat(removed, namesOf(damaged)), []string{tool, "remove", "--force"}, place),
+		withVariables(installing(specs, []string{tool, "install"}, place, c.solver.ChannelArguments(c.channels)), c.overrides()))
 }
 
 // overrides tells a conda tool on a machine without the GPUs what the solver was told, if a package asks about them.

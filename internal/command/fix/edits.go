@@ -37,13 +37,14 @@ func (e edit) renames() bool {
 	return !e.isAdded && !e.isRemoval() && keyOf(e.to.Artifact) != declaredKey(e.at)
 }
 
-// pin is the new entry, with the extras of the old one.
+// pin is the new entry, with the extras and the channel of the old one.
 func (e edit) pin() string {
-	if to := e.to; !e.isAdded && to.asked().Extras == "" {
-		to.line = to.Name + e.at.Extras
-		return strings.TrimPrefix(e.at.Channel+"::"+to.pin(), "::")
+	to := e.to
+	if keyOf(to.Artifact) != declaredKey(e.at) && !e.renames() {
+		return to.pin()
 	}
-	return e.to.pin()
+	to.line = to.Name + cmp.Or(to.asked().Extras, e.at.Extras)
+	return strings.TrimPrefix(e.at.Channel+"::"+to.pin(), "::")
 }
 
 // line is pin with the marker, so that a package is installed only where it was, or where what needs it is.
@@ -119,8 +120,11 @@ func (c commander) editsOf(entries []plan.Declared) (edits []edit) {
 	for _, key := range c.after.keys() {
 		m := c.after.members[key]
 		old := trial.Key(m.Kind, cmp.Or(m.replaces, m.Name))
+		if len(entriesFor(set{key: true})) > 0 {
+			old = key // If the sibling is asked for already, the entry of the one that it replaces just goes.
+		}
 		own := entriesFor(set{old: true})
-		if !m.named || m.again && c.before.members[key].isSame(m.Artifact) && len(own) == 0 {
+		if !m.named || m.again && c.before.members[key].isSame(m.Artifact) {
 			continue
 		}
 		replaced[old] = true

@@ -73,6 +73,7 @@ func (s *Setup) readCondaRecords() error {
 		s.add(member{Artifact: plan.Artifact{
 			Kind: inventory.Conda, Name: record.Name, Version: record.Version, Build: record.Build, Depends: record.Depends,
 		}})
+		s.records[trial.Key(inventory.Conda, record.Name)] = path
 		channels = append(channels, channelName(record.Channel, record.URL))
 	}
 	s.channels = orderChannels(channels)
@@ -139,25 +140,32 @@ func (s *Setup) readDistribution(info string) {
 	s.records[keyOf(m.Artifact)] = filepath.Join(info, "RECORD")
 }
 
-// sharingFilesWith returns the keys of the wheels that list a file of some others.
-func (s *Setup) sharingFilesWith(names []string) (keys []string) {
-	files := func(key string, keep func(string) bool) map[string]int64 {
-		record, _ := wheel.ReadRecord(strings.NewReader(usertext.ReadOptional(s.records[key])), keep) // The scan has reported it.
+// filesOf lists what an installed package's record says that it owns. The scan has reported one that cannot be read.
+func (s *Setup) filesOf(key string) []string {
+	text := usertext.ReadOptional(s.records[key])
+	if s.members[key].Kind == inventory.Conda {
+		var record struct{ Files []string }
+		_ = json.Unmarshal([]byte(text), &record)
 		return record.Files
 	}
-	theirs := map[string]int64{}
+	record, _ := wheel.ReadRecord(strings.NewReader(text), nil)
+	return slices.Collect(maps.Keys(record.Files))
+}
+
+// sharingFilesWith returns the keys of the packages that list a file of some others.
+func (s *Setup) sharingFilesWith(kind inventory.PackageKind, names []string) []string {
+	theirs := set{}
 	for _, name := range names {
-		maps.Copy(theirs, files(trial.Key(inventory.Pip, name), nil))
+		for _, file := range s.filesOf(trial.Key(kind, name)) {
+			theirs[file] = true
+		}
 	}
-	isTheirs := func(path string) bool {
-		_, listed := theirs[path]
-		return listed
-	}
-	return lists.Filter(slices.Collect(maps.Keys(s.records)), func(key string) bool { return len(theirs) > 0 && len(files(key, isTheirs)) > 0 })
+	return lists.Filter(slices.Collect(maps.Keys(s.records)), func(key string) bool {
+		return len(theirs) > 0 && s.members[key].Kind == kind && slices.ContainsFunc(s.filesOf(key), func(file string) bool { return theirs[file] })
+	})
 }
 
 // requestEnvironment returns the environment that a request's file names, or else the active one.
-// conda's base is active in most shells, and is nobody's choice.
 func (s *Setup) requestEnvironment() string {
 	if match := environmentName().FindStringSubmatch(usertext.ReadOptional(s.file)); match != nil {
 		folder, _ := source.NamedEnvironment(match[1], s.getenv) // It may not have been made yet.
@@ -167,6 +175,11 @@ func (s *Setup) requestEnvironment() string {
 	if slices.ContainsFunc(slices.Collect(maps.Values(s.members)), func(m member) bool { return m.Kind == inventory.Conda }) {
 		active = s.getenv("CONDA_PREFIX")
 	}
+	return s.chosenEnvironment(active)
+}
+
+// chosenEnvironment returns an active environment, unless it is conda's base, which most shells start with.
+func (s *Setup) chosenEnvironment(active string) string {
 	if active == s.getenv("CONDA_PREFIX") && s.getenv("CONDA_DEFAULT_ENV") == "base" {
 		return ""
 	}

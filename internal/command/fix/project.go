@@ -2,11 +2,11 @@ package fix
 
 import (
 	"cmp"
-	"context"
 	"crypto/sha256"
 	"encoding/base64"
+	"encoding/json"
 	"maps"
-	"os/exec"
+	"os"
 	"path/filepath"
 	"runtime"
 	"slices"
@@ -28,34 +28,42 @@ func planSource(path string) plan.Source {
 // findProject looks for the project that keeps an environment. Its tool would undo a change to the environment alone.
 func (s *Setup) findProject() (lock string) {
 	parent, isUsual := filepath.Dir(s.folder), filepath.Base(s.folder) == ".venv"
+	var pixi struct {
+		Manifest    string `json:"manifest_path"`
+		Environment string `json:"environment_name"`
+	}
+	_ = json.Unmarshal([]byte(usertext.ReadOptional(filepath.Join(s.folder, "conda-meta", "pixi"))), &pixi) // Only pixi writes one.
 	switch {
 	case filepath.Base(filepath.Dir(parent)) == ".pixi":
 		s.selection.Environment = filepath.Base(s.folder)
 		return filepath.Join(filepath.Dir(filepath.Dir(parent)), "pixi.lock")
+	case pixi.Manifest != "":
+		s.selection.Environment = pixi.Environment
+		return filepath.Join(filepath.Dir(pixi.Manifest), "pixi.lock")
 	case isUsual && exists(parent, "uv.lock") && (s.pipTool == "uv" || !exists(parent, "poetry.lock")):
 		return filepath.Join(parent, "uv.lock")
 	case isUsual && exists(parent, "poetry.lock"):
 		return filepath.Join(parent, "poetry.lock")
 	}
-	// An environment that is kept elsewhere can be known only from within its project.
+	// Any other that is kept elsewhere can be known only from within its project.
 	for folder := realPath("."); folder != filepath.Dir(folder); folder = filepath.Dir(folder) {
 		switch {
 		case exists(folder, "uv.lock") && realPath(s.uvEnvironment(folder)) == realPath(s.folder):
 			return filepath.Join(folder, "uv.lock")
-		case exists(folder, "poetry.lock") && strings.Contains(filepath.Base(realPath(s.folder)), "-"+poetryMark(folder)+"-py"):
+		case exists(folder, "poetry.lock") && isPoetrysFor(s.folder, folder):
 			return filepath.Join(folder, "poetry.lock")
 		}
 	}
 	return ""
 }
 
-// poetryMark is the part of an environment's name that Poetry makes from its project's folder.
-func poetryMark(folder string) string {
-	if runtime.GOOS == "windows" {
-		folder = strings.ToLower(folder)
+// isPoetrysFor looks in an environment's name for the part that Poetry makes from its project's folder.
+func isPoetrysFor(environment, project string) bool {
+	if project = realPath(project); runtime.GOOS == "windows" {
+		project = strings.ToLower(project)
 	}
-	sum := sha256.Sum256([]byte(folder))
-	return base64.URLEncoding.EncodeToString(sum[:])[:8]
+	sum := sha256.Sum256([]byte(project))
+	return strings.Contains(filepath.Base(realPath(environment)), "-"+base64.URLEncoding.EncodeToString(sum[:])[:8]+"-py")
 }
 
 func (s *Setup) uvEnvironment(project string) string {
@@ -66,28 +74,36 @@ func (s *Setup) uvEnvironment(project string) string {
 	return filepath.Join(project, folder)
 }
 
-// projectEnvironment returns the folder into which the project's tool installs, or "" if Poetry has made none yet.
-func (s *Setup) projectEnvironment(ctx context.Context) string {
+// projectEnvironment returns the folder into which the project's tool installs. To ask Poetry would run that folder's Python.
+func (s *Setup) projectEnvironment() string {
 	project := filepath.Dir(s.manifest.File)
-	switch s.manifest.Tool {
-	case "uv":
+	switch {
+	case s.manifest.Tool == "uv":
 		return s.uvEnvironment(project)
-	case "pixi":
+	case s.manifest.Tool == "pixi":
 		return filepath.Join(project, ".pixi", "envs", cmp.Or(s.selection.Environment, "default"))
+	case exists(project, ".venv"):
+		return filepath.Join(project, ".venv")
 	}
-	folder, _ := exec.CommandContext(ctx, "poetry", "--directory", project, "env", "info", "--path").Output() // It fails if there is none.
-	return strings.TrimSpace(string(folder))
+	caches, _ := os.UserCacheDir() // Without one, nothing is found there.
+	cache := cmp.Or(s.getenv("POETRY_CACHE_DIR"), filepath.Join(caches, "pypoetry"))
+	own := lists.Filter(entries(cmp.Or(s.getenv("POETRY_VIRTUALENVS_PATH"), filepath.Join(cache, "virtualenvs")), "", ""),
+		func(folder string) bool { return isPoetrysFor(folder, project) })
+	if len(own) == 1 {
+		return own[0]
+	}
+	return s.chosenEnvironment(cmp.Or(s.getenv("VIRTUAL_ENV"), s.getenv("CONDA_PREFIX")))
 }
 
 // readProject makes a Project of the setup, if a file belongs to one that its tool can change.
-func (s *Setup) readProject(ctx context.Context, file string) {
-	s.selection.Python = cmp.Or(s.Python, s.selection.Python)
+func (s *Setup) readProject(file string) {
+	s.selection.Python = cmp.Or(s.selection.Python, s.Python)
 	if s.manifest = plan.ReadManifest(planSource(absolute(file)), s.selection); s.manifest == nil {
 		return
 	}
 	s.Form, s.pip = Project, s.manifest.Pip
 	if s.installed == nil && !s.selection.Platform.IsForeign() {
-		s.installed = readInstalled(s.projectEnvironment(ctx))
+		s.installed = readInstalled(s.projectEnvironment())
 	}
 	s.findPartsInUse()
 	for key, m := range s.members {

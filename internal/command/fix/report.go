@@ -213,9 +213,13 @@ func (r *Result) addEdits(p *render.Passages) {
 	if len(r.Edits) == 0 {
 		return
 	}
+	start := "To keep the change, edit "
+	if r.Form == Project {
+		start = "Before you run them, edit "
+	}
 	for i, edit := range r.Edits {
 		if i == 0 || edit.File != r.Edits[i-1].File {
-			p.Paragraph("To keep the change, edit " + edit.File + ":")
+			p.Paragraph(start + edit.File + ":")
 		}
 		switch {
 		case edit.Old == "":

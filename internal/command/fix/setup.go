@@ -72,7 +72,7 @@ type Setup struct {
 	folder, file string
 	// installed is the environment that the commands change, or nil. For an environment, it is the setup itself.
 	installed *Setup
-	// records has the RECORD file of each installed wheel.
+	// records has the path of each installed package's list of its files.
 	records map[string]string
 	// manifest is a Project's, and parts has its extras and groups that are in use.
 	manifest *plan.Manifest
@@ -122,11 +122,12 @@ func Read(ctx context.Context, session *source.Session, input Input, inv *invent
 	if python, has := s.members[condaPython]; has {
 		s.Python.Version, _ = arch.ParseVersion(python.Version)
 	}
-	switch {
-	case s.Form == Installed:
-		s.readProject(ctx, s.findProject())
-	case s.file != "":
-		s.readProject(ctx, s.file)
+	projectFile := s.file
+	if s.Form == Installed {
+		projectFile = s.findProject()
+	}
+	if projectFile != "" {
+		s.readProject(projectFile)
 	}
 	if s.Form == Request && s.file != "" {
 		s.installed = readInstalled(s.requestEnvironment())

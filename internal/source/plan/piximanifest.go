@@ -51,7 +51,7 @@ func (m *Manifest) readFeature(r projectReader, feature table, name string, path
 	for _, holder := range []table{asTable(feature["workspace"]), asTable(feature["project"]), feature} {
 		options := asTable(holder["pypi-options"])
 		if !chosen.has(name) {
-			break
+			continue
 		}
 		if index := options.text("index-url"); index != "" {
 			r.addOption("--index-url", index)
@@ -84,7 +84,7 @@ func (m *Manifest) readPixiTables(tables table, place Declared) {
 				settings = table{"version": fmt.Sprint(entries[name])}
 			}
 			d.Key, d.Range, d.Build = d.Path, strings.TrimPrefix(settings.text("version"), "*"), settings.text("build")
-			d.Marker, d.Index = settings.text("env-markers"), settings.text("index")
+			d.Marker, d.Index, d.Channel = settings.text("env-markers"), settings.text("index"), settings.text("channel")
 			if extras := asStrings(settings["extras"]); len(extras) > 0 && d.Kind == spec.Pip {
 				d.Extras = "[" + strings.Join(extras, ",") + "]"
 			}
