@@ -107,6 +107,9 @@ func (c *fixCommand) diagnose(ctx context.Context, process Process, args []strin
 			c.rules.Targets = c.search.targets.hosting(inv, c.rules.Targets)
 		}
 		c.result = fix.Diagnose(c.rules, inv)
+		if online, err := s.Online(); err == nil {
+			c.result.Downloaded = online.Reader.Client.Received()
+		}
 		if !c.result.NeedsSearch() {
 			return nil, nil
 		}

@@ -166,7 +166,7 @@ func (r *Result) Mend(ctx context.Context, trier *trial.Trier, setup *Setup, onl
 	if err == nil {
 		err = s.mendLinks(ctx)
 	}
-	r.Tried, r.Downloaded = s.Tried, s.Downloaded()
+	r.Tried, r.Downloaded = s.Tried, r.Downloaded+s.Downloaded()
 	faults, warnings, doubts := assess(rules, s.judgeNow())
 	r.Unmended = append(r.Unmended, faults...)
 	if len(r.Unmended) > 0 {

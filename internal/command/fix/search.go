@@ -83,7 +83,11 @@ func (r replacement) asMember(offer trial.Offer) member {
 	if keyOf(offer.Artifact) != r.subject && m.replaces == "" {
 		m.replaces = before.Name
 	}
-	if before.isSame(offer.Artifact) {
+	if sibling, isThere := r.now.members[keyOf(offer.Artifact)]; isThere && keyOf(offer.Artifact) != r.subject {
+		// The two lie over each other, so the one that stays needs its files back.
+		m.requested, m.replaces, m.again = m.requested || sibling.requested, "", true
+		m.ousts = append(slices.Clone(sibling.ousts), r.subject)
+	} else if before.isSame(offer.Artifact) {
 		m.files, m.incomplete, m.layout = before.files, before.incomplete, before.layout // It is not read again.
 	}
 	return m
