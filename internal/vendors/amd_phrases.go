@@ -17,6 +17,7 @@ var rocmPhrases = Phrases{
 
 	ForceVariable: "HIP_FORCE_SPIRV_CODEOBJECT",
 	HideVariable:  "ROCR_VISIBLE_DEVICES",
+	HideOnWindows: "HIP_VISIBLE_DEVICES",
 
 	ImageFor:     func(gpu arch.Target) arch.Image { return gpu.GFX.Processor().Image() },
 	Needs:        rocmNeeds,

@@ -20,7 +20,7 @@ type Phrases struct {
 	// ForceVariable makes the runtime pass over machine code, and compile the portable code.
 	ForceVariable string
 	// HideVariable hides a GPU from a program, where machines often have one that nobody means to use.
-	HideVariable string
+	HideVariable, HideOnWindows string
 
 	// ImageFor is the machine code that a build for a GPU has.
 	ImageFor func(arch.Target) arch.Image

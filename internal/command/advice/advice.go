@@ -94,10 +94,5 @@ func Images(gpus []arch.Target) []arch.Image {
 	if len(gpus) == 0 {
 		return nil
 	}
-	return vendors.Of(gpus[0].Vendor()).ImagesFor(lists.Map(gpus, func(gpu arch.Target) arch.Target {
-		if gpu.Override != "" && vendors.CanPoseAs(gpu.GFX, gpu.Override) == arch.Yes {
-			gpu.GFX = gpu.Override
-		}
-		return gpu
-	}))
+	return vendors.Of(gpus[0].Vendor()).ImagesFor(lists.Map(gpus, AsPosed))
 }

@@ -14,11 +14,12 @@ const OverrideVariable = "HSA_OVERRIDE_GFX_VERSION"
 
 // Override advises the value under which a GPU can run code for another of some processors. With none given, it takes
 // those that most builds have. If no value is safe, the text says so. It is "" for a GPU that has no use for one.
-// The variable does nothing on Windows.
-func Override(gpu arch.Target, present []arch.GFX) (text string, isSafe bool) {
+// A value that would harm one of the GPU's neighbours is set for it alone. The variable does nothing on Windows.
+func Override(gpu arch.Target, present []arch.GFX, neighbours ...arch.Target) (text string, isSafe bool) {
 	own, subject := gpu.GFX.Processor(), "this build has"
+	refusal := fmt.Sprintf(": this build has no code whose instructions %s has", own)
 	if len(present) == 0 {
-		present, subject = vendors.CommonlyBuilt, "most builds have"
+		present, subject, refusal = vendors.CommonlyBuilt, "most builds for its generation have", " for "+string(own)
 	}
 	present = lists.Map(present, arch.GFX.Processor)
 	if gpu.GFX == "" || slices.Contains(present, own) {
@@ -27,11 +28,13 @@ func Override(gpu arch.Target, present []arch.GFX) (text string, isSafe bool) {
 	safe := lists.Filter(present, func(other arch.GFX) bool { return vendors.CanPoseAs(own, other) == arch.Yes })
 	switch {
 	case len(safe) == 0:
-		return fmt.Sprintf("no value of %s is known to be safe: %s no code whose instructions %s has", OverrideVariable, subject, own), false
+		return "no value of " + OverrideVariable + " is known to be safe" + refusal, false
 	case slices.Contains(safe, gpu.Override):
 		return "", false
 	}
-	return SetOverride(slices.Min(safe), subject, false), true
+	processor := slices.Min(safe)
+	isHarmed := func(other arch.Target) bool { return vendors.CanPoseAs(other.GFX, processor) != arch.Yes }
+	return SetOverride(processor, subject, slices.ContainsFunc(neighbours, isHarmed)), true
 }
 
 // SetOverride words a value that is safe. subject is who has the code, with its verb: "every library here has".
@@ -45,11 +48,27 @@ func SetOverride(processor arch.GFX, subject string, forOneGPU bool) string {
 		setting, subject, processor)
 }
 
-// Hide advises to hide a GPU, in favour of others that are named. It is "" where its vendor's machines seldom have an idle one.
-func Hide(gpu arch.Target, others string) string {
-	variable := vendors.Of(gpu.Vendor()).HideVariable
+// HideVariable hides a vendor's GPUs on "windows" or another system. It is "" where its machines seldom have an idle one.
+func HideVariable(vendor arch.Vendor, system string) string {
+	if system == "windows" {
+		return vendors.Of(vendor).HideOnWindows
+	}
+	return vendors.Of(vendor).HideVariable
+}
+
+// Hide advises to hide a GPU, in favour of others that are named, or gives "".
+func Hide(gpu arch.Target, others, system string) string {
+	variable := HideVariable(gpu.Vendor(), system)
 	if variable == "" || others == "" {
 		return ""
 	}
 	return "hide this GPU with " + variable + ", if you mean to use only " + others
+}
+
+// AsPosed gives a GPU the processor of its override, if that is safe, since the code that counts is then that one's.
+func AsPosed(gpu arch.Target) arch.Target {
+	if gpu.Override != "" && vendors.CanPoseAs(gpu.GFX, gpu.Override) == arch.Yes {
+		gpu.GFX = gpu.Override
+	}
+	return gpu
 }

@@ -66,11 +66,13 @@ func (r Recipe) Setting() string {
 }
 
 // String is the whole advice: "build it from source with TORCH_CUDA_ARCH_LIST=6.1, using CUDA 8.0 to 12.x".
-func (r Recipe) String() string {
+func (r Recipe) String() string { return r.After("build it from source") }
+
+// After is the advice with another start, such as "rebuild each extension".
+func (r Recipe) After(text string) string {
 	if r.Obstacle != "" {
 		return "a build from source would not help: " + r.Obstacle
 	}
-	text := "build it from source"
 	if r.MayLackCode {
 		text = "if it has GPU code, " + text
 	}

@@ -81,9 +81,11 @@ func (a adviser) hasNewerPTX() bool {
 	return slices.ContainsFunc(a.Log.Errors, func(d Diagnosis) bool { return d.Code == unsupportedPTX })
 }
 
-// fellows are all the report's GPUs of this one's vendor.
-func (a adviser) fellows() []arch.Target {
-	return lists.Filter(slices.Concat(a.Machine.Targets, a.beside()), func(t arch.Target) bool { return t.Vendor() == a.gpu.Vendor() })
+// neighbours are the report's other GPUs of this one's vendor.
+func (a adviser) neighbours() []arch.Target {
+	return lists.Filter(slices.Concat(a.Machine.Targets, a.beside()), func(t arch.Target) bool {
+		return t.Vendor() == a.gpu.Vendor() && t.Architecture() != a.gpu.Architecture()
+	})
 }
 
 func (a adviser) isDropped() bool { return vendors.LastCUDA([]arch.Target{a.gpu}) != 0 }
@@ -134,25 +136,29 @@ func (a adviser) adviseBuild() {
 		build.Name = pkg.Name
 	}
 	// One build from source should serve every GPU of the report.
-	all := a.fellows()
+	all := append(a.neighbours(), a.gpu)
 	own, index := pkg.Rebuild, build.Index(gpu)
 	switch {
 	case a.gpu.Vendor() == arch.AMD:
 		own, index = pkg.AMDRebuild, cmp.Or(scarcity(a.gpu), pkg.AMDIndex)
 	case isTorch(build.Name) && a.Log.isWindows(): // the usual index has only its CPU build
 		index = advice.TorchIndex(gpu)
+	case index == "" && a.isDropped() && build.Toolkit.IsZero() && build.Name != "" && !isVendors(build.Name) && pkg.Program == "":
+		index = "look among older releases, since projects drop GPUs this old"
 	}
 	switch recipe := (advice.Build{}).FromSource(all); {
+	case build.FromSource(gpu).Obstacle != "":
+		a.way("do without " + build.Name + " on this GPU, since " + build.FromSource(gpu).Obstacle)
 	case a.clearsTorch() && build.UsesTorch:
 		a.Add("Why", a.Log.torch().label()+" has code for this GPU, and reports the errors of extensions too. "+
 			"One that is compiled when it is installed has code only for the GPU that it found then")
 		if a.suspect.Name == "" {
 			a.Add("Suspects", words.List(append(a.Log.listedExtensions(), "any that was compiled there"), "and"))
 		}
-		a.way(rebuilding("rebuild "+cmp.Or(a.suspect.Name, "each extension"), build.FromSource(all)))
+		a.way(build.FromSource(all).After("rebuild " + cmp.Or(a.suspect.Name, "each extension")))
 		a.way(build.Other(gpu))
 	case own != "" && recipe.Obstacle == "":
-		a.way(strings.Replace(own, "{}", recipe.Value, 1) + prefixed(", using ", recipe.Toolkits))
+		a.way(advice.Recipe{Toolkits: recipe.Toolkits}.After(strings.Replace(own, "{}", recipe.Value, 1)))
 		a.way(build.Other(gpu))
 	default:
 		a.way(build.Other(gpu))
@@ -161,20 +167,6 @@ func (a adviser) adviseBuild() {
 			a.way(build.FromSource(all).String())
 		}
 	}
-}
-
-func rebuilding(what string, recipe advice.Recipe) string {
-	if recipe.Variable == "" {
-		return recipe.String()
-	}
-	return what + " with " + recipe.Setting() + prefixed(", using ", recipe.Toolkits)
-}
-
-func prefixed(prefix, text string) string {
-	if text == "" {
-		return ""
-	}
-	return prefix + text
 }
 
 // adviseOnLibrary names the last release of the library that an error is from, where the report does not give the installed one.
@@ -206,11 +198,10 @@ func (a adviser) adviseOnUnseenGPU() {
 		a.way("uninstall torch, and install a build for ROCm that includes " + a.gpu.Architecture())
 		a.Add("Where", cmp.Or(scarcity(a.gpu), packageOrBlank(torch.Name).AMDIndex))
 	}
-	if !isAMD {
+	if a.gpu.HasDriver() {
 		a.way(advice.Driver(a.gpu, arch.Version{Major: a.Log.toolkitOf(torch).Major}, a.system()))
-		return
 	}
-	if text, isSafe := advice.Override(a.gpu, nil); isSafe && !a.Log.isWindows() {
+	if text, isSafe := advice.Override(a.gpu, nil, a.neighbours()...); isSafe && !a.Log.isWindows() {
 		a.Add("Then", "if ROCm has no code for this GPU, "+text)
 	}
 }

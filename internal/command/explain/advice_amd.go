@@ -20,47 +20,34 @@ func (a adviser) adviseOnProcessor() {
 		return
 	}
 	a.adviseOnSetOverride(present)
-	if a.gpu.Override != "" && vendors.CanPoseAs(a.gpu.GFX, a.gpu.Override) == arch.No {
-		a.gpu.Override = ""
-		a.Result = a.withTarget(a.gpu)
-	}
-	others := slices.DeleteFunc(a.fellows(), sameArchitecture(a.gpu))
+	others := a.neighbours()
 	if isIntegrated(a.gpu) {
 		a.way(a.hiding(others))
 	}
 	a.adviseBuild()
-	switch text, isSafe := advice.Override(a.gpu, present); {
+	switch text, isSafe := advice.Override(a.gpu, present, others...); {
 	case a.Log.isWindows():
 		if isSafe || a.Log.override() != "" {
 			a.Add("Override", advice.OverrideVariable+" does nothing on Windows")
 		}
-	case isIntegrated(a.gpu) && len(others) > 0: // it would harm the card
+	case isIntegrated(a.gpu) && len(others) > 0: // the card is the one to use
 	case !isSafe:
 		a.Add("Override", text)
-	case len(others) > 0:
-		a.way(text + ". It holds for every GPU that is not hidden")
 	default:
 		a.way(text)
 	}
 	program := a.Log.program()
-	a.way(program.AMDHint)
+	for _, hint := range program.AMDHints {
+		a.way(strings.Replace(hint, "{}", a.gpu.Architecture(), 1))
+	}
 	switch {
 	case isIntegrated(a.gpu):
 	case len(a.beside()) > 0:
 		a.way(a.hiding(others))
 	case len(others) == 0 && len(present) == 0 && !slices.ContainsFunc(a.Log.devices, device.isCertain):
-		a.Add("Note", "if rocminfo also lists the CPU's own graphics, the error may be from that: hide it with "+
-			vendors.Of(arch.AMD).HideVariable)
+		a.Add("Note", "if the CPU has its own graphics, the error may be from those: hide them with "+advice.HideVariable(arch.AMD, a.system()))
 	}
 	a.Add("Note", program.Settings)
-}
-
-// withTarget returns a copy in which one GPU is as it will be after a change.
-func (r *Result) withTarget(changed arch.Target) *Result {
-	other := *r
-	other.Machine.Targets = slices.Clone(r.Machine.Targets)
-	other.Machine.Targets[slices.IndexFunc(r.Machine.Targets, sameArchitecture(changed))] = changed
-	return &other
 }
 
 // adviseOnSetOverride says what the report's own values of the override do.
@@ -93,7 +80,7 @@ func (a adviser) adviseOnSetOverride(present []arch.GFX) {
 
 // hiding gives the value too, where the program has numbered the GPUs.
 func (a adviser) hiding(others []arch.Target) string {
-	text := advice.Hide(a.gpu, words.List(lists.Map(others, arch.Target.ShortName), "and"))
+	text := advice.Hide(a.gpu, words.List(lists.Map(others, arch.Target.ShortName), "and"), a.system())
 	var numbers []string
 	for _, d := range a.Log.devices {
 		if d.index != "" && slices.ContainsFunc(others, sameArchitecture(d.Target)) {
@@ -104,7 +91,7 @@ func (a adviser) hiding(others []arch.Target) string {
 	case text == "":
 		return ""
 	case len(numbers) == 0:
-		return text + ". It takes the numbers of the GPUs to keep, from 0, in the order of rocminfo"
+		return text + ". It takes the numbers of the GPUs to keep, from 0, in ROCm's order"
 	}
-	return text + ": " + vendors.Of(arch.AMD).HideVariable + "=" + strings.Join(numbers, ",")
+	return text + ": " + advice.HideVariable(arch.AMD, a.system()) + "=" + strings.Join(numbers, ",")
 }

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/archscan/archscan/internal/command"
+	"github.com/archscan/archscan/internal/command/advice"
 	"github.com/archscan/archscan/internal/gate"
 	"github.com/archscan/archscan/internal/render"
 	"github.com/archscan/archscan/internal/text/words"
@@ -20,6 +21,7 @@ func (r *Result) answer() string {
 			proven = append(proven, culprit.label())
 		}
 	}
+	isCertain := slices.ContainsFunc(r.Log.Errors, func(d Diagnosis) bool { return d.Architectures == Yes })
 	const noGPU = "The GPU is not known: add the output of nvidia-smi to the report, or give --gpu."
 	switch {
 	case len(proven) > 0:
@@ -30,8 +32,10 @@ func (r *Result) answer() string {
 		return "The likely culprit is " + r.Culprits[0].label() + "."
 	case r.lacksGPU():
 		return noGPU
+	case r.Log.isUnexplained():
+		return "The program stopped with an error that archscan does not know. The warning below is not fatal by itself."
 	case r.Log.isHarmless():
-		return "Nothing here is fatal: the program falls back to other code, and carries on."
+		return "Nothing here is fatal by itself: the program falls back to other code."
 	case r.Log.isForeign():
 		return r.Log.Foreign() + "."
 	case r.Judged == nil && r.clearsTorch():
@@ -49,7 +53,9 @@ func (r *Result) answer() string {
 		return "The program cannot use the GPU at all, so no kernel was tried."
 	case !r.Log.BlamesArchitectures():
 		return "The architectures that the packages were built for are not to blame."
-	case slices.ContainsFunc(r.Log.Errors, func(d Diagnosis) bool { return d.Architectures == Yes }):
+	case isCertain && r.Log.BuiltFor != "":
+		return "Architectures are to blame: the code was built for " + r.Log.BuiltFor + "."
+	case isCertain:
 		return "Architectures are to blame, but nothing in the report points at a package."
 	}
 	return "Architectures may be to blame, but nothing in the report points at a package."
@@ -140,6 +146,9 @@ func (r *Result) notes() []string {
 		notes = append(notes, fmt.Sprintf("Apart from this error, %s cannot run on this GPU; `archscan check` says why.",
 			words.Some(r.Unrelated, 4)))
 	}
+	if r.Judged == nil && len(r.Machine.Targets) == 0 && r.Log.has(NoCode) {
+		notes = append(notes, r.Log.askForGPU())
+	}
 	if r.Fetched == nil {
 		return notes
 	}
@@ -161,66 +170,13 @@ func (r *Result) notes() []string {
 	return notes
 }
 
-// reply is the explanation as a maintainer would paste it, addressed to the author of the report.
-func (r *Result) reply(d *data) (reply render.Passages) {
-	for _, e := range r.Log.Errors {
-		reply.Paragraph(fmt.Sprintf("\"%s\" means that %s. Here %s.", e.Error, e.Meaning, cause(e)))
+func (l *Log) askForGPU() string {
+	const question = "The report does not name the GPU. Add the output of %s, or give --gpu, to learn which build it needs"
+	if !slices.ContainsFunc(l.Errors, func(d Diagnosis) bool { return d.Vendor == amd }) {
+		return fmt.Sprintf(question+".", "nvidia-smi")
 	}
-	if len(r.Machine.Targets) > 0 {
-		reply.Paragraph("Your GPU: " + strings.Join(words.Strings(r.Machine.Targets), "; ") + ".")
+	if l.isWindows() {
+		return fmt.Sprintf(question+".", "hipInfo")
 	}
-	for _, culprit := range r.Culprits {
-		text := "The report points at " + culprit.label() + ": " + culprit.Why + "."
-		if culprit == r.Culprits[0] && r.Log.BuiltFor != "" {
-			text += " It was built for " + r.Log.BuiltFor + "."
-		}
-		reply.Paragraph(text)
-	}
-	for _, f := range d.Findings {
-		if !f.Folded {
-			addFinding(&reply, f)
-		}
-	}
-	for _, e := range r.Log.Errors {
-		if needsOwnFix(e, r.HasProof(), len(d.Advice) > 0) {
-			reply.Paragraph("What to do: " + e.Fix + ".")
-		}
-	}
-	for _, block := range d.Advice {
-		reply.Paragraph("What to do " + block.Summary + ":")
-		reply = append(reply, render.Passage{Fields: block.Details})
-	}
-	if len(d.Commands) > 0 {
-		reply.Paragraph("To be sure, please run this on the machine where it failed, and post what it prints:")
-		reply.Commands(d.Commands...)
-		if where := r.whereToRun(); where != "" {
-			reply.Paragraph("Run it " + where + ".")
-		}
-	}
-	for _, problem := range d.Problems {
-		reply.Paragraph(problem.Path + ": " + problem.Message)
-	}
-	for _, note := range d.Notes {
-		reply.Paragraph(note)
-	}
-	return reply
-}
-
-// addFinding leaves out the error, which the author has seen.
-func addFinding(reply *render.Passages, f *render.Block) {
-	var facts render.Details
-	var commands []string
-	for _, detail := range f.Details {
-		if detail.Kind == render.Command {
-			commands = append(commands, detail.Text)
-		} else if detail.Kind != render.Symptom {
-			facts = append(facts, detail)
-		}
-	}
-	reply.Paragraph(f.Summary + ".")
-	*reply = append(*reply, render.Passage{Fields: facts})
-	if len(commands) > 0 {
-		reply.Paragraph("This looks for a build that runs:")
-		reply.Commands(commands...)
-	}
+	return fmt.Sprintf(question+", and which value of %s lets it run this one, if any.", "rocminfo", advice.OverrideVariable)
 }

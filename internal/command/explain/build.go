@@ -104,3 +104,15 @@ func (r *Result) droppedLibrary() (Lead, bool) {
 	}
 	return Lead{}, false
 }
+
+func (l *Log) usesTorch() bool {
+	return slices.ContainsFunc(l.Leads, func(lead Lead) bool { return isTorch(lead.Name) && lead.Clue != Named })
+}
+
+// extendsTorch goes by the table, and for a package that it lacks, by whether the trace passes through PyTorch.
+func (l *Log) extendsTorch(name string) bool {
+	if pkg := lookupPackage(name); pkg != nil {
+		return slices.Contains(knownPackages().extensions, pkg.Name)
+	}
+	return l.usesTorch() || name == "" && l.torch().Version != ""
+}

@@ -298,10 +298,11 @@ func (r *Result) lacksGPU() bool {
 	return r.Judged != nil && len(r.Machine.Targets) == 0 && r.Log.Needs(Check)
 }
 
-// ExitCode is 1 if a culprit is proven, and 2 if the files are here, or were to be fetched, but could not all be judged.
+// ExitCode is 1 if a culprit is proven, and 2 if what stopped the program is not known,
+// or if the files are here, or were to be fetched, but could not all be judged.
 func (r *Result) ExitCode() int {
 	if r.Judged == nil {
-		return 0
+		return command.ExitCode(false, r.Log.isUnexplained())
 	}
 	lacksGPU := len(r.Machine.Problems) > 0 || r.lacksGPU()
 	unfetched := r.Fetched != nil && (len(r.Fetched.Read) == 0 || len(r.Fetched.Missing)+len(r.Culprits) > 0)

@@ -106,3 +106,17 @@ func (found facts) last(group string) string {
 	}
 	return ""
 }
+
+func isIntegrated(t arch.Target) bool {
+	return slices.Contains(knownFacts().Integrated, t.GFX.Processor())
+}
+
+// scarcity says why builds for a processor are hard to find, or gives "".
+func scarcity(t arch.Target) string {
+	for _, row := range knownFacts().Scarce {
+		if slices.Contains(row.Processors, t.GFX.Processor()) {
+			return row.Note
+		}
+	}
+	return ""
+}

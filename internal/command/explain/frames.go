@@ -1,6 +1,7 @@
 package explain
 
 import (
+	"path"
 	"slices"
 	"strings"
 
@@ -111,4 +112,21 @@ func slashed(file string) string {
 		file = strings.ReplaceAll(file, "//", "/")
 	}
 	return file
+}
+
+// tensileFolder stands in a trace for rocBLAS, since it holds the files that decide.
+const tensileFolder = "rocblas"
+
+var tensilePath = lazy.Regexp(`rocBLAS error: Cannot read "?([^\n"]+?)[/\\]+rocblas[/\\]+library[/\\]`)
+
+// rocBLASFolder returns the folder in which a line says that a Tensile file is missing, or "".
+func rocBLASFolder(line string) string {
+	if !strings.Contains(line, "rocBLAS error") {
+		return ""
+	}
+	groups := tensilePath().FindStringSubmatch(line)
+	if groups == nil {
+		return ""
+	}
+	return path.Join(slashed(groups[1]), tensileFolder)
 }

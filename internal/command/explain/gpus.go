@@ -26,6 +26,7 @@ func (d device) isCertain() bool { return d.failed || d.index != "" }
 
 var (
 	driverNumber = lazy.Regexp(`(?i)(?:\bdrivers?(?:[ _]version)?(?: is)?|nvidia-smi)[*:=|\s-]+v?([3-9]\d\d(?:\.\d{1,3}){0,2})\b`)
+	anyProcessor = lazy.Regexp(`(?i)\b` + gfxWord)
 	driverCUDA   = lazy.Regexp(`(?i)\bdriver(?: api)? version: (\d\d\.\d)\b|inference compute.{0,200} driver=(\d\d\.\d)\b`)
 )
 
@@ -168,3 +169,18 @@ func (l *Log) identify(printed arch.Target, known []arch.Target) arch.Target {
 }
 
 func isNameless(t arch.Target) bool { return strings.HasPrefix(t.Name, "gfx") }
+
+// loneProcessor returns the only processor that the text has outside the build's list, if there is one.
+func (l *Log) loneProcessor(text string) []arch.Target {
+	named := slices.DeleteFunc(lists.Distinct(anyProcessor().FindAllString(strings.ToLower(text), -1)), func(name string) bool {
+		return slices.Contains(l.builtProcessors(), arch.GFX(name))
+	})
+	if len(named) != 1 {
+		return nil
+	}
+	target, err := arch.LookupAMD(named[0])
+	if err != nil {
+		return nil
+	}
+	return []arch.Target{target}
+}

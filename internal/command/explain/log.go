@@ -11,6 +11,7 @@ import (
 	"github.com/archscan/archscan/internal/host/gpu"
 	"github.com/archscan/archscan/internal/link"
 	"github.com/archscan/archscan/internal/lists"
+	"github.com/archscan/archscan/internal/source/fetch"
 	"github.com/archscan/archscan/internal/text/lazy"
 	"github.com/archscan/archscan/internal/text/usertext"
 	"github.com/archscan/archscan/internal/vendors"
@@ -38,6 +39,8 @@ type Log struct {
 	rows, mentioned []Listed
 	facts           facts
 	devices         []device
+	// hasStopped is true if the log shows a crash or an exception, of whatever cause.
+	hasStopped bool
 	// areMerelyNamed is true if no error, tool or list of devices shows the GPUs.
 	areMerelyNamed bool
 	// unloaded is the loader's error that matters most, or zero.
@@ -58,10 +61,11 @@ var (
 func Parse(text string) *Log {
 	text = gpu.Tidy(unescape(strings.ReplaceAll(text, "\r\n", "\n")))
 	log := &Log{Errors: recognise(text), rows: listedRows(text)}
-	lines := withoutRepeats(text)
+	lines := lists.Map(withoutRepeats(text), withoutLogins)
 	text = strings.Join(lines, "\n")
 	log.facts, log.Platform, log.Python = readFacts(lines), findPlatform(text), firstMatch(text, pythonInPath, pythonInProse)
 	log.Segfault, log.mentioned = segfault().MatchString(text), mentionedVersions(text, log.rows)
+	log.hasStopped = log.Segfault || usertext.ContainsAny(text, "Traceback (most recent", "RuntimeError: ", "core dumped", "terminate called")
 	log.loaderWords = loaderWords(lines)
 	log.readGPUs(text)
 	log.readBuiltFor(text)
@@ -98,6 +102,14 @@ func unescape(text string) string {
 	return plain.String()
 }
 
+// withoutLogins comes before any path is taken from a line, since a path is printed and no longer looks like an address.
+func withoutLogins(line string) string {
+	if !strings.Contains(line, "://") {
+		return line
+	}
+	return fetch.RedactText(line)
+}
+
 // withoutRepeats thins out the lines that differ only in numbers, which are most of a training log.
 func withoutRepeats(text string) (kept []string) {
 	const mostKept = 256 // far more than the rows of an nvidia-smi table
@@ -124,7 +136,7 @@ func (l *Log) BlamesArchitectures() bool {
 
 // Environments returns the environments that the log's paths lie in, going by their form alone.
 func (l *Log) Environments() (roots []string) {
-	for _, file := range slices.Concat(l.Libraries, l.Scripts, lists.Map(l.facts.all("python"), slashed)) {
+	for _, file := range slices.Concat(l.Libraries, l.Scripts, lists.Map(slices.Concat(l.facts.all("python"), l.facts.all("file")), slashed)) {
 		if groups := environmentPath().FindStringSubmatch(path.Clean(file)); groups != nil && len(roots) < maxEnvironments {
 			roots = lists.AppendNew(roots, strings.Join(groups[1:], ""))
 		}
@@ -148,6 +160,9 @@ func (l *Log) has(kind Kind) bool {
 func (l *Log) isHarmless() bool {
 	return !slices.ContainsFunc(l.Errors, func(d Diagnosis) bool { return d.Kind != Harmless })
 }
+
+// isUnexplained reports whether the program stopped, though none of the known messages would stop it.
+func (l *Log) isUnexplained() bool { return l.hasStopped && l.isHarmless() }
 
 func (l *Log) crashInCUDA() (Diagnosis, bool) {
 	isNVIDIAs := func(file string) bool { return vendors.NVIDIA.Lookup(file).Origin != vendors.Other }

@@ -1,16 +1,14 @@
 package explain
 
 import (
-	"cmp"
 	"path"
 	"slices"
 	"strings"
 
-	"github.com/archscan/archscan/arch"
+	"github.com/archscan/archscan/internal/command/advice"
 	"github.com/archscan/archscan/internal/command/finding"
 	"github.com/archscan/archscan/internal/lists"
 	"github.com/archscan/archscan/internal/text/words"
-	"github.com/archscan/archscan/internal/vendors"
 )
 
 // commands returns what to run on the machine that the log is from.
@@ -24,7 +22,7 @@ func (r *Result) commands() (commands []string) {
 		commands = append(commands, commandLine(Check, r.inputs())+r.targetFlags())
 	}
 	if r.Log.Needs(Doctor) && !followsProgram {
-		commands = append(commands, commandLine(Doctor, lists.Map(r.Local.Missing[:min(len(r.Local.Missing), 1)], r.Log.argument)))
+		commands = append(commands, commandLine(Doctor, r.Log.arguments(r.Local.Missing[:min(len(r.Local.Missing), 1)]...)))
 	}
 	return commands
 }
@@ -34,6 +32,8 @@ func (r *Result) whereToRun() string {
 	switch {
 	case r.Log.Needs(Check) && slices.ContainsFunc(r.inputs(), func(input string) bool { return strings.Contains(input, "$env:") }):
 		return "in PowerShell"
+	case r.Log.Needs(Check) && slices.Equal(r.inputs(), []string{r.Log.program().WindowsProgram}):
+		return "in the program's folder"
 	case !r.Log.Needs(Check) || len(r.inputs()) > 0:
 		return ""
 	case r.Log.usesPython():
@@ -46,7 +46,7 @@ func (r *Result) whereToRun() string {
 func (r *Result) inputs() []string {
 	const mostNamed = 4
 	if len(r.Local.Missing) > 0 {
-		return lists.Map(r.Local.Missing, r.Log.argument)
+		return r.Log.arguments(r.Local.Missing...)
 	}
 	files := slices.DeleteFunc(slices.Clone(r.Log.Libraries), func(file string) bool {
 		return !strings.Contains(file, "/") || isSystemLibrary(file)
@@ -54,7 +54,7 @@ func (r *Result) inputs() []string {
 	if program := r.programToCheck(); program != "" && (len(files) == 0 || r.Log.has(Loader)) {
 		return []string{program}
 	}
-	return lists.Map(files[:min(len(files), mostNamed)], r.Log.argument)
+	return r.Log.arguments(files[:min(len(files), mostNamed)]...)
 }
 
 // programToCheck is a program without Python, as a shell takes it, or "".
@@ -63,14 +63,14 @@ func (r *Result) programToCheck() string {
 		return ""
 	}
 	known := r.Log.program()
-	typed := r.Log.facts.last("program")
+	typed := asPath(r.Log.facts.last("program"))
 	switch {
 	case strings.Contains(typed, "/"):
 		return words.ShellQuote(typed)
 	case typed != "":
-		return `"$(command -v ` + words.ShellQuote(path.Clean("./"+typed)) + `)"`
+		return `"$(command -v ` + words.ShellQuote(typed) + `)"`
 	case known.Rebuild != "" && r.Log.checkoutOf(known.Name) != "":
-		return r.Log.argument(r.Log.checkoutOf(known.Name))
+		return strings.Join(r.Log.arguments(r.Log.checkoutOf(known.Name)), "")
 	case r.Log.isWindows():
 		return known.WindowsProgram
 	}
@@ -97,42 +97,31 @@ func (l *Log) program() *knownPackage {
 	return lookupPackage(lead.Name)
 }
 
-// isVendors reports whether a lead is to one of a vendor's libraries.
-func isVendors(name string) bool {
-	return packageOrBlank(name).Vendors || vendors.LibraryNamed("lib"+strings.TrimPrefix(name, "lib")+".so").Origin != vendors.Other
-}
-
-func isProgram(name string) bool { return packageOrBlank(name).Program != "" }
-
-func packageOrBlank(name string) *knownPackage { return cmp.Or(lookupPackage(name), &knownPackage{}) }
-
-func (l *Log) usesTorch() bool {
-	return slices.ContainsFunc(l.Leads, func(lead Lead) bool { return isTorch(lead.Name) && lead.Clue != Named })
-}
-
-// extendsTorch goes by the table, and for a package that it lacks, by whether the trace passes through PyTorch.
-func (l *Log) extendsTorch(name string) bool {
-	if pkg := lookupPackage(name); pkg != nil {
-		return slices.Contains(knownPackages().extensions, pkg.Name)
-	}
-	return l.usesTorch() || name == "" && l.torch().Version != ""
-}
-
 func (l *Log) usesPython() bool {
 	return len(l.Environments()) > 0 || l.usesTorch() || (l.torch().Version != "" || len(l.rows) > 0 || l.Python != "") && l.program().Name == ""
 }
 
-// argument quotes a path for the shell of the log's machine. Windows' own knows only double quotes.
-func (l *Log) argument(file string) string {
-	file = path.Clean(file)
-	if strings.HasPrefix(file, "-") {
-		file = "./" + file
-	}
-	quoted := words.ShellQuote(file)
-	if l.isWindows() && quoted != file && !strings.ContainsAny(file, "\"$`%!“”„") {
-		return `"` + file + `"`
+// arguments quotes paths for the shell of the log's machine. Windows' two shells share only double quotes,
+// so a path that those do not keep as text is left out.
+func (l *Log) arguments(files ...string) (quoted []string) {
+	for _, file := range files {
+		file = asPath(path.Clean(file))
+		switch {
+		case !l.isWindows() || words.ShellQuote(file) == file:
+			quoted = append(quoted, words.ShellQuote(file))
+		case !strings.ContainsAny(file, "\"$`%!“”„"):
+			quoted = append(quoted, `"`+file+`"`)
+		}
 	}
 	return quoted
+}
+
+// asPath keeps a file from passing for an option.
+func asPath(file string) string {
+	if strings.HasPrefix(file, "-") {
+		return "./" + file
+	}
+	return file
 }
 
 func commandLine(tool Tool, arguments []string) string {
@@ -146,11 +135,5 @@ func (r *Result) targetFlags() string {
 	if len(targets) == 0 || len(targets) > 1 && r.Origin == FromLog && r.Log.areMerelyNamed {
 		return ""
 	}
-	// Under a safe override, the code that counts is the other processor's.
-	return " " + finding.GPUFlags(lists.Map(targets, func(t arch.Target) arch.Target {
-		if t.Override != "" && vendors.CanPoseAs(t.GFX, t.Override) == arch.Yes {
-			t.GFX = t.Override
-		}
-		return t
-	}))
+	return " " + finding.GPUFlags(lists.Map(targets, advice.AsPosed))
 }

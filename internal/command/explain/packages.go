@@ -1,6 +1,7 @@
 package explain
 
 import (
+	"cmp"
 	_ "embed"
 	"slices"
 	"strings"
@@ -8,6 +9,7 @@ import (
 
 	"github.com/archscan/archscan/internal/spec"
 	"github.com/archscan/archscan/internal/text/lazy"
+	"github.com/archscan/archscan/internal/vendors"
 )
 
 // knownPackage is a row of packages.toml, which describes the fields.
@@ -19,10 +21,10 @@ type knownPackage struct {
 	Program                              string
 	WindowsProgram                       string `toml:"windows_program"`
 	Rebuild                              string
-	AMDRebuild                           string `toml:"amd_rebuild"`
-	AMDHint                              string `toml:"amd_hint"`
-	AMDIndex                             string `toml:"amd_index"`
-	DroppedHint                          string `toml:"dropped_hint"`
+	AMDRebuild                           string   `toml:"amd_rebuild"`
+	AMDHints                             []string `toml:"amd_hints"`
+	AMDIndex                             string   `toml:"amd_index"`
+	DroppedHint                          string   `toml:"dropped_hint"`
 	Settings                             string
 }
 
@@ -89,3 +91,12 @@ func lookupPackage(name string) *knownPackage {
 func (p *knownPackage) onlyPassesOn(file string) bool {
 	return p != nil && slices.ContainsFunc(p.Passes, func(part string) bool { return strings.Contains(file, part) })
 }
+
+// isVendors reports whether a lead is to one of a vendor's libraries.
+func isVendors(name string) bool {
+	return packageOrBlank(name).Vendors || vendors.LibraryNamed("lib"+strings.TrimPrefix(name, "lib")+".so").Origin != vendors.Other
+}
+
+func isProgram(name string) bool { return packageOrBlank(name).Program != "" }
+
+func packageOrBlank(name string) *knownPackage { return cmp.Or(lookupPackage(name), &knownPackage{}) }

@@ -21,23 +21,28 @@ var (
 		`[5-9]\d{3} ?(?:xtx?|gre)|amd [678]\d0m\b|80[56]0s\b|[rw][679][5-9]00\b)`)
 	amdNameWords = lazy.Regexp(`^[\w +-]{1,40}`)
 	// A CPU's model names its graphics, whether or not anything uses them.
-	graphicsOfACPU = lazy.Regexp(`(?i)\b(?:w/|with) Radeon \w+ Graphics`)
+	graphicsOfACPU = lazy.Regexp(`(?i)\b(?:w/|with) Radeon(?: \w+){0,2} (?:Graphics|Gfx)|Radeon Graphics`)
+	amdCard        = lazy.Regexp(`(?i)\bradeon\b|\bamd (?:gpu|(?:graphics |video )?card)`)
 	trademarks     = strings.NewReplacer("(TM)", "", "™", "", "®", "")
 )
 
-// mostTried bounds the work that a log can ask for.
-const mostTried = 1000
+func withoutCPUs(text string) string {
+	return graphicsOfACPU().ReplaceAllString(trademarks.Replace(text), "")
+}
+
+func namesAMDCard(text string) bool { return amdCard().MatchString(withoutCPUs(text)) }
 
 // namedGPUs returns one GPU of each architecture that the text names.
 // It does not tell which of them failed: only a program's own words do.
 func namedGPUs(text string) (named []arch.Target) {
-	const mostNamed = 6
-	text = graphicsOfACPU().ReplaceAllString(trademarks.Replace(text), "")
+	// These bound the work that a log can ask for. One of AMD's names takes far longer to look up.
+	const mostNamed, mostOfNVIDIA, mostOfAMD = 6, 1000, 50
+	text = withoutCPUs(text)
 	starts := gpuNameStart().FindAllStringIndex(text, -1)
 	for _, at := range gpuNumberAlone().FindAllStringSubmatchIndex(text, -1) {
 		starts = append(starts, at[2:])
 	}
-	try := func(starts [][]int, gpuAt func(string, int) (arch.Target, bool)) {
+	try := func(starts [][]int, mostTried int, gpuAt func(string, int) (arch.Target, bool)) {
 		starts = lists.FirstOfEach(starts, func(at []int) string { return nameWord().FindString(text[at[0]:min(at[1]+40, len(text))]) })
 		for _, at := range starts[:min(len(starts), mostTried)] {
 			if target, found := gpuAt(text, at[0]); found {
@@ -45,8 +50,8 @@ func namedGPUs(text string) (named []arch.Target) {
 			}
 		}
 	}
-	try(starts, nvidiaAt)
-	try(amdNameStart().FindAllStringIndex(text, -1), amdAt)
+	try(starts, mostOfNVIDIA, nvidiaAt)
+	try(amdNameStart().FindAllStringIndex(text, -1), mostOfAMD, amdAt)
 	named = distinctGPUs(named)
 	return named[:min(len(named), mostNamed)]
 }

@@ -149,6 +149,18 @@ func TestCluesFarFromEverything(t *testing.T) {
 	}
 }
 
+func TestLinesThatAllDifferAreNotAllKept(t *testing.T) {
+	var filler strings.Builder
+	for step := 0; filler.Len() < 2<<20; step++ {
+		name := strings.Map(func(digit rune) rune { return digit - '0' + 'a' }, fmt.Sprint(step))
+		fmt.Fprintf(&filler, "device served request %s\n", name)
+	}
+	kept, err := Read(strings.NewReader(noImage + filler.String() + "my card: GTX 1080\n" + filler.String()))
+	if err != nil || len(kept) > 1<<20 || !strings.Contains(kept, "GTX 1080") {
+		t.Errorf("kept %d bytes, or lost the GPU: %v", len(kept), err)
+	}
+}
+
 func TestMessageAcrossTwoPassages(t *testing.T) {
 	const message = "no kernel image is available"
 	padding := strings.Repeat("x", 2*passagesAtEachEnd*passageSize-len(message)/2)

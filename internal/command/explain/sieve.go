@@ -2,6 +2,7 @@ package explain
 
 import (
 	"bytes"
+	"cmp"
 	"strings"
 	"sync"
 
@@ -15,8 +16,10 @@ const spelledLineEnd = `\n`
 type sieve struct {
 	// shapes counts the kept lines by their words without digits, since a training log repeats itself in all but those.
 	shapes map[string]int
-	// owed is true after a kept line, since a frame's source and a form's answer are on the next.
-	owed         bool
+	// spent counts the bytes kept for each kind of clue, so that no log keeps more than Parse reads in seconds.
+	spent map[string]int
+	// owed is the clue of the last line, since a frame's source and a form's answer are on the next.
+	owed         string
 	lower, shape []byte
 }
 
@@ -66,26 +69,35 @@ func isDigit(c byte) bool { return c >= '0' && c <= '9' }
 func (s *sieve) sift(kept *bytes.Buffer, passage []byte) {
 	const mostOfAShape = 64 // more than the rows of an nvidia-smi table
 	if s.shapes == nil {
-		s.shapes = map[string]int{}
+		s.shapes, s.spent = map[string]int{}, map[string]int{}
 	}
 	if !bytes.Contains(passage, []byte("\n")) {
 		passage = bytes.ReplaceAll(passage, []byte(spelledLineEnd), []byte("\n"))
 	}
 	for line := range bytes.FieldsFuncSeq(passage, func(r rune) bool { return r == '\n' || r == '\r' }) {
-		isClue := s.read(line) && s.shapes[string(s.shape)] < mostOfAShape
-		if isClue {
+		clue := s.read(line)
+		if s.shapes[string(s.shape)] >= mostOfAShape {
+			clue = ""
+		} else if clue != "" {
 			s.shapes[string(s.shape)]++
 		}
-		if isClue || s.owed {
+		if reason := cmp.Or(clue, s.owed); reason != "" {
+			s.spent[reason] += len(line) + 1
 			kept.Write(line)
 			kept.WriteByte('\n')
 		}
-		s.owed = isClue
+		s.owed = clue
 	}
 }
 
-// read takes the shape of a line, and reports whether it may be a clue.
-func (s *sieve) read(line []byte) (isClue bool) {
+// read takes the shape of a line, and returns the first kind of clue in it that has room left, or "".
+func (s *sieve) read(line []byte) (clue string) {
+	const room = 64 << 10 // more than the longest `pip list`
+	consider := func(kind string) {
+		if clue == "" && s.spent[kind] < room {
+			clue = kind
+		}
+	}
 	s.lower, s.shape = s.lower[:0], s.shape[:0]
 	for _, c := range line {
 		if c >= 'A' && c <= 'Z' {
@@ -102,13 +114,22 @@ func (s *sieve) read(line []byte) (isClue bool) {
 		}
 		if word := s.lower[start:at]; len(word) > 0 {
 			count++
-			isClue = isClue || words[string(word)] || hasDigit && hasLetter && len(word) <= longestModel
+			if words[string(word)] {
+				consider(string(word))
+			} else if hasDigit && hasLetter && len(word) <= longestModel {
+				consider("a model")
+			}
 			if !hasDigit {
 				s.shape = append(s.shape, word...)
 			}
 		}
 	}
 	const mostWordsInARow = 12
-	isRow := count <= mostWordsInARow && (bytes.Contains(line, []byte("==")) || bytes.Contains(line, []byte("  ")))
-	return isClue || isRow || bytes.Contains(line, []byte(".so"))
+	if count <= mostWordsInARow && (bytes.Contains(line, []byte("==")) || bytes.Contains(line, []byte("  "))) {
+		consider("a row")
+	}
+	if bytes.Contains(line, []byte(".so")) {
+		consider("a library")
+	}
+	return clue
 }

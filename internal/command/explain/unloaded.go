@@ -101,6 +101,10 @@ func (l *Log) subject() (Lead, bool) {
 	if found && familyOf(name) != d.Library {
 		lead.Clue, lead.Evidence = Misfit, l.asListed(Lead{Name: d.Library}).label()
 	}
+	// The copy of a vendor's library that was loaded is often not the one that the report lists.
+	if lead.Clue == Subject && packageOrBlank(name).Vendors {
+		return lead, true
+	}
 	return l.asListed(lead), name != ""
 }
 

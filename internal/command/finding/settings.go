@@ -66,7 +66,7 @@ func (e *explanation) addOtherWays() {
 		})
 		e.Add("Or", advice.SetOverride(processor, "every library here has", breaksNeighbour))
 	}
-	e.Add("Or", advice.Hide(e.device(), e.servedNeighbours()))
+	e.Add("Or", advice.Hide(e.device(), e.servedNeighbours(), e.file.OS))
 }
 
 // unsafeOverride warns off the code for another processor of the GPU's generation, which people are often told to pose as.

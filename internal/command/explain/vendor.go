@@ -1,7 +1,6 @@
 package explain
 
 import (
-	"path"
 	"slices"
 	"strings"
 
@@ -17,8 +16,7 @@ var (
 	// PyTorch's list of the environment names ROCm and HIP on every machine, so those words alone are no sign.
 	hipSigns = lazy.Regexp(`(?i)\b(?:hip|rocm) ?error|libamdhip64|amdhip64_\d|hsa_status_|hip_dsa|amd_serialize_kernel|` +
 		`\+rocm\d|amdgcn-amd|\d ROCm devices|initialize ROCm`)
-	amdPlatform  = lazy.Regexp(`(?i)gfx|rocm|hsa_override`)
-	anyProcessor = lazy.Regexp(`(?i)\b` + gfxWord)
+	amdPlatform = lazy.Regexp(`(?i)gfx|rocm|hsa_override`)
 )
 
 func allAMD(targets []arch.Target) bool {
@@ -39,7 +37,9 @@ func (l *Log) chooseVendor(text string, gpus []arch.Target) arch.Vendor {
 	// A CPU's name tells of its graphics, whatever card the machine has.
 	isOnlyACPU := len(lists.Filter(gpus, isIntegrated)) == len(gpus) && !l.has(NoGPU) && !amdPlatform().MatchString(text)
 	isAMDs := slices.ContainsFunc(decisive, func(d Diagnosis) bool { return d.Vendor == amd })
-	if isAMDs || allAMD(gpus) && !isOnlyACPU || hipSigns().MatchString(text) {
+	// The brand is enough where NVIDIA's runtime finds nothing, and people often get the model's name wrong.
+	hasOnlyABrand := len(gpus) == 0 && l.has(NoGPU) && namesAMDCard(text) && !driverNumber().MatchString(text)
+	if isAMDs || hasOnlyABrand || allAMD(gpus) && !isOnlyACPU || hipSigns().MatchString(text) {
 		l.speakOfHIP()
 		return arch.AMD
 	}
@@ -85,84 +85,4 @@ var crashOnROCm = Diagnosis{
 func (l *Log) runsOnROCm(text string) bool {
 	isAMDs := func(file string) bool { return vendors.LibraryNamed(file).Vendor == arch.AMD }
 	return slices.ContainsFunc(l.Libraries, isAMDs) || allAMD(l.Machine.Targets) && strings.Contains(strings.ToLower(text), "rocm")
-}
-
-// override is the processor of the value that the report sets, or "".
-func (l *Log) override() arch.GFX {
-	gfx, _ := arch.ParseGFXVersion(l.facts.last("override")) // the runtime refuses a value that is none
-	return gfx
-}
-
-// withOverride applies the report's override to a GPU that nothing shows at work.
-func (l *Log) withOverride(target arch.Target) arch.Target {
-	if target.Vendor() == arch.AMD && target.Override == "" && !l.isWindows() && l.override() != target.GFX.Processor() {
-		target.Override = l.override()
-	}
-	return target
-}
-
-// unmask finds the real GPU behind a processor that a program printed, since under an override it prints that one.
-func (l *Log) unmask(printed arch.Target, products []arch.Target) arch.Target {
-	if printed.Vendor() != arch.AMD {
-		return printed
-	}
-	if product, err := arch.LookupAMD(printed.Name); err == nil && !isNameless(printed) {
-		product.Name, product.Count = printed.Name, printed.Count
-		products = []arch.Target{product}
-	}
-	seen := printed.GFX.Processor()
-	product, isMasked := lists.Find(products, func(t arch.Target) bool {
-		return seen == l.override() || vendors.CanPoseAs(t.GFX, seen) == arch.Yes
-	})
-	if !isMasked || slices.ContainsFunc(products, sameArchitecture(printed)) {
-		return printed
-	}
-	product.Override = seen
-	return product
-}
-
-// loneProcessor returns the only processor that the text has outside the build's list, if there is one.
-func (l *Log) loneProcessor(text string) []arch.Target {
-	named := slices.DeleteFunc(lists.Distinct(anyProcessor().FindAllString(strings.ToLower(text), -1)), func(name string) bool {
-		return slices.Contains(l.builtProcessors(), arch.GFX(name))
-	})
-	if len(named) != 1 {
-		return nil
-	}
-	target, err := arch.LookupAMD(named[0])
-	if err != nil {
-		return nil
-	}
-	return []arch.Target{target}
-}
-
-func isIntegrated(t arch.Target) bool {
-	return slices.Contains(knownFacts().Integrated, t.GFX.Processor())
-}
-
-// scarcity says why builds for a processor are hard to find, or gives "".
-func scarcity(t arch.Target) string {
-	for _, row := range knownFacts().Scarce {
-		if slices.Contains(row.Processors, t.GFX.Processor()) {
-			return row.Note
-		}
-	}
-	return ""
-}
-
-// tensileFolder stands in a trace for rocBLAS, since it holds the files that decide.
-const tensileFolder = "rocblas"
-
-var tensilePath = lazy.Regexp(`rocBLAS error: Cannot read "?([^\n"]+?)[/\\]+rocblas[/\\]+library[/\\]`)
-
-// rocBLASFolder returns the folder in which a line says that a Tensile file is missing, or "".
-func rocBLASFolder(line string) string {
-	if !strings.Contains(line, "rocBLAS error") {
-		return ""
-	}
-	groups := tensilePath().FindStringSubmatch(line)
-	if groups == nil {
-		return ""
-	}
-	return path.Join(slashed(groups[1]), tensileFolder)
 }
