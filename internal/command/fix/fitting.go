@@ -235,6 +235,12 @@ func (f *fitting) check(solution *plan.Plan) error {
 			}
 		}
 	}
+	// A CPU build fits any CUDA, so a solver likes it, and it fails on no GPU. It is no remedy.
+	for _, key := range f.moved(solution) {
+		if before := f.now.members[key]; len(before.files) > 0 && trial.IsCPUBuild(after.members[key].Artifact) {
+			return solver.Unsatisfiable("it would replace " + before.Label() + " with a CPU build")
+		}
+	}
 	dependents := f.now.above(f.subject)
 	if !f.loose && slices.ContainsFunc(f.moved(solution), func(key string) bool { return dependents[key] }) {
 		return trial.ErrBlocked
