@@ -126,9 +126,15 @@ func (c codeFiles) nameAround(data []byte, end int) (longest string) {
 	version := data[end:min(len(data), end+longestName)]
 	version = bytes.TrimRight(version[:len(version)-len(bytes.TrimLeft(version, versionChars))], ".")
 	for start := end - 1; start >= max(0, end-longestName) && data[start] > ' ' && data[start] != '/'; start-- {
-		if name := data[start : end+len(version)]; c[string(name)] != nil {
+		if name := data[start : end+len(version)]; c[string(name)] != nil && !isInSentence(data, start, start+len(name)) {
 			longest = string(name)
 		}
 	}
 	return longest
+}
+
+// isInSentence recognises a name that a C string only mentions. One that ends the string may be a string of its own
+// too, since linkers merge those.
+func isInSentence(data []byte, start, end int) bool {
+	return start > 0 && data[start-1] == ' ' && bytes.IndexByte(data[end:min(len(data), end+longestName)], 0) > 0
 }

@@ -43,6 +43,7 @@ func (s *Session) connect() (_ *Online, err error) {
 	options := s.options
 	capabilities := capabilitiesOf(options.Targets)
 	online := &Online{targets: options.Targets, Selection: plan.Selection{
+		Getenv:   options.Getenv,
 		Platform: ImpliedPlatform(options.Targets), IsImplied: options.Platform == "",
 		PlatformName: options.Platform, Environment: options.Environment, Extras: options.Extras,
 		CUDA: oldestCUDA(options.Targets), Capability: cmp.Or(capabilities...), GPUs: options.Targets,
@@ -190,7 +191,7 @@ func (o *Online) scanPlan(
 	return inv
 }
 
-// newerSources asks about the wheels with GPU code. It leaves out those that only an extra pulls in, whose pins are not known.
+// newerSources asks about the wheels with GPU code. It leaves out those that only an extra pulls in, such as CUDA's many libraries.
 func (o *Online) newerSources(ctx context.Context, p, solved *plan.Plan, results []remote.Result) []plan.Skipped {
 	var names, pins []string
 	isAskedFor := lists.Set(solved.Requested, spec.NormalName)

@@ -49,7 +49,7 @@ func New(getenv func(string) string) *Config {
 type PipSettings struct {
 	// HasIndex means that pip looks anywhere but its default index.
 	HasIndex, AllowsPrereleases bool
-	// PrefersWheels means that pip takes an older wheel before a newer release's source.
+	// PrefersWheels means that pip may take an older wheel before a newer release's source.
 	PrefersWheels bool
 	// Constraints names files.
 	Constraints []string

@@ -68,8 +68,10 @@ func (c *Config) setPip(key, value string) {
 		c.pip.Constraints = append(c.pip.Constraints, strings.Fields(value)...)
 	case "pre":
 		c.pip.AllowsPrereleases = isOn
-	case "prefer-binary", "only-binary":
-		c.pip.PrefersWheels = c.pip.PrefersWheels || isOn || value == ":all:"
+	case "prefer-binary":
+		c.pip.PrefersWheels = c.pip.PrefersWheels || isOn
+	case "only-binary":
+		c.pip.PrefersWheels = c.pip.PrefersWheels || value != ":none:"
 	case "proxy":
 		c.proxies[""] = value
 	case "cert":

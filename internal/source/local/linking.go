@@ -228,6 +228,7 @@ func (k *linking) unmetPins(on inventory.PackageRef) (unmet []inventory.Pin) {
 	for _, pin := range k.Pins {
 		switch required := spec.ParsePip(pin.Requirement); {
 		case !spec.SameName(required.Name, on.Name) && (required.Name != "torch" || !vendors.Torch.Has(on.Name)):
+		case required.IsOnlyForExtras():
 		case required.Admits(on.Version):
 			isMet[pin.Package] = true
 		default:

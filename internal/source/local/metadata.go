@@ -25,7 +25,7 @@ type Metadata struct {
 	// Extras and Wants are those of wheel.Metadata.
 	Extras map[string][]string `json:"extras,omitempty"`
 	Wants  map[string][]string `json:"wants,omitempty"`
-	// Pins are the requirements of a Python package that have a condition on the version, less those of extras.
+	// Pins are the requirements of a Python package that have a condition on the version.
 	Pins []string `json:"pins,omitempty"`
 	// Files maps the paths that the package owns, as it recorded them, to their sizes or -1.
 	Files map[string]int64 `json:"files,omitempty"`
@@ -165,10 +165,7 @@ func parseMetadata(name string, kind metadataKind, body io.Reader) (metadata *Me
 		metadata, err := wheel.ReadMetadata(body)
 		return &Metadata{
 			Name: metadata.Name, Version: metadata.Version, Depends: metadata.Requires, Extras: metadata.Extras, Wants: metadata.Wants,
-			Pins: slices.DeleteFunc(metadata.Lines, func(line string) bool {
-				required := spec.ParsePip(line)
-				return required.Range == "" || required.IsOnlyForExtras()
-			}),
+			Pins: slices.DeleteFunc(metadata.Lines, func(line string) bool { return spec.ParsePip(line).Range == "" }),
 		}, err
 	case distRecord:
 		record, err := wheel.ReadRecord(body, keep)

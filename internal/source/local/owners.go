@@ -20,8 +20,9 @@ type owner struct {
 	listedByAnother bool
 	// isReplaced is true if its record was left behind by an installation that is no longer there.
 	isReplaced bool
-	// isCompiled and isEditable are what a pip package says of itself.
-	isCompiled, isEditable bool
+	// isCompiled and editableDir are what a pip package says of itself.
+	isCompiled  bool
+	editableDir string
 	// pins are as in Metadata.
 	pins []string
 }
@@ -70,7 +71,7 @@ func newOwners(entries []Entry) *owners {
 		case distWheel:
 			o.dist(dir).Generator, o.dist(dir).isCompiled = entry.Metadata.Generator, entry.Metadata.IsCompiled
 		case distOrigin:
-			o.dist(dir).isEditable = entry.Metadata.EditableDir != ""
+			o.dist(dir).editableDir = entry.Metadata.EditableDir
 		case distVariant:
 			o.dist(dir).Declared = declaredIn(entry)
 		case eggLink:

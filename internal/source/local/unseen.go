@@ -17,19 +17,35 @@ import (
 var imageLayer = lazy.Regexp(`(?:^|/)(?:blobs/sha256/[0-9a-f]{64}|[0-9a-f]{64}/layer\.tar)$`)
 
 func (o *owner) lacksItsBuild() bool {
-	return o.isEditable && o.isCompiled && len(o.binaries) == 0 && !o.Incomplete
+	return o.editableDir != "" && o.isCompiled && len(o.binaries) == 0 && !o.Incomplete
 }
 
-var errBuiltElsewhere = hinted.New("this editable install is compiled, but no library was found in its source folder",
-	"check the folder that it is built in; if it has no GPU code, waive it with --ignore")
+var errBuiltElsewhere = hinted.New("this editable install has kernels in its source, but no library was found there",
+	"check the folder that it is built in; if it was built without them, waive it with --ignore")
 
 // checkEditableInstalls is for a folder. In an archive or an image, their libraries are read with all else.
 func (a *assembly) checkEditableInstalls() {
 	for _, folder := range slices.Sorted(maps.Keys(a.owners.dists)) {
-		if pkg := a.owners.dists[folder]; a.tree.onDisk && pkg.lacksItsBuild() {
+		if pkg := a.owners.dists[folder]; a.tree.onDisk && pkg.lacksItsBuild() && hasKernelSource(pkg.editableDir) {
 			a.notAssessed(problemEntry(folder, errBuiltElsewhere), pkg)
 		}
 	}
+}
+
+// hasKernelSource is the sign that a library is missing. Many tools give a wheel a platform's tag although they built nothing.
+func hasKernelSource(project string) (found bool) {
+	_ = fs.WalkDir(os.DirFS(project), ".", func(name string, entry fs.DirEntry, err error) error {
+		switch {
+		case err != nil || name == ".": // the scan of the folder reports an error
+		case entry.IsDir() && (entry.Name()[0] == '.' || IsEnvironment(filepath.Join(project, name))):
+			return fs.SkipDir
+		case hasExtension(name, ".cu", ".hip"):
+			found = true
+			return fs.SkipAll
+		}
+		return nil
+	})
+	return found
 }
 
 // noteOnOtherEnvironments names those in a conda installation's envs, which its walk leaves out.

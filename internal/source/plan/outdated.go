@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/archscan/archscan/internal/lists"
 	"github.com/archscan/archscan/internal/source/fetch"
 	"github.com/archscan/archscan/internal/spec"
 	"github.com/archscan/archscan/inventory"
@@ -37,13 +38,12 @@ func (d dependency) asked(chosen choice, in interpreter) (_ spec.Requirement, ap
 	return wanted, d.name != "" && d.includes == nil && chosen.has(d.part) && holds && err == nil
 }
 
-func (l *poetryLock) outdated(declared []dependency, chosen choice, in interpreter) (all several) {
-	for _, d := range declared {
+// outdated leaves out uv's table, and the standard groups, which Poetry reads only from 2.2 on.
+func (l *poetryLock) outdated(project pyproject, chosen choice, in interpreter) (all several) {
+	project.Tool.UV, project.Groups = uvSettings{}, nil
+	for _, d := range project.dependencies() {
 		if wanted, applies := d.asked(chosen, in); applies {
-			var versions []string
-			for _, pkg := range l.byName[spec.NormalName(d.name)] {
-				versions = append(versions, pkg.Version)
-			}
+			versions := lists.Map(l.byName[spec.NormalName(d.name)], func(pkg *poetryPackage) string { return pkg.Version })
 			all = append(all, unmet("pyproject.toml", wanted, versions)...)
 		}
 	}
@@ -51,30 +51,28 @@ func (l *poetryLock) outdated(declared []dependency, chosen choice, in interpret
 }
 
 // outdated also compares indexes, since that is how a project changes from one CUDA's build to another's.
-func (l *uvLock) outdated(project *pyproject, in interpreter, extras, groups []string) (all several) {
+func (l *uvLock) outdated(project pyproject, in interpreter, selection Selection, groups []string) (all several) {
 	if top := l.top(); !top.isTop() || !spec.SameName(top.Name, project.Project.Name) {
 		return nil
 	}
+	project.Tool.Poetry = poetrySettings{} // uv does not read it
 	uv, declared, replaced := project.Tool.UV, project.dependencies(), names{}
 	for _, line := range asStrings(slices.Concat(uv.Overrides, uv.Excluded)) {
 		replaced.add(leadingName().FindString(line))
 	}
-	r := projectReader{project: project, in: in, chosen: choose(declared, in, extras, groups)}
+	r := projectReader{project: &project, in: in, chosen: choose(declared, in, selection.Extras, groups)}
 	for _, d := range declared {
 		wanted, applies := d.asked(r.chosen, in)
 		if !applies || replaced.has(d.name) {
 			continue
 		}
-		var versions, indexes []string
-		for _, pkg := range l.byName[spec.NormalName(d.name)] {
-			versions, indexes = append(versions, pkg.Version), append(indexes, plainIndex(pkg.Source["registry"]))
-		}
+		versions := lists.Map(l.byName[spec.NormalName(d.name)], func(pkg *uvPackage) string { return pkg.Version })
 		source := r.uvSource(d.name)
 		if source != nil && source.text("index") == "" {
 			wanted.Range = "" // A file or a repository takes the range's place.
 		}
 		faults, index := unmet("pyproject.toml", wanted, versions), plainIndex(uv.indexURL(source.text("index"), ""))
-		if faults == nil && source.text("index") != "" && fetch.IsURL(index) && !slices.Contains(indexes, index) {
+		if faults == nil && selection.keepsUVIndex(source.text("index")) && fetch.IsURL(index) && l.hasFromElsewhere(d.name, index) {
 			faults = several{outdated("pyproject.toml", d.name, "it from "+index, "has it from elsewhere")}
 		}
 		all = append(all, faults...)
@@ -82,12 +80,24 @@ func (l *uvLock) outdated(project *pyproject, in interpreter, extras, groups []s
 	return all
 }
 
+// keepsUVIndex is false if the user's variables put another in the place of a project's index, such as a mirror.
+func (s Selection) keepsUVIndex(name string) bool {
+	if name == "" || s.Getenv == nil {
+		return name != ""
+	}
+	return s.Getenv("UV_NO_SOURCES") == "" && !strings.Contains(" "+s.Getenv("UV_INDEX")+" "+s.Getenv("UV_DEFAULT_INDEX"), " "+name+"=")
+}
+
+func (l *uvLock) hasFromElsewhere(name, index string) bool {
+	return !slices.ContainsFunc(l.byName[spec.NormalName(name)], func(pkg *uvPackage) bool { return plainIndex(pkg.Source["registry"]) == index })
+}
+
 // plainIndex drops what differs between two spellings of one address.
 func plainIndex(address string) string {
 	return strings.ToLower(strings.TrimRight(fetch.Redact(address), "/"))
 }
 
-// outdatedPipfile misses only an entry that is a bare range. The others may have a marker.
+// outdatedPipfile misses only an entry that is a bare range, since Pipenv leaves out one whose marker does not hold.
 func outdatedPipfile(source Source, packages []pipfilePackage) (all several) {
 	var pipfile struct{ Packages table }
 	_ = decodeTOML(source.neighbour("Pipfile"), "Pipfile", &pipfile) // Then there is nothing to compare.
@@ -96,11 +106,11 @@ func outdatedPipfile(source Source, packages []pipfilePackage) (all several) {
 		name := spec.NormalName(pkg.name)
 		versions[name] = append(versions[name], strings.TrimLeft(pkg.Version, "="))
 	}
-	for _, name := range sortedKeys(pipfile.Packages) {
-		locked := versions[spec.NormalName(name)]
-		asked := cmp.Or(pipfile.Packages.text(name), asTable(pipfile.Packages[name]).text("version"))
-		if len(locked) > 0 || pipfile.Packages.text(name) != "" {
-			all = append(all, unmet("Pipfile", spec.Requirement{Kind: spec.Pip, Name: name, Range: asked}, locked)...)
+	for _, key := range sortedKeys(pipfile.Packages) {
+		bare := pipfile.Packages.text(key)
+		wanted := spec.ParsePip(key + " " + cmp.Or(bare, asTable(pipfile.Packages[key]).text("version")))
+		if locked := versions[spec.NormalName(wanted.Name)]; len(locked) > 0 || bare != "" && wanted.Marker == "" {
+			all = append(all, unmet("Pipfile", wanted, locked)...)
 		}
 	}
 	return all
@@ -144,9 +154,20 @@ func outdatedPixi(manifest table, environment, subdir string, p *Plan) (all seve
 		kind inventory.PackageKind
 		name string
 	}
+	key := func(kind inventory.PackageKind, name string) named {
+		if kind == inventory.Conda { // there, ruamel.yaml and ruamel_yaml are two packages
+			return named{kind, strings.ToLower(name)}
+		}
+		return named{kind, spec.NormalName(name)}
+	}
 	locked, unread := map[named]Artifact{}, names{}
 	for _, a := range p.Artifacts {
-		locked[named{a.Kind, spec.NormalName(a.Name)}] = a
+		locked[key(a.Kind, a.Name)] = a
+	}
+	for _, options := range pixiAsks(manifest, environment, subdir, "pypi-options") {
+		for name := range asTable(options["dependency-overrides"]) {
+			delete(locked, key(inventory.Pip, name))
+		}
 	}
 	for _, entry := range p.Skipped {
 		unread.add(entry.Name)
@@ -160,7 +181,7 @@ func outdatedPixi(manifest table, environment, subdir string, p *Plan) (all seve
 			for _, name := range sortedKeys(entries) {
 				detail := asTable(entries[name])
 				wanted := spec.Requirement{Kind: part.order, Name: name, Range: cmp.Or(entries.text(name), detail.text("version"))}
-				a, isLocked := locked[named{part.kind, spec.NormalName(name)}]
+				a, isLocked := locked[key(part.kind, name)]
 				fitsBuild, _ := path.Match(cmp.Or(detail.text("build"), "*"), a.Build) // conda's other patterns start with ^
 				switch {
 				case !isLocked && part.kind == inventory.Conda && wanted.Range != "" && !unread.has(name) && !strings.HasPrefix(name, "__"):

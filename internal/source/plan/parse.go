@@ -34,6 +34,8 @@ type Selection struct {
 	Environment string
 	// Extras names the extras, dependency groups or conda-lock categories to include.
 	Extras []string
+	// Getenv, if set, has the variables with which the user's tool would run.
+	Getenv func(string) string
 }
 
 // Source is a text to parse.

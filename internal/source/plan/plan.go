@@ -93,7 +93,7 @@ type PipRequest struct {
 	// MayBeFrozen marks a list of pins that may describe an environment which no solver would accept.
 	MayBeFrozen bool `json:",omitempty"`
 
-	// PrefersWheels means that the user's own install would take an older wheel before a newer release's source.
+	// PrefersWheels means that the user's own install may take an older wheel before a newer release's source.
 	PrefersWheels bool `json:"-"`
 
 	// Indexes come before the usual one, and a package is taken from the first that has it, as uv does.

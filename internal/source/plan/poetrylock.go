@@ -71,7 +71,7 @@ func parsePoetryLock(source Source, selection Selection) (*Plan, error) {
 			}
 			return pkg.read(in, slices.Concat(pkg.Files, lock.Metadata.Files[pkg.Name]), source.dir())
 		})
-		lock.outdated(declared, chosen, in).addTo(p)
+		lock.outdated(*project, chosen, in).addTo(p)
 		return p.checkExtras(slices.Concat(sortedKeys(lock.Extras), groups), defaults, selection)
 	})
 }

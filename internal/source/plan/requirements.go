@@ -224,7 +224,7 @@ func (r *requirementsReader) option(o option, dir string, constraints bool) outc
 			r.noBinary.add(name)
 		}
 	case "--only-binary", "--prefer-binary":
-		r.request.PrefersWheels = r.request.PrefersWheels || o.value == "" || o.value == ":all:"
+		r.request.PrefersWheels = r.request.PrefersWheels || o.value != ":none:"
 	case "--no-index", "--pre":
 		r.request.Options = append(r.request.Options, o.name)
 	case "--find-links":

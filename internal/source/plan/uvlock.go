@@ -80,7 +80,7 @@ func parseUVLock(source Source, selection Selection) (*Plan, error) {
 		walk := uvWalk{lock: &lock, in: in, extras: nameSet(selection.Extras), groups: nameSet(selection.Extras, defaults)}
 		walk.run(roots)
 		account(p, lock.Package, func(pkg *uvPackage) outcome { return walk.outcome(pkg, source.dir()) })
-		slices.Concat(walk.missing, lock.outdated(project, in, selection.Extras, defaults)).addTo(p)
+		slices.Concat(walk.missing, lock.outdated(*project, in, selection, defaults)).addTo(p)
 		return p.checkExtras(slices.Concat(extras, groups), append(defaults, "dev"), selection)
 	})
 }

@@ -17,6 +17,8 @@ type uvSettings struct {
 	Overrides       []any    `toml:"override-dependencies"`
 	Excluded        []any    `toml:"exclude-dependencies"`
 	NoBinary        []string `toml:"no-binary-package"`
+	NoBuild         bool     `toml:"no-build"`
+	NoBuildOf       []string `toml:"no-build-package"`
 	Sources         table
 	Index           []uvIndex
 	IndexURL        string   `toml:"index-url"`
@@ -99,6 +101,7 @@ func (r projectReader) readSettings() {
 	request.Without = append(request.Without, slices.DeleteFunc(asStrings(uv.Excluded),
 		func(name string) bool { return !spec.IsName(name) })...)
 	r.noBinary = nameSet(uv.NoBinary)
+	request.PrefersWheels = uv.NoBuild || len(uv.NoBuildOf) > 0
 	request.UVSettings = map[string]string{}
 	for key, value := range map[string]string{
 		"prerelease": uv.Prerelease, "resolution": uv.Resolution, "index-strategy": uv.IndexStrategy,

@@ -18,7 +18,11 @@ import (
 // NewerSources names those of some packages, in the answer to a plan, for which an install would not take the wheel that
 // was found. pins are what the answer's packages ask of each other.
 func (s *Solver) NewerSources(ctx context.Context, p, answer *plan.Plan, names, pins []string) (skipped []plan.Skipped) {
-	if p.Pip == nil || p.Pip.NoDeps || p.Pip.PrefersWheels || s.options.Config.Pip().PrefersWheels {
+	if p.Pip == nil || p.Pip.NoDeps || p.Pip.PrefersWheels || len(p.Pip.UVSettings) > 0 || s.options.Config.Pip().PrefersWheels {
+		return nil
+	}
+	pip, err := s.firstPipTool(true)
+	if err != nil || pip.name != "pip" {
 		return nil
 	}
 	s = s.forPlan(p)
@@ -34,7 +38,7 @@ func (s *Solver) NewerSources(ctx context.Context, p, answer *plan.Plan, names, 
 			continue
 		}
 		request.Requirements = []plan.Requirement{newer}
-		found, err := s.remembered([]any{"newer", request.PipRequest}, func() (*plan.Plan, error) { return s.askForSource(ctx, request, a) })
+		found, err := s.remembered([]any{"newer", request.PipRequest}, func() (*plan.Plan, error) { return s.askForSource(ctx, pip, request, a) })
 		if err == nil { // The index has just answered, or the run is offline and a note says so.
 			skipped = append(skipped, found.Skipped...)
 		}
@@ -65,22 +69,35 @@ func newerThan(a plan.Artifact, request *plan.PipRequest, pins []string) (newer 
 	return newer, a.Kind == inventory.Pip && spec.ParsePip(newer.Line).IsValid() && !strings.Contains(newer.Line, "$")
 }
 
-// askForSource has the tool look for a newer release. It stops at one that it would have to build, and says so.
-func (s *Solver) askForSource(ctx context.Context, request wheelRequest, a plan.Artifact) (*plan.Plan, error) {
-	t, err := s.pipTool(request.PipRequest)
+// askForSource leaves the last word to pip. uv is faster, but says the same of a source release that no install would
+// take, such as a yanked one.
+func (s *Solver) askForSource(ctx context.Context, pip tool, request wheelRequest, a plan.Artifact) (*plan.Plan, error) {
+	first, err := s.pipTool(request.PipRequest)
 	if err != nil {
 		return nil, err
 	}
-	_, err = s.solveWheels(ctx, t, request)
+	isSource, err := s.stopsAtSource(ctx, first, request)
+	if isSource && first.name != pip.name {
+		isSource, err = s.stopsAtSource(ctx, pip, request)
+	}
+	if !isSource {
+		return &plan.Plan{}, err
+	}
+	return &plan.Plan{Skipped: []plan.Skipped{{
+		Name: a.Name, Reason: "a newer release than " + a.Version + " has no wheel that fits, so an install would build it from source",
+		Hint: "ask for " + a.Name + "==" + a.Version + " to get the wheel that was checked",
+	}}}, nil
+}
+
+// stopsAtSource reports whether a tool would have to build what is asked for.
+func (s *Solver) stopsAtSource(ctx context.Context, t tool, request wheelRequest) (bool, error) {
+	_, err := s.solveWheels(ctx, t, request)
 	failure, _ := errors.AsType[*Error](err)
 	switch {
 	case failure != nil && usertext.ContainsAny(strings.Join(strings.Fields(failure.whole), " "), "it is source code", "no usable wheels"):
-		return &plan.Plan{Skipped: []plan.Skipped{{
-			Name: a.Name, Reason: "a newer release than " + a.Version + " has no wheel that fits, so an install would build it from source",
-			Hint: "ask for " + a.Name + "==" + a.Version + " to get the wheel that was checked",
-		}}}, nil
-	case err != nil && !IsUnsatisfiable(err):
-		return nil, err
+		return true, nil
+	case IsUnsatisfiable(err):
+		return false, nil
 	}
-	return &plan.Plan{}, nil
+	return false, err
 }

@@ -116,6 +116,7 @@ func TestNewerReleaseWithoutAWheel(t *testing.T) {
 	for name, data := range map[string][]byte{
 		"ops-1.0-py3-none-any.whl":       packagetest.Wheel("ops", "1.0", nil, nil),
 		"ops-2.0.tar.gz":                 nil,
+		"ops-2.1rc1.tar.gz":              nil,
 		"ops-3.0-py3-none-win_arm64.whl": packagetest.Wheel("ops", "3.0", nil, nil),
 	} {
 		if err := os.WriteFile(filepath.Join(wheels, name), data, 0o600); err != nil {
@@ -126,24 +127,27 @@ func TestNewerReleaseWithoutAWheel(t *testing.T) {
 	t.Setenv("UV_NO_CONFIG", "1")
 	t.Setenv("UV_NO_CACHE", "1")
 	answer := &plan.Plan{Artifacts: []plan.Artifact{plan.FromURL("ops-1.0-py3-none-any.whl")}}
-	for _, tool := range []string{"pip", "uv"} {
-		if _, err := exec.LookPath(tool); err != nil {
-			continue
-		}
-		s, err := New(Options{Getenv: os.Getenv, Config: clientconf.New(func(string) string { return "" }), Tools: []string{tool}})
+	if _, err := exec.LookPath("pip"); err != nil {
+		t.Skip("needs pip")
+	}
+	for _, tools := range [][]string{{"pip"}, {"uv", "pip"}} {
+		s, err := New(Options{Getenv: os.Getenv, Config: clientconf.New(func(string) string { return "" }), Tools: tools})
 		if err != nil {
 			t.Fatal(err)
 		}
 		for _, test := range []struct {
 			text, pin string
 			want      int
-		}{{"ops", "", 1}, {"ops!=2.0", "", 0}, {"ops", "ops<2", 0}, {"ops==1.0", "", 0}, {"--prefer-binary\nops", "", 0}} {
+		}{
+			{"ops", "", 1}, {"ops!=2.0", "", 0}, {"ops", "ops<2", 0}, {"ops==1.0", "", 0},
+			{"--prefer-binary\nops", "", 0}, {"--only-binary ops\nops", "", 0},
+		} {
 			p, err := plan.ParseRequirements(plan.Source{Text: "--no-index\n-f " + wheels + "\n" + test.text}, plan.Selection{})
 			if err != nil {
 				t.Fatal(err)
 			}
 			if got := s.NewerSources(t.Context(), p, answer, []string{"ops"}, []string{test.pin}); len(got) != test.want {
-				t.Errorf("%s, %+v: got %v", tool, test, got)
+				t.Errorf("%s, %+v: got %v", tools, test, got)
 			}
 		}
 	}
