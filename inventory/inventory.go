@@ -112,7 +112,12 @@ type Package struct {
 }
 
 // Label is the package's name and version.
-func (p *Package) Label() string { return strings.TrimSpace(p.Name + " " + p.Version) }
+func (p *Package) Label() string {
+	if p.Kind == EasyBuild && p.Build != "" {
+		return p.Name + " " + p.Version + "-" + p.Build // as its module is called
+	}
+	return strings.TrimSpace(p.Name + " " + p.Version)
+}
 
 // Problem is something that could not be read or assessed.
 type Problem struct {

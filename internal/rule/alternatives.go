@@ -1,7 +1,6 @@
 package rule
 
 import (
-	"cmp"
 	"path"
 	"slices"
 	"strings"
@@ -128,30 +127,28 @@ func (h *hearing) preferTwin(twin, file *FileResult) {
 
 func (h *hearing) chooseAlternatives() {
 	h.chooseTwins()
+	isPassedOver := h.chooseFolders()
 	for _, set := range h.alternatives {
-		h.chooseAlternative(set)
+		h.chooseAlternative(set, isPassedOver)
+	}
+	if len(isPassedOver) > 0 {
+		h.setAside(Alternative, func(f *FileResult, _ *FileVerdict) bool { return isPassedOver[h.buildFolder(f.Path)] })
 	}
 }
 
 // chooseAlternative exempts all but one of a set: the one that the package would load, or else the best.
-func (h *hearing) chooseAlternative(set []int) {
+func (h *hearing) chooseAlternative(set []int, isPassedOver map[string]bool) {
 	verdictOf := func(i int) *FileVerdict { return &h.Files[i].Verdicts[h.t] }
 	builds := lists.Map(set, func(i int) vendors.Build { return h.Files[i].Build })
 	set = slices.DeleteFunc(slices.Clone(set), func(i int) bool { return !verdictOf(i).decides() })
 	if len(set) < 2 {
 		return
 	}
-	rank := func(i int) int { return nearness(h.Files[i].Build, h.Installed, h.target.Capability) }
-	// Of builds that do equally well, packages take the highest that is not above the GPU.
-	reach := func(i int) int {
-		if gpu := h.Files[i].Build.GPU; gpu.Compare(h.target.Capability) <= 0 {
-			return gpu.Number()
-		}
-		return 0
+	left := lists.Filter(set, func(i int) bool { return !isPassedOver[h.buildFolder(h.Files[i].Path)] })
+	if len(left) == 0 {
+		return
 	}
-	chosen := slices.MinFunc(set, func(a, b int) int {
-		return cmp.Or(cmp.Compare(rank(b), rank(a)), cmp.Compare(verdictOf(a).Status, verdictOf(b).Status), cmp.Compare(reach(b), reach(a)))
-	})
+	chosen := left[h.choose(lists.Map(left, func(i int) option { return option{Build: h.Files[i].Build, status: verdictOf(i).Status} }))]
 	for _, i := range set {
 		if i != chosen {
 			h.exempt(verdictOf(i), Alternative)

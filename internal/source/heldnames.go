@@ -3,7 +3,6 @@ package source
 import (
 	"bytes"
 	"io"
-	"io/fs"
 	"maps"
 	"os"
 	"path/filepath"
@@ -19,27 +18,18 @@ import (
 // codeFiles has the paths of the files that a program could open, by their names.
 type codeFiles map[string][]string
 
-// codeFilesIn lists what lies directly in some folders, and anywhere in others. The driver suits its own GPUs.
-func codeFilesIn(flat, deep []string) codeFiles {
+// codeFilesIn lists what lies directly in some folders. The driver suits its own GPUs.
+func codeFilesIn(folders []string) codeFiles {
 	files := codeFiles{}
-	add := func(name string, entry fs.DirEntry, err error) error {
-		if err != nil || entry.IsDir() {
-			return nil //nolint:nilerr // the scan of the folder reports it
-		}
-		base := entry.Name()
-		if (local.NamedLikeLibrary(base) || filepath.Ext(base) == ".ptx") && vendors.LibraryNamed(base).Origin != vendors.Driver {
-			files[base] = append(files[base], name)
-		}
-		return nil
-	}
-	for _, folder := range flat {
+	for _, folder := range folders {
 		entries, _ := os.ReadDir(folder) // most prefixes lack one or two
 		for _, entry := range entries {
-			_ = add(filepath.Join(folder, entry.Name()), entry, nil)
+			base := entry.Name()
+			isCode := !entry.IsDir() && (local.NamedLikeLibrary(base) || filepath.Ext(base) == ".ptx")
+			if isCode && vendors.LibraryNamed(base).Origin != vendors.Driver {
+				files[base] = append(files[base], filepath.Join(folder, base))
+			}
 		}
-	}
-	for _, folder := range deep {
-		_ = filepath.WalkDir(folder, add) // add never fails
 	}
 	return files
 }

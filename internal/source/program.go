@@ -1,15 +1,19 @@
 package source
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"io/fs"
 	"os"
 	"path"
 	"path/filepath"
 	"runtime"
 	"slices"
 	"strings"
+	"sync"
 
+	"github.com/archscan/archscan/internal/format/dynamic"
 	"github.com/archscan/archscan/internal/link"
 	"github.com/archscan/archscan/internal/lists"
 	"github.com/archscan/archscan/internal/source/local"
@@ -28,24 +32,29 @@ func (s *Session) withLibraries(ctx context.Context, name string, inv *inventory
 	if len(inv.Sources) != 1 || len(inv.Packages) != 1 || len(inv.Problems) > 0 || !s.isProgram(program) {
 		return inv
 	}
-	var linked, missing []string
-	if runtime.GOOS != "windows" {
-		linked, missing = link.Start(link.Environment{Host: &s.libraries, Settings: s.loader()}, program)
+	linked, missing := s.start(program)
+	standsAlone := len(inv.Packages[0].Files) > 0 || inv.Sources[0].Kind == inventory.Archive
+	tree, taken := s.treeOf(program, linked, standsAlone), map[string]bool{program: true}
+	for _, folder := range tree.folders {
+		s.addFolder(ctx, inv, tree, folder, taken)
 	}
-	tree := s.treeOf(program, linked)
-	strangers := s.addOwn(ctx, inv, tree)
-	if source := &inv.Sources[0]; len(strangers) > 0 {
-		source.Notes = append(source.Notes, "Not judged, since the program neither links nor names them: "+words.Some(strangers, 4)+
-			". It could still open one by a name that it builds or is given; name their folder to check them.")
-	}
+	s.addNamed(ctx, inv, tree, taken)
 	for _, library := range linked {
-		if !tree.taken[library] {
+		if !taken[library] {
 			s.addOutside(ctx, inv, name, library, []string{inv.Packages[0].Name})
 		}
 	}
 	reportMissing(inv, slices.DeleteFunc(missing, compilersLibrary().MatchString))
-	s.setApart(inv, tree)
+	inv.Sources[0].Notes = append(inv.Sources[0].Notes, tree.notes()...)
 	return inv
+}
+
+// start returns the libraries that a program would load here, and the names of those that it would not find.
+func (s *Session) start(program string) (linked, missing []string) {
+	if runtime.GOOS == "windows" {
+		return nil, nil
+	}
+	return link.Start(link.Environment{Host: &s.libraries, Settings: s.loader()}, program)
 }
 
 // resolved returns the real path of a file that has just been read.
@@ -58,143 +67,144 @@ func resolved(name string) string {
 func isForWindows(program string) bool { return strings.EqualFold(filepath.Ext(program), ".exe") }
 
 func (s *Session) isProgram(name string) bool {
-	file := s.libraries.Open(name)
-	return isForWindows(name) || file != nil && file.Facts != nil && file.Facts.Program && !local.NamedLikeLibrary(name)
+	return isForWindows(name) || s.factsOf(name).Program && !local.NamedLikeLibrary(name)
 }
 
-// programTree is what came with a program, which it may open by name.
-type programTree struct {
-	program string
-	linked  []string
-	// places are folders and single libraries. isShared marks the folders that also serve other programs.
-	places   []string
-	isShared map[string]bool
-	// named has the files of shared folders whose names the program or its libraries hold.
-	named []string
-	// taken has the files that have been given to the program.
-	taken map[string]bool
-}
-
-func (s *Session) treeOf(program string, linked []string) *programTree {
-	t := &programTree{program: program, linked: linked, isShared: map[string]bool{}, taken: map[string]bool{program: true}}
-	folder, name := filepath.Dir(program), strings.TrimSuffix(filepath.Base(program), ".exe")
-	prefix := folder
-	if filepath.Base(folder) == "bin" {
-		prefix = filepath.Dir(folder)
-	}
-	home := s.options.Getenv("HOME")
-	isSystem := local.IsEnvironment(prefix) || slices.Contains([]string{"/", "/usr", "/usr/local", home, filepath.Join(home, ".local")}, prefix)
-	beside, _ := os.ReadDir(folder) // what it links there is still followed
-	// Windows looks beside a program first. Elsewhere, a link shows that the program does.
-	looksBeside := isForWindows(program) || slices.ContainsFunc(linked, func(library string) bool { return filepath.Dir(library) == folder })
-	shared := []string{folder}
-	for _, lib := range []string{"lib", "lib64", "libexec"} {
-		place := filepath.Join(prefix, lib)
-		if isSystem || len(beside) > 1 {
-			shared = append(shared, place)
-		}
-		if isSystem || prefix == folder {
-			place = filepath.Join(place, name)
-		}
-		if info, err := os.Stat(place); err == nil && info.IsDir() {
-			t.places, t.isShared[resolved(place)] = append(t.places, resolved(place)), len(beside) > 1
-		}
-	}
-	for _, file := range beside {
-		if looksBeside && !isSystem && local.NamedLikeLibrary(file.Name()) && file.Type().IsRegular() {
-			t.places = append(t.places, filepath.Join(folder, file.Name()))
-		}
-	}
-	offered := codeFilesIn(shared, slices.DeleteFunc(slices.Clone(t.places), func(place string) bool { return !t.isShared[place] }))
-	t.named = offered.namedBy(append([]string{program}, linked...))
-	t.places = lists.Distinct(slices.Concat(t.places, t.named))
-	return t
-}
-
-// isTied reports whether a library in a place is the program's. Beside other programs, it must be linked or named, or lie
-// in a folder of the program's name, or be a plug-in, which links one of the program's libraries from that place.
-func (s *Session) isTied(t *programTree, place, library string) bool {
-	isInOwnFolder := strings.Contains(filepath.ToSlash(library), "/"+filepath.Base(t.program)+"/")
-	if !t.isShared[place] || isInOwnFolder || slices.Contains(t.linked, library) || slices.Contains(t.named, library) {
-		return true
-	}
-	return slices.ContainsFunc(s.neededBy(library), func(name string) bool {
-		return slices.Contains(t.linked, resolved(filepath.Join(place, name)))
-	})
-}
-
-func (s *Session) neededBy(binary string) []string {
+// factsOf is empty for what is not dynamically linked for Linux.
+func (s *Session) factsOf(binary string) *dynamic.Facts {
 	if file := s.libraries.Open(binary); file != nil && file.Facts != nil {
-		return file.Facts.Needed
+		return file.Facts
 	}
-	return nil
+	return new(dynamic.Facts)
 }
 
-// addOwn gives the program's package its files from the tree. It returns the names of the others.
-func (s *Session) addOwn(ctx context.Context, inv *inventory.Inventory, t *programTree) (strangers []string) {
-	own := &inv.Packages[0]
-	var folders []string
-	for _, place := range t.places {
-		if t.taken[place] || slices.ContainsFunc(folders, func(folder string) bool { return strings.HasPrefix(place, folder) }) {
+// addFolder judges a folder of the program's tree as if it had been named, less the files that the program would not load.
+func (s *Session) addFolder(ctx context.Context, inv *inventory.Inventory, t *programTree, folder string, taken map[string]bool) {
+	found, input := s.files.Path(ctx, folder), inv.Sources[0].Name
+	inFolder := func(name string) string {
+		if filepath.IsAbs(name) {
+			return name
+		}
+		return filepath.ToSlash(filepath.Join(folder, name))
+	}
+	isKept := addSources(inv, found, folder)
+	others := sync.OnceValue(func() map[string]bool { return s.othersFiles(t) })
+	var pieces []inventory.Package
+	for _, pkg := range found.Packages {
+		if pkg.Source != folder {
+			if isKept[pkg.Source] {
+				inv.Packages = append(inv.Packages, pkg)
+			}
 			continue
 		}
-		folders = append(folders, place+string(filepath.Separator))
-		found := s.files.Installed(ctx, place)
-		for _, file := range lists.Gather(found.Packages, func(pkg inventory.Package) []inventory.File { return pkg.Files }) {
-			name := filepath.FromSlash(file.Path)
-			if !filepath.IsAbs(name) {
-				name = filepath.Join(place, name)
-			}
-			if !s.isTied(t, place, name) {
-				strangers = append(strangers, filepath.Base(name))
-			} else if !t.taken[name] {
-				file.Path, file.Named, file.Linked = filepath.ToSlash(name), false, file.Linked || slices.Contains(t.linked, name)
-				own.Files, t.taken[name] = append(own.Files, file), true
+		files := pkg.Files
+		pkg.Source, pkg.Files = input, nil
+		for _, file := range files {
+			file.Path = inFolder(file.Path)
+			switch name := resolved(file.Path); {
+			case taken[name]:
+			case t.isOwn && t.wouldNotLoad(file, name, others()):
+				t.leftOut = append(t.leftOut, filepath.Base(name))
+			default:
+				file.Linked, taken[name] = file.Linked || slices.Contains(t.linked, name), true
+				pkg.Files = append(pkg.Files, file)
 			}
 		}
-		t.taken[place] = true
+		if pkg.Kind != inventory.Unowned {
+			inv.Packages = append(inv.Packages, pkg)
+		} else if len(pkg.Files) > 0 {
+			pieces = append(pieces, pkg)
+		}
+	}
+	for _, problem := range found.Problems {
+		if problem.Source == folder || problem.Source == "" {
+			problem.Path = inFolder(problem.Path)
+			inv.Packages[0].Incomplete = inv.Packages[0].Incomplete || problem.Package == ""
+			problem.Source, problem.Input = input, false
+		}
+		inv.Problems = append(inv.Problems, problem)
+	}
+	t.addPieces(inv, pieces)
+}
+
+// addSources keeps the archives and environments of a folder that have something to report, and returns their names.
+// The rest counts toward the program.
+func addSources(inv, found *inventory.Inventory, folder string) (isKept map[string]bool) {
+	isKept = lists.Set(found.Problems, func(problem inventory.Problem) string { return problem.Source })
+	for _, pkg := range found.Packages {
+		isKept[pkg.Source] = isKept[pkg.Source] || len(pkg.Files) > 0
+	}
+	for _, source := range found.Sources {
+		if source.Name != folder && isKept[source.Name] {
+			inv.Sources = append(inv.Sources, source)
+			continue
+		}
+		inv.Sources[0].Counts.Add(source.Counts)
+		inv.Sources[0].Notes = append(inv.Sources[0].Notes, source.Notes...)
+	}
+	return isKept
+}
+
+// addNamed adds the files outside those folders whose names the program or its libraries hold.
+func (s *Session) addNamed(ctx context.Context, inv *inventory.Inventory, t *programTree, taken map[string]bool) {
+	var files []inventory.File
+	needed := map[string][]string{}
+	for _, name := range t.named {
+		if taken[name] || slices.ContainsFunc(t.folders, func(folder string) bool { return isBelow(name, folder) }) {
+			continue
+		}
+		found := s.files.Installed(ctx, name)
+		needed[filepath.ToSlash(name)] = s.factsOf(name).Needed
+		for _, file := range lists.Gather(found.Packages, func(pkg inventory.Package) []inventory.File { return pkg.Files }) {
+			file.Named = false
+			files = append(files, file)
+		}
 		for _, source := range found.Sources {
 			inv.Sources[0].Counts.Add(source.Counts)
 		}
 		for _, problem := range found.Problems {
-			problem.Source, problem.Package, problem.Input, own.Incomplete = own.Source, "", false, true
+			problem.Source, problem.Package, problem.Input, inv.Packages[0].Incomplete = inv.Sources[0].Name, "", false, true
 			inv.Problems = append(inv.Problems, problem)
 		}
 	}
-	return strangers
+	if len(files) > 0 {
+		t.addPieces(inv, lists.Map(local.Pieces(files, needed), func(piece []inventory.File) inventory.Package {
+			return inventory.Package{Kind: inventory.Unowned, Source: inv.Sources[0].Name, Files: piece}
+		}))
+	}
 }
 
-// setApart makes a package of each library that the program would open and that stands by itself, so that the
-// program's other kernels do not make up for it.
-func (s *Session) setApart(inv *inventory.Inventory, t *programTree) {
-	own, needed := inv.Packages[0], map[string][]string{}
-	files := slices.Clone(own.Files)
-	for i, file := range files {
-		if file.Named {
-			files[i].Path = filepath.ToSlash(t.program)
-		}
-		needed[files[i].Path] = s.neededBy(filepath.FromSlash(files[i].Path))
-	}
-	for _, binary := range append([]string{t.program}, t.linked...) {
-		needed[filepath.ToSlash(binary)] = s.neededBy(binary)
-	}
-	pieces, isApart := local.Pieces(files, needed), map[string]bool{}
-	isStarted := func(file inventory.File) bool {
-		return file.Named || slices.Contains(t.linked, filepath.FromSlash(file.Path))
-	}
+// addPieces gives the program's package the pieces that it links, or else the only one. The others stay apart, so that
+// its other kernels do not make up for them.
+func (t *programTree) addPieces(inv *inventory.Inventory, pieces []inventory.Package) {
+	isLinked := func(file inventory.File) bool { return slices.Contains(t.linked, resolved(file.Path)) }
 	for _, piece := range pieces {
-		if len(pieces) == 1 || slices.ContainsFunc(piece, isStarted) {
+		own := &inv.Packages[0]
+		isAll := len(pieces) == 1 && len(own.Files) == 0
+		// Loose kernels and a vendor's libraries are no software by themselves.
+		if isAll || slices.ContainsFunc(piece.Files, isLinked) || !slices.ContainsFunc(piece.Files, local.StandsAlone) {
+			own.Files = append(own.Files, piece.Files...)
 			continue
 		}
-		inv.Packages = append(inv.Packages, inventory.Package{
-			Name: own.Name + "/" + path.Base(piece[0].Path), Kind: inventory.Unowned, Source: own.Source,
-			Files: piece, NeededBy: []string{own.Name},
-		})
-		for _, file := range piece {
-			isApart[file.Path] = true
-		}
+		_, place, _ := strings.Cut(piece.Name, "/")
+		piece.Name, piece.NeededBy = own.Name+"/"+cmp.Or(place, path.Base(local.Lead(piece.Files).Path)), []string{own.Name}
+		inv.Packages = append(inv.Packages, piece)
 	}
-	inv.Packages[0].Files = slices.DeleteFunc(own.Files, func(file inventory.File) bool { return isApart[file.Path] })
+}
+
+// notes say what lies around the program and was not judged.
+func (t *programTree) notes() []string {
+	if len(t.leftOut) > 0 {
+		return []string{fmt.Sprintf("Not judged, since they serve other programs, or this one links another copy: %s. Name %s to check them too.",
+			words.Some(lists.Distinct(t.leftOut), 4), t.prefix)}
+	}
+	around, err := os.ReadDir(t.prefix)
+	mayHoldCode := func(entry fs.DirEntry) bool { return entry.IsDir() || local.NamedLikeLibrary(entry.Name()) }
+	if t.isOwn || err == nil && !slices.ContainsFunc(around, mayHoldCode) {
+		return nil
+	}
+	return []string{t.prefix + " is not this program's alone, so not all of it was judged. " +
+		"If the program opens files by a name that it builds or is given, name their folder too."}
 }
 
 // reportMissing makes the scan incomplete if the libraries that were not found may have all of the program's kernels.
@@ -203,7 +213,7 @@ func reportMissing(inv *inventory.Inventory, missing []string) {
 		return
 	}
 	source := &inv.Sources[0]
-	if len(inv.Packages[0].Files) > 0 {
+	if slices.ContainsFunc(inv.Packages, func(pkg inventory.Package) bool { return !pkg.Outside && len(pkg.Files) > 0 }) {
 		source.Notes = append(source.Notes, fmt.Sprintf("Not checked, since the loader would not find them here: %s.", words.Some(missing, 6)))
 		return
 	}

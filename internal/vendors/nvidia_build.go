@@ -12,8 +12,8 @@ import (
 var (
 	cudaInPath = lazy.Regexp(`(?i)(?:cuda|(?:^|[^a-z])cu)[_-]?v?(\d+(?:\.\d+)?)`)
 	gpuInPath  = lazy.Regexp(`(?i)(?:^|[^a-z])(?:sm|compute)[_-]?(\d+[af]?)`)
-	// Hugging Face's builds also differ in their torch, and may in the revision that is part of each file's name.
-	hubBuild = lazy.Regexp(`torch\d+-(?:cxx\d+-)?cu\{cuda\}-.*`)
+	// Hugging Face's builds also differ in their torch and CPU, and may in the revision that is part of each file's name.
+	hubBuild = lazy.Regexp(`(torch\d+(?:-cxx\d+)?)-cu\{cuda\}-(\w*).*`)
 	// Libraries for different CUDA versions also differ in their own version.
 	libraryVersion = lazy.Regexp(`(?:\.so)[.\d]+$|64_[_\d]+\.dll$`)
 )
@@ -33,6 +33,9 @@ func cudaBuildOf(path string) Build {
 		path = path[:at[2]] + "{cuda}" + path[at[3]:]
 	}
 	if !build.Version.IsZero() {
+		if match := hubBuild().FindStringSubmatch(path); match != nil {
+			build.Framework, build.CPU = match[1], match[2]
+		}
 		path = libraryVersion().ReplaceAllString(hubBuild().ReplaceAllString(path, "{build}"), "")
 	}
 	for _, at := range slices.Backward(gpuInPath().FindAllStringSubmatchIndex(path, -1)) {

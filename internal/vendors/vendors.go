@@ -128,6 +128,9 @@ type Build struct {
 	NamesProcessor bool
 	// NamedFor is the processor in the name of the file itself, as in libops_gfx942.so, or "".
 	NamedFor arch.GFX
+	// Framework and CPU are those of a build in Hugging Face's cache, such as "torch28-cxx11" and "x86_64".
+	// They are given by whoever loads it, so a build for others cannot stand in for it.
+	Framework, CPU string
 }
 
 // Nearness ranks how well a build suits the installed version of the platform. Greater is better, and 0 is not at all.

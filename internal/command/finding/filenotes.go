@@ -112,6 +112,8 @@ func chosenFor(pkg *rule.Part, file *rule.FileResult) string {
 	switch {
 	case build.NamesProcessor, build.Version.IsZero() && !build.GPU.IsZero():
 		return "chosen for the GPU"
+	case installed.IsZero() && build.Framework != "":
+		return "chosen as the best for " + build.Framework
 	case installed.IsZero():
 		return "chosen as the best"
 	case build.Version.Major != installed.Major:

@@ -46,12 +46,13 @@ func Pieces(files []inventory.File, needed map[string][]string) [][]inventory.Fi
 }
 
 func piecesOf(files []inventory.File, binaries []Entry) [][]inventory.File {
-	leads := lists.Filter(files, standsAlone)
+	leads := lists.Filter(files, StandsAlone)
 	if len(leads) == 0 || len(files) == 1 {
 		return [][]inventory.File{files}
 	}
 	joined := partition{}
 	joinLinked(joined, leads, binaries)
+	joinBuilds(joined, leads, binaries)
 	joinAkin(joined, leads)
 	joinSpare(joined, leads)
 	joinAlike(joined, leads)
@@ -63,7 +64,7 @@ func piecesOf(files []inventory.File, binaries []Entry) [][]inventory.File {
 	}
 	for _, file := range files {
 		switch host := homes[nearest(homes, ungrafted(file.Path))]; {
-		case !standsAlone(file):
+		case !StandsAlone(file):
 			joined.join(file.Path, host) // those with no host stay together
 		case host != "" && !hasHost[joined.find(file.Path)]:
 			joined.join(file.Path, host)
@@ -72,10 +73,15 @@ func piecesOf(files []inventory.File, binaries []Entry) [][]inventory.File {
 	return joined.piecesOf(files)
 }
 
-// standsAlone is true of a program or a library with kernels that are not a vendor's.
-func standsAlone(file inventory.File) bool {
+// StandsAlone is true of a program or a library with kernels that are not a vendor's.
+func StandsAlone(file inventory.File) bool {
 	isBinary := file.Type == inventory.Library || file.Type == inventory.Executable
 	return isBinary && len(imageLists(file)) > 0 && vendors.LibraryOf(&file).Name == ""
+}
+
+// Lead returns the file after which a piece is called.
+func Lead(piece []inventory.File) inventory.File {
+	return piece[max(0, slices.IndexFunc(piece, StandsAlone))]
 }
 
 // imageLists has the images of each group of modules with kernels.
@@ -144,20 +150,67 @@ func joinLinked(joined partition, leads []inventory.File, binaries []Entry) {
 	}
 }
 
-// joinAkin joins builds of one file, and the libraries that something opens by name from one place.
-func joinAkin(joined partition, leads []inventory.File) {
-	isLead := lists.Set(leads, func(file inventory.File) string { return file.Path })
+// joinBuilds joins the builds of one file, from which its software picks one. Nothing picks between separate
+// installs, which each have a bin folder, or for a library that a program links.
+func joinBuilds(joined partition, leads []inventory.File, binaries []Entry) {
+	installs := map[string]bool{}
+	for _, entry := range binaries {
+		if path.Base(folderOf(entry.Path)) == "bin" && !NamedLikeLibrary(entry.Path) {
+			installs[homeOf(entry.Path)] = true
+		}
+	}
+	isLead, isLinked := lists.Set(leads, func(file inventory.File) string { return file.Path }), linkedByPrograms(binaries)
 	for _, file := range leads {
-		joined.join(file.Path, "\x00build "+vendors.WithoutPlatform(file.Path))
+		if !isNamedAsBuild(file.Path) { // this is the copy that they would find
+			isLinked[path.Base(file.Path)], isLinked[file.Soname] = false, false
+		}
+	}
+	for _, file := range leads {
+		if isLinked[path.Base(file.Path)] || isLinked[file.Soname] {
+			continue
+		}
+		builds := "\x00builds in " + nearest(installs, file.Path) + "\x00"
+		joined.join(file.Path, builds+vendors.WithoutPlatform(file.Path))
 		for _, vendor := range vendors.All {
 			build := vendor.BuildOfFile(file.Path, file.For(vendor.Name).Images())
-			joined.join(file.Path, "\x00build "+build.Family)
+			joined.join(file.Path, builds+build.Family)
 			for _, twin := range vendors.WithoutOneWord(file.Path) {
 				if isLead[twin] && !build.Version.IsZero() {
 					joined.join(file.Path, twin)
 				}
 			}
 		}
+	}
+}
+
+// isNamedAsBuild reports whether a path names a GPU or a version of a platform.
+func isNamedAsBuild(name string) bool {
+	return slices.ContainsFunc(vendors.All, func(vendor *vendors.Vendor) bool { return vendor.BuildOf(name).Family != name })
+}
+
+// linkedByPrograms returns the names that programs link, directly or not. A program that is itself one of several builds,
+// as a launcher's workers are, does not count.
+func linkedByPrograms(binaries []Entry) map[string]bool {
+	var queue []string
+	needs, linked := map[string][]string{}, map[string]bool{}
+	for _, entry := range binaries {
+		if stem, _, _ := strings.Cut(path.Base(entry.Path), "."); NamedLikeLibrary(entry.Path) {
+			needs[stem] = append(needs[stem], entry.Binary.Needed...)
+		} else if path.Base(folderOf(entry.Path)) == "bin" || !isNamedAsBuild(entry.Path) {
+			queue = append(queue, entry.Binary.Needed...)
+		}
+	}
+	for ; len(queue) > 0; queue = queue[1:] {
+		stem, _, _ := strings.Cut(queue[0], ".")
+		linked[queue[0]], queue = true, append(queue, needs[stem]...)
+		delete(needs, stem)
+	}
+	return linked
+}
+
+// joinAkin joins the libraries that something opens by name from one place.
+func joinAkin(joined partition, leads []inventory.File) {
+	for _, file := range leads {
 		if place := placeOf(file); place != "" {
 			joined.join(file.Path, "\x00place "+place)
 		}
@@ -240,7 +293,7 @@ func packagesOf(whole string, pieces [][]inventory.File, problems []inventory.Pr
 	for i, files := range pieces {
 		name := folders[i]
 		if sharers[name] > 1 || path.Join(whole, name) == whole {
-			name = files[0].Path
+			name = Lead(files).Path
 		}
 		isInside := func(p inventory.Problem) bool {
 			return p.Package == "" && commonFolder(folders[i]+"/file", p.Path) == folders[i]
