@@ -9,6 +9,7 @@ import (
 	"github.com/archscan/archscan/internal/grade"
 	"github.com/archscan/archscan/internal/render"
 	"github.com/archscan/archscan/internal/text/words"
+	"github.com/archscan/archscan/inventory"
 )
 
 // withCPUBuilds makes the first sentence name the packages that have no GPU code.
@@ -53,7 +54,11 @@ func cpuBlocks(result *gate.Result) (blocks []*render.Block) {
 			block.Summary = build.Label() + " is a CPU build: it has no GPU code, and will not use the GPU"
 		}
 		block.Add("Build", build.Build)
-		block.Add("Fix", "install its GPU build, which may have another name or come from another index; `archscan fix` looks for one")
+		if build.Kind == inventory.Debian || build.Kind == inventory.RPM {
+			block.Add("Fix", "check the package that has its libraries, since distributions ship headers, tools and GPU code apart")
+		} else {
+			block.Add("Fix", "install its GPU build, which may have another name or come from another index; `archscan fix` looks for one")
+		}
 		block.Add("Fix", "if it is meant for the CPU, pass --ignore "+words.ShellQuote(build.Name))
 		if !block.Minor && !block.Folded {
 			shown++

@@ -53,8 +53,8 @@ func Detect(name string, head []byte) Kind {
 	case has(0, elfMagic) && (has(appImageMarkOffset, "AI") || extension == ".appimage"): // people wipe the mark, for QEMU's sake
 		return AppImage
 	case slices.Contains([]string{".simg", ".sqfs", ".sqsh", ".squashfs", ".appimage"}, extension) && !isText(head), // as Dockerfile.appimage is
-		extension == ".ext3" && hasZero && !has(0, elfMagic),                           // mkfs.ext3 is a program
-		extension == ".sif" && (hasZero || len(head) < headSize || has(0, lfsPointer)): // other programs call their text files .sif
+		extension == ".ext3" && hasZero && !has(0, elfMagic),                                                 // mkfs.ext3 is a program
+		extension == ".sif" && (hasZero || len(head) < headSize && !isShortText(head) || has(0, lfsPointer)): // other programs call their text files .sif
 		return Unknown
 	}
 	return None
@@ -112,4 +112,10 @@ func startsWith(file io.ReaderAt, magic string) bool {
 	head := make([]byte, len(magic))
 	n, _ := file.ReadAt(head, 0) // what cannot be read is refused all the same
 	return string(head[:n]) == magic
+}
+
+// isShortText asks for several lines, since a server's refusal may be one.
+func isShortText(head []byte) bool {
+	text := bytes.TrimSpace(head)
+	return bytes.Contains(text, []byte("\n")) && !bytes.ContainsAny(text[:1], "<{") && !bytes.HasPrefix(text, []byte("#!"))
 }

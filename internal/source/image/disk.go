@@ -11,6 +11,7 @@ import (
 	"github.com/archscan/archscan/internal/format/archive"
 	"github.com/archscan/archscan/internal/format/diskimage"
 	"github.com/archscan/archscan/internal/format/squashfs"
+	"github.com/archscan/archscan/internal/lists"
 	"github.com/archscan/archscan/internal/source/local"
 	"github.com/archscan/archscan/inventory"
 )
@@ -22,6 +23,9 @@ type disk struct {
 	IsApptainer bool     `json:"is_apptainer"`
 }
 
+// systemMark tells the file system of a container from a packed folder.
+const systemMark = "etc/os-release"
+
 // Disk scans a file that is an Apptainer image, a squashfs or an AppImage.
 func (s *Scanner) Disk(ctx context.Context, name string) *inventory.Inventory {
 	d, err := s.diskAt(ctx, name)
@@ -30,6 +34,11 @@ func (s *Scanner) Disk(ctx context.Context, name string) *inventory.Inventory {
 	}
 	files := newTree()
 	files.apply(d.Changes)
+	if !d.IsApptainer && !slices.ContainsFunc(d.Changes, func(c change) bool { return c.Path == systemMark }) {
+		files.dangling = local.DanglingAmong(lists.Map(d.Changes, func(c change) archive.Member {
+			return archive.Member{Name: c.Path, Kind: c.Kind, Link: c.Link}
+		}))
+	}
 	return assemble(inventory.Source{Name: name, Kind: inventory.Image}, files, process{Env: d.Env, byApptainer: d.IsApptainer})
 }
 
@@ -77,7 +86,7 @@ func (s *Scanner) readDisk(ctx context.Context, name string, file *io.SectionRea
 	if d.Env, err = environmentOf(system, members); err != nil {
 		return nil, err
 	}
-	d.Changes = s.changesOf(ctx, system, members, d.IsApptainer || has("etc/os-release"))
+	d.Changes = s.changesOf(ctx, system, members, d.IsApptainer || has(systemMark))
 	// As with a layer, a verdict on part of a damaged image could be wrong either way.
 	return d, cmp.Or(ctx.Err(), system.Err())
 }

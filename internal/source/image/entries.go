@@ -54,7 +54,7 @@ func (c *collector) addLink(link *node) {
 	switch tookItsName := len(c.found.Entries) > before && c.found.Entries[before].Path == name; {
 	case tookItsName:
 	case c.resolve(link.parent, link.name, false) == nil:
-		c.found.Add(local.DanglingInImage(name, link.content.Link))
+		c.found.Add(c.dangling(name, link.content.Link))
 	default:
 		c.found.Add(local.Entry{Path: name, Irrelevant: local.OtherName})
 	}

@@ -62,9 +62,13 @@ type tree struct {
 	layer int
 	// isVerified means that every layer had the digest that the image gives for it.
 	isVerified bool
+	// dangling settles a link that leads nowhere.
+	dangling func(name, target string) local.Entry
 }
 
-func newTree() *tree { return &tree{root: &node{children: map[string]*node{}}} }
+func newTree() *tree {
+	return &tree{root: &node{children: map[string]*node{}}, dangling: local.DanglingInImage}
+}
 
 // apply adds a layer, by the rules of the OCI image specification.
 func (t *tree) apply(changes []change) {

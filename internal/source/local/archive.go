@@ -86,27 +86,12 @@ func (r *archiveReader) read(ctx context.Context, walk payload.Walk) Entry {
 	}
 	for i, entry := range r.tree.Entries {
 		if target, isLink := r.names.links[entry.Path]; isLink && entry.Binary == nil {
-			r.tree.Entries[i] = r.settleLink(entry, target)
+			r.tree.Entries[i] = r.names.settleLink(entry, target, r.settingOf(entry.Path).packaged)
 		}
 	}
 	// The members of a zip are read side by side, and end in any order.
 	slices.SortStableFunc(r.tree.Entries, func(a, b Entry) int { return cmp.Compare(a.Path, b.Path) })
 	return Entry{Path: r.name, Archive: &r.tree}
-}
-
-// settleLink needs the names of all members. Only a target inside the archive can be known to be gone.
-func (r *archiveReader) settleLink(link Entry, target string) Entry {
-	arrives, leaves := r.names.follow(link.Path)
-	if arrives {
-		return link
-	}
-	entry := danglingEntry(place{name: link.Path, path: link.Path, packaged: r.settingOf(link.Path).packaged}, target)
-	isToData := namedLikeArchive(link.Path) && !namedLikeCodeArchive(link.Path) // as a JDK's src.zip is
-	if entry.Problem != "" && (leaves || isToData) {
-		return Entry{Path: link.Path, Irrelevant: leadsOutside}
-	}
-	entry.DanglesInside, entry.MayBeData = true, true
-	return entry
 }
 
 func (r *archiveReader) member(ctx context.Context, member archive.Member, body io.Reader) Entry {

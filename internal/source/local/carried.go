@@ -4,6 +4,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/archscan/archscan/internal/text/lazy"
+	"github.com/archscan/archscan/internal/text/words"
 	"github.com/archscan/archscan/inventory"
 )
 
@@ -15,11 +17,21 @@ type carriage struct{ inArchive, isVouchedFor bool }
 func (a *assembly) placeArchive(entry Entry, pkg *owner, carried carriage) {
 	carried.inArchive = carried.inArchive || pkg != nil || a.isInstalled(entry.Path)
 	carried.isVouchedFor = carried.isVouchedFor || a.tree.IsVerified || pkg != nil && pkg.record.digests.Shares(entry.Digests)
+	if entry.Problem != "" && pythonsTests().MatchString(a.labelOf(entry.Path)) {
+		carried = carriage{inArchive: true, isVouchedFor: true}
+	}
+	// Any other loose archive may be the very release that is being checked, and cannot be waived.
+	isData := inTestFolder(entry.Path) || entry.MayBeData && !namedLikeCodeArchive(entry.Path) && !NamedLikePackage(entry.Path)
+	if entry.Problem != "" && a.input.Kind != inventory.Archive && (isData || entry.MayBeData && carried.inArchive) {
+		entry.Hint += "; if it is only data, pass --ignore " + words.ShellQuote(waiverFor(entry.Path))
+	}
 	switch {
 	case entry.Problem != "" && carried.inArchive:
 		a.placeProblem(entry, pkg, carried)
 	case entry.Problem != "":
-		a.archives.Add(inventory.Failed(a.labelOf(entry.Path), entry.Problem, entry.Hint))
+		failed := inventory.Failed(a.labelOf(entry.Path), entry.Problem, entry.Hint)
+		failed.Problems[0].Input = !isData
+		a.archives.Add(failed)
 		a.counts.NotAssessed++
 	case !carried.inArchive || entry.Archive.Package != nil ||
 		slices.ContainsFunc(entry.Archive.Entries, func(e Entry) bool { return IsMetadata(e.Path) }):
@@ -35,6 +47,18 @@ func (a *assembly) placeArchive(entry Entry, pkg *owner, carried carriage) {
 			a.place(member, pkg, carried)
 		}
 	}
+}
+
+// pythonsTests matches the test package of Python's standard library, on Unix and on Windows. Some of its archives are
+// damaged on purpose, and a Python that was built from source has no record to vouch for them.
+var pythonsTests = lazy.Regexp(`/(?:lib(?:64)?/python\d\.\d+t?|Lib)/test/`)
+
+// waiverFor returns a pattern for a file, and for all that lie with it in folders of tests.
+func waiverFor(name string) string {
+	if folder := testFolderOf(name); folder != "" {
+		return folder + "/**"
+	}
+	return name
 }
 
 // countOpened accounts for the archive itself, or for the program that carries it.

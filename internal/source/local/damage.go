@@ -161,6 +161,8 @@ func unrecognised(head []byte) error {
 		return errEmpty
 	case isLFSPointer(head):
 		return hinted.New("a Git LFS pointer, not the file itself", "run `git lfs pull`")
+	case IsScript(head):
+		return hinted.New("a script, which archscan does not run", "name the program that it starts, or that program's folder")
 	case isCompilerIR(head):
 		return hinted.New("compiler IR, which must be linked before it can run",
 			"check the library or program that is linked from it")

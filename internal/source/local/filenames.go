@@ -4,6 +4,8 @@ import (
 	"path"
 	"slices"
 	"strings"
+
+	"github.com/archscan/archscan/internal/text/lazy"
 )
 
 // Content tells what a file is. Names tell only what it should have been, and what is worth the cost of opening.
@@ -64,6 +66,11 @@ func namedLikeCodeArchive(name string) bool {
 	return hasExtension(name, ".whl", ".conda", ".jar", ".pex", ".pyz") || namedLikeCompressedLibrary(name)
 }
 
+var sourcesName = lazy.Regexp(`(?:^|[/._-])(?:src|sources)\.(?:zip|jar)$`)
+
+// namedLikeSources recognises Java's archives of source code, which distributions link to and package apart.
+func namedLikeSources(name string) bool { return sourcesName().MatchString(name) }
+
 // MayHoldCode reports whether a member of a wheel has to be read, going by its name alone.
 func MayHoldCode(name string) bool {
 	inner, _ := uncompressedName(name)
@@ -96,10 +103,17 @@ func inSiteFolder(name string) (below string, found bool) {
 }
 
 // inTestFolder reports whether a path within a package leads through a folder of tests.
-func inTestFolder(name string) bool {
+func inTestFolder(name string) bool { return testFolderOf(name) != "" }
+
+// testFolderOf returns the name of the last such folder, or "".
+func testFolderOf(name string) string {
 	name, _ = inSiteFolder(name)
-	words := strings.FieldsFunc(strings.ToLower(path.Dir(name)), func(r rune) bool { return r == '/' || r == '_' || r == '-' })
-	return slices.ContainsFunc(words, func(word string) bool {
-		return slices.Contains([]string{"test", "tests", "testing", "testdata", "fixtures"}, word)
-	})
+	for _, folder := range slices.Backward(strings.Split(path.Dir(name), "/")) {
+		for word := range strings.FieldsFuncSeq(strings.ToLower(folder), func(r rune) bool { return r == '_' || r == '-' }) {
+			if slices.Contains([]string{"test", "tests", "testing", "testdata", "fixtures"}, word) {
+				return folder
+			}
+		}
+	}
+	return ""
 }

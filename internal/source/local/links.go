@@ -80,6 +80,9 @@ func (w *walker) dangling(link place, err error) Entry {
 	if !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, syscall.ELOOP) && !errors.Is(err, syscall.ENOTDIR) {
 		return problemEntry(link.name, err)
 	}
+	if namedLikeSources(link.name) {
+		return Entry{Path: link.name, Irrelevant: leadsNowhere}
+	}
 	target, _ := os.Readlink(link.path) // a link that has gone too is judged by its own name
 	entry := danglingEntry(link, filepath.ToSlash(target))
 	entry.DanglesInside = !filepath.IsAbs(target) && isWithin(filepath.Join(filepath.Dir(link.path), target), w.root)

@@ -68,3 +68,30 @@ func (m *memberNames) has(name string) bool {
 	next, _ := slices.BinarySearch(m.all, name+"/")
 	return isMember || name == "." || next < len(m.all) && strings.HasPrefix(m.all[next], name+"/")
 }
+
+// settleLink needs the names of all members. Only a target inside the archive can be known to be gone.
+func (m *memberNames) settleLink(link Entry, target string, packaged bool) Entry {
+	arrives, leaves := m.follow(link.Path)
+	if arrives {
+		return link
+	}
+	entry := danglingEntry(place{name: link.Path, path: link.Path, packaged: packaged}, target)
+	isToData := namedLikeArchive(link.Path) && !namedLikeCodeArchive(link.Path) // as a JDK's src.zip is
+	if entry.Problem != "" && (leaves || isToData) {
+		return Entry{Path: link.Path, Irrelevant: leadsOutside}
+	}
+	entry.DanglesInside, entry.MayBeData = true, true
+	return entry
+}
+
+// DanglingAmong is DanglingInImage for a disk image that is a packed folder, and no system. It settles links as a tarball does.
+func DanglingAmong(members []archive.Member) func(name, target string) Entry {
+	var names memberNames
+	for _, member := range members {
+		names.add(member)
+	}
+	return func(name, target string) Entry {
+		_, installed := inSiteFolder(name)
+		return names.settleLink(Entry{Path: name, Irrelevant: OtherName}, target, installed)
+	}
+}
