@@ -124,7 +124,14 @@ func (h *hearing) setAsideOtherGeneration() {
 
 func (h *hearing) softenFailures() {
 	own := sync.OnceValue(func() tally { return h.weighOwn(h.t, func(v *FileVerdict) split { return v.split }) })
-	h.setAside(Specialised, func(f *FileResult, v *FileVerdict) bool { return v.Status == grade.Fail && h.canDoWithout(f, v, own()) })
+	// An extension that was made for this very GPU shows that a file which starts at a later one is an addition to it.
+	hasOneForGPU := sync.OnceValue(func() bool { return h.anyDecides(h.isMadeForGPU) })
+	h.setAside(Specialised, func(f *FileResult, v *FileVerdict) bool {
+		if v.Status != grade.Fail || h.isEssential(f, v) {
+			return false
+		}
+		return own().all > 0 && !own().fails() || startsAfter(f, h.target) && hasOneForGPU()
+	})
 	// Own PTX that fits the GPU was meant for it, although its file gave way to others.
 	for _, file := range h.Files {
 		if judged := &file.Verdicts[h.t]; judged.losesEmbeddedPTX() && file.Shape.Owner == Own {
@@ -133,24 +140,21 @@ func (h *hearing) softenFailures() {
 	}
 }
 
-// canDoWithout reports whether the package is still of use when one of its files fails.
-func (h *hearing) canDoWithout(file *FileResult, judged *FileVerdict, own tally) bool {
+// isEssential reports whether a file that fails takes its package with it, whatever else runs.
+func (h *hearing) isEssential(file *FileResult, judged *FileVerdict) bool {
 	// Such a fault is not in its kernels: the file cannot be loaded at all.
 	if judged.Reason == grade.WrongCPU || judged.Reason == grade.NoDevicePackage {
-		return false
+		return true
 	}
 	isNeeded := file.Linked || file.Named || file.isFolder()
 	if file.Shape.Owner == Vendor && (h.isVendors || isNeeded) {
-		return false
+		return true
 	}
-	if isNeeded && len(judged.split.running) == 0 {
-		return false
-	}
-	// An extension that was made for this very GPU shows that a file which starts at a later one is an addition to it.
-	isMadeForGPU := func(f *FileResult, v *FileVerdict) bool {
-		return h.isOwn(*f) && f.Shape.Rule == EveryModule && f.Shape.hasOnlySuffixedImages() && v.Status.Loads()
-	}
-	return own.all > 0 && !own.fails() || startsAfter(file, h.target) && h.anyDecides(isMadeForGPU)
+	return isNeeded && len(judged.split.running) == 0
+}
+
+func (h *hearing) isMadeForGPU(file *FileResult, judged *FileVerdict) bool {
+	return h.isOwn(*file) && file.Shape.Rule == EveryModule && file.Shape.hasOnlySuffixedImages() && judged.Status.Loads()
 }
 
 // startsAfter reports whether all the code of a file is for later GPUs than the target.
