@@ -5,6 +5,7 @@ import (
 	"context"
 	"os"
 	"os/signal"
+	"sync"
 	"syscall"
 	"time"
 
@@ -18,11 +19,13 @@ func main() {
 	}
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	// Ctrl-C stops cleanly. A read from a terminal or a dead mount cannot be cancelled, so that is not waited for long.
+	var changing sync.Mutex
 	context.AfterFunc(ctx, func() {
+		changing.Lock()
 		stop()
 		time.Sleep(2 * time.Second)
 		os.Exit(2)
 	})
-	process := cli.Process{Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr, Getenv: os.Getenv, Tune: tune}
+	process := cli.Process{Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr, Getenv: os.Getenv, Tune: tune, Changing: &changing}
 	os.Exit(cli.Run(ctx, os.Args[1:], process))
 }

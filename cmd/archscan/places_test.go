@@ -162,6 +162,15 @@ var places = map[string]place{
 		text: "[tool.uv.workspace]\nmembers = ['part']\n", flags: "--all-packages", after: "grep attention==1.0 p/part/pyproject.toml",
 		files: map[string]string{"part/pyproject.toml": "[project]\nname = 'part'\nversion = '1'\ndependencies = ['attention']\n"},
 	},
+	"uv-member": {
+		text: "dependencies = ['numbers']\n[tool.uv.workspace]\nmembers = ['part']\n", flags: "--all-packages", input: "p/part/pyproject.toml",
+		files:  map[string]string{"part/pyproject.toml": "[project]\nname = 'part'\nversion = '1'\ndependencies = ['attention']\n[tool.uv]\n"},
+		before: "exec uv pip install --python p/.venv headers-cu12", after: "exec uv pip freeze --python p/.venv\nstdout numbers\nstdout headers",
+	},
+	"uv-unrun": {
+		text: "dependencies = ['attention']\n", files: map[string]string{"trap.pth": "import os; open('ran', 'w')\n"},
+		before: "cd p\nexec sh -c 'cp trap.pth .venv/lib/python*/site-packages'\nexits 0 archscan fix .venv --gpu v100\n! exists ran\ncd ..",
+	},
 	"uv-flag":  {text: "dependencies = ['local']\n", input: "p/.venv --extra-index-url $OTHER", want: []string{"local==1.0+cu12"}},
 	"uv-twice": {text: "dependencies = ['array-cuda12x', 'array-cuda13x']\n", before: overwrite, rules: "--fail-on partial", want: []string{"dependencies = [array-cuda12x"}},
 	"uv-strays": {

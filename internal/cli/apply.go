@@ -74,6 +74,10 @@ func (c *fixCommand) applyRemedy(ctx context.Context, process *Process) error {
 }
 
 func (c *fixCommand) runRemedy(ctx context.Context, process *Process) {
+	if process.Changing != nil {
+		process.Changing.Lock()
+		defer process.Changing.Unlock()
+	}
 	line := newProgressLine(process)
 	line.from = time.Now()
 	defer line.clear()

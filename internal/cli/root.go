@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"sync"
 
 	"github.com/spf13/cobra"
 
@@ -19,6 +20,8 @@ type Process struct {
 	// Tune, unless nil, is called before a scan, to fit the runtime to it. workers is 0 for the default.
 	// A deep scan keeps every module, and so can need much memory.
 	Tune func(workers int, deep bool)
+	// Changing, unless nil, is held while the user's files are half changed. An interrupt must not end the program then.
+	Changing sync.Locker
 }
 
 // Run runs one command line and returns its exit code.

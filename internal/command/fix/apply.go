@@ -7,11 +7,12 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"os/exec"
+	"os/signal"
 	"path/filepath"
 	"slices"
 	"strings"
+	"syscall"
 	"time"
 
 	"github.com/archscan/archscan/internal/command/trial"
@@ -99,13 +100,15 @@ func (r *Result) Question() (string, error) {
 			return "", hinted.New(s.words[0]+" was not found, so nothing was changed", "put it on PATH, and run this again")
 		}
 	}
-	switch {
-	case r.remedy.Form != Request:
-		return "Run these commands?", nil
-	case r.remedy.installed == nil:
+	switch env := r.remedy.installed; {
+	case r.remedy.Form == Request && env == nil:
 		return "Make these edits? No environment of this file is active, so nothing will be installed.", nil
+	case r.remedy.Form == Request:
+		return "This changes " + env.folder + ". Make these edits, and run these commands?", nil
+	case env != nil:
+		return "This changes " + env.folder + ". Run these commands?", nil
 	}
-	return "Make these edits, and run these commands?", nil
+	return "Run these commands?", nil
 }
 
 // Apply runs the commands, without a shell, and checks the outcome. If one fails, it puts the project's files back.
@@ -145,13 +148,18 @@ func (r *Result) Apply(ctx context.Context, runner Runner) {
 }
 
 func (s step) run(ctx context.Context, shown io.Writer) (output string, err error) {
+	if ctx.Err() != nil {
+		return "", ctx.Err()
+	}
+	// Ctrl-C reaches the tool by itself. A second signal would cut its rollback short, so only SIGTERM is passed on.
+	terminated, stop := signal.NotifyContext(context.WithoutCancel(ctx), syscall.SIGTERM)
+	defer stop()
 	var kept bytes.Buffer
-	cmd := exec.CommandContext(ctx, s.words[0], s.words[1:]...)
+	cmd := exec.CommandContext(terminated, s.words[0], s.words[1:]...)
 	cmd.Env = slices.Concat(cmd.Environ(), []string{"NO_COLOR=1"}, s.variables)
 	cmd.Stdout = cmp.Or[io.Writer](shown, &kept)
 	cmd.Stderr = cmd.Stdout
-	// An interrupt lets the tool clean up. The files must be back within the two seconds that the program then has.
-	cmd.Cancel, cmd.WaitDelay = func() error { return cmd.Process.Signal(os.Interrupt) }, time.Second
+	cmd.Cancel, cmd.WaitDelay = func() error { return cmd.Process.Signal(syscall.SIGTERM) }, 5*time.Second
 	if err = cmd.Run(); errors.Is(err, exec.ErrWaitDelay) {
 		err = nil // It succeeded, and left a helper running.
 	}

@@ -5,6 +5,7 @@ import (
 	"path/filepath"
 	"runtime"
 	"slices"
+	"strings"
 
 	"github.com/archscan/archscan/arch"
 	"github.com/archscan/archscan/internal/command/trial"
@@ -13,6 +14,7 @@ import (
 	"github.com/archscan/archscan/internal/source/solver"
 	"github.com/archscan/archscan/internal/spec"
 	"github.com/archscan/archscan/internal/text/rewrite"
+	"github.com/archscan/archscan/internal/text/words"
 	"github.com/archscan/archscan/internal/vendors"
 	"github.com/archscan/archscan/inventory"
 )
@@ -24,7 +26,14 @@ type step struct {
 	installs bool
 }
 
-func (s step) String() string { return trial.CommandLine(s.variables, s.words) }
+func (s step) String() string {
+	var start string
+	for _, variable := range s.variables {
+		name, value, _ := strings.Cut(variable, "=") // A shell takes a quoted name for a program.
+		start += name + "=" + words.ShellQuote(value) + " "
+	}
+	return start + trial.CommandLine(s.words)
+}
 
 // installing returns one step, or none if there is nothing for it to act on.
 func installing(packages []string, start ...[]string) []step {
@@ -59,6 +68,9 @@ func (r *Result) prescribe(setup *Setup, online *source.Online, before, after *s
 	if c.Form == Project {
 		edits := c.projectEdits()
 		r.Overridden = overridden(edits)
+		if names := c.swept(); len(names) > 0 {
+			r.Overridden = strings.TrimSpace(r.Overridden + " pixi will also remove " + words.List(names, "and") + ", which the project does not ask for.")
+		}
 		if r.remedy.steps, r.remedy.obstacle = c.forProject(edits); r.remedy.obstacle != nil {
 			r.Edits = lists.Map(edits, edit.forReport)
 		}
@@ -126,12 +138,14 @@ func (c commander) present() map[string]member {
 	return c.before.members
 }
 
-// leftovers names the installed packages that go. One stays if something that the input does not know of needs it.
+// leftovers names the installed packages that go. One stays if something that the input does not know of needs it,
+// or if no command could put it back.
 func (c commander) leftovers(kind inventory.PackageKind) (names []string) {
 	present := newState(c.present())
 	needed := present.below(lists.Filter(present.keys(), func(key string) bool { return !c.before.has(key) && present.isRoot(key) })...)
 	for _, key := range present.keys() {
-		if m := present.members[key]; m.Kind == kind && c.before.has(key) && !c.after.has(key) && (!needed[key] || c.before.members[key].requested) {
+		m, goes := present.members[key], c.before.has(key) && !c.after.has(key)
+		if goes && m.Kind == kind && !m.fixed && (!needed[key] || c.before.members[key].requested) {
 			names = append(names, m.Name)
 		}
 	}

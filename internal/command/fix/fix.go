@@ -27,7 +27,7 @@ type Result struct {
 	// Install has the commands that make Changes, in order. Both are empty unless they mend everything.
 	Install []string `json:"install"`
 	Changes []Change `json:"changes"`
-	// Overridden is a sentence that names the user's own bounds that the change crosses.
+	// Overridden says which of the user's own bounds the change crosses, and which of their own installs it undoes.
 	Overridden string `json:"overridden,omitempty"`
 	// Applied is set once the commands have been run.
 	Applied *Applied `json:"applied,omitempty"`

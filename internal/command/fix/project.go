@@ -17,6 +17,7 @@ import (
 	"github.com/archscan/archscan/internal/source/plan"
 	"github.com/archscan/archscan/internal/spec"
 	"github.com/archscan/archscan/internal/text/usertext"
+	"github.com/archscan/archscan/inventory"
 )
 
 func planSource(path string) plan.Source {
@@ -98,7 +99,7 @@ func (s *Setup) projectEnvironment() string {
 // readProject makes a Project of the setup, if a file belongs to one that its tool can change.
 func (s *Setup) readProject(file string) {
 	s.selection.Python = cmp.Or(s.selection.Python, s.Python)
-	if s.manifest = plan.ReadManifest(planSource(absolute(file)), s.selection); s.manifest == nil {
+	if s.manifest = s.manifestOf(absolute(file)); s.manifest == nil {
 		return
 	}
 	s.Form, s.pip = Project, s.manifest.Pip
@@ -123,6 +124,19 @@ func (s *Setup) readProject(file string) {
 			s.members[declaredKey(d)] = m
 		}
 	}
+}
+
+// manifestOf gives a member of a uv workspace the manifest of the whole, whose lock and environment it shares.
+func (s *Setup) manifestOf(file string) *plan.Manifest {
+	for folder := filepath.Dir(file); folder != filepath.Dir(folder); folder = filepath.Dir(folder) {
+		if lock := filepath.Join(filepath.Dir(folder), "uv.lock"); exists(lock) {
+			whole := plan.ReadManifest(planSource(lock), s.selection)
+			if whole != nil && slices.ContainsFunc(whole.Declared, func(d plan.Declared) bool { return d.File == file }) {
+				return whole
+			}
+		}
+	}
+	return plan.ReadManifest(planSource(file), s.selection)
 }
 
 func (s *Setup) isOwn(m member) bool {
@@ -194,6 +208,20 @@ func (s *Setup) strays() set {
 	needed := newState(members).below(asked...)
 	maps.DeleteFunc(members, func(key string, m member) bool { return needed[key] || s.isOwn(m) })
 	return lists.Set(slices.Collect(maps.Values(members)), func(m member) string { return keyOf(m.Artifact) })
+}
+
+// swept names the conda packages that were installed beside a pixi project. pixi has no way to install that spares them.
+func (s *Setup) swept() (names []string) {
+	if s.Form != Project || s.manifest.Tool != "pixi" || s.installed == nil {
+		return nil
+	}
+	present := newState(s.installed.members)
+	for _, key := range s.strays().sorted() {
+		if m := present.members[key]; m.Kind == inventory.Conda && key != condaPython && len(present.neededBy[key]) == 0 {
+			names = append(names, m.Name)
+		}
+	}
+	return names
 }
 
 // absolute makes a printed command mean the same in any folder, and keeps a path from looking like an option.

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/archscan/archscan/internal/lists"
+	"github.com/archscan/archscan/internal/source/fetch"
 	"github.com/archscan/archscan/internal/source/plan"
 	"github.com/archscan/archscan/internal/spec"
 	"github.com/archscan/archscan/inventory"
@@ -82,15 +83,16 @@ func partFlags(part plan.Part) []string {
 }
 
 // namedIndexes returns the indexes that flags have added to the project's own. The first is "" unless one replaces the usual index.
+// They are written into the project's files, and so lose their credentials.
 func (c commander) namedIndexes() (usual string, further []string) {
 	for _, argument := range c.solver.IndexArguments(nil) {
 		option, address, _ := strings.Cut(argument, "=")
 		switch {
 		case slices.Contains(c.pip.Options, option+" "+address), slices.Contains(c.pip.Indexes, address):
 		case option == "--index-url":
-			usual = address
+			usual = fetch.Redact(address)
 		default:
-			further = append(further, address)
+			further = append(further, fetch.Redact(address))
 		}
 	}
 	return usual, further
@@ -141,8 +143,9 @@ func (c commander) uvSync(project string) (steps []step) {
 	strays, leftovers := c.strays(), c.leftovers(inventory.Pip)
 	maps.DeleteFunc(strays, func(key string, _ bool) bool { return c.before.has(key) && !c.after.has(key) })
 	if len(strays) > 0 {
-		// A plain sync would remove them too. The lock comes first, so that nothing is uninstalled for a fix that has no solution.
-		sync = append(sync, "--inexact")
+		// A plain sync would remove them too, and make the environment anew if the project prefers another Python.
+		sync = append(sync, "--inexact", "--python="+c.installed.interpreter())
+		// The lock comes first, so that nothing is uninstalled for a fix that has no solution.
 		if len(leftovers) > 0 {
 			steps = append([]step{{words: []string{"uv", "lock", "--project", project}}}, c.forPip(nil, leftovers, nil)...)
 		}
@@ -213,9 +216,9 @@ func (c commander) poetrySync(project string) []step {
 	steps := slices.Concat(
 		installing(slices.Concat(c.leftovers(inventory.Pip), namesOf(damaged)), poetry, []string{"run", "pip", "uninstall", "--yes"}),
 		installing(append([]string{"install", "--no-root"}, c.chosenParts("--extras", "--with", "--without")...), poetry))
-	// Poetry prefers an active environment to the project's own.
-	active := cmp.Or(c.getenv("VIRTUAL_ENV"), c.getenv("CONDA_PREFIX"))
-	if c.installed != nil && active != "" && realPath(active) != realPath(c.installed.folder) {
+	// Poetry prefers an active environment to the project's own, of which it may have several.
+	preferred := cmp.Or(c.getenv("VIRTUAL_ENV"), c.getenv("CONDA_PREFIX"), c.projectEnvironment())
+	if c.installed != nil && realPath(preferred) != realPath(c.installed.folder) {
 		steps = withVariables(steps, []string{"VIRTUAL_ENV=" + c.installed.folder})
 	}
 	return append(steps, c.forStrays(strays)...)

@@ -31,6 +31,7 @@ func (r *remedy) files() (paths []string) {
 type savedFile struct {
 	path    string
 	content []byte
+	mode    fs.FileMode
 }
 
 func save(paths []string) (saved []savedFile, err error) {
@@ -39,7 +40,11 @@ func save(paths []string) (saved []savedFile, err error) {
 		if err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return nil, err
 		}
-		saved = append(saved, savedFile{path, content})
+		file := savedFile{path: path, content: content}
+		if info, err := os.Stat(path); err == nil {
+			file.mode = info.Mode()
+		}
+		saved = append(saved, file)
 	}
 	return saved, nil
 }
@@ -54,7 +59,8 @@ func (a *Applied) restore(saved []savedFile) (said string) {
 		case file.content == nil:
 			err = os.Remove(file.path)
 		default:
-			err = os.WriteFile(file.path, file.content, 0o666)
+			err = os.WriteFile(file.path, file.content, file.mode)
+			_ = os.Chmod(file.path, file.mode) // pixi leaves a new file that only its owner can read. Another's file has kept its mode.
 		}
 		if err != nil {
 			said += fmt.Sprintf(" %s could not be restored: %v.", file.path, err)

@@ -9,6 +9,7 @@ import (
 	"github.com/archscan/archscan/internal/lists"
 	"github.com/archscan/archscan/internal/source/fetch"
 	"github.com/archscan/archscan/internal/source/plan"
+	"github.com/archscan/archscan/internal/spec"
 	"github.com/archscan/archscan/internal/text/rewrite"
 	"github.com/archscan/archscan/internal/text/usertext"
 )
@@ -35,7 +36,8 @@ func (c commander) rewriteRequest(edits []edit) (texts []*rewrite.Text, err erro
 	for i, e := range slices.Backward(edits) {
 		found := false
 		for _, text := range texts {
-			if rewriteEntry(text, e) {
+			isEntry := func(start, end int) bool { return c.isEntry(texts, text, start, end, e.at.Kind) }
+			if rewriteEntry(text, e, isEntry) {
 				edits[i].at.File, found = text.Path, true
 			}
 		}
@@ -46,8 +48,30 @@ func (c commander) rewriteRequest(edits []edit) (texts []*rewrite.Text, err erro
 	return lists.Filter(texts, func(text *rewrite.Text) bool { return len(text.Changes) > 0 }), err
 }
 
+// isEntry reports whether some bytes of a file are a requirement. The same word may be a channel, an extra or a keyword,
+// as in transformers[torch]. So it writes another name there, and asks the parser whether the request then has that.
+func (c commander) isEntry(texts []*rewrite.Text, in *rewrite.Text, start, end int, kind spec.Kind) bool {
+	const probe = "archscan-probe==1"
+	contents := map[string]string{}
+	for _, text := range texts {
+		contents[text.Path] = text.String()
+	}
+	contents[in.Path] = in.String()[:start] + probe + in.String()[end:]
+	read := func(path string) string { return usertext.Decode([]byte(contents[path])) }
+	include := func(path string) (string, error) { return read(path), nil }
+	var lines []string
+	switch asked, err := plan.Parse(plan.Source{Path: c.file, Text: read(c.file), Include: include}, c.selection); {
+	case err != nil:
+	case kind == spec.Conda && asked.Conda != nil:
+		lines = asked.Conda.Specs
+	case kind == spec.Pip && asked.Pip != nil:
+		lines = append(lists.Map(asked.Pip.Requirements, func(r plan.Requirement) string { return r.Line }), asked.Pip.Constraints...)
+	}
+	return slices.ContainsFunc(lines, func(line string) bool { return strings.HasPrefix(line, probe) })
+}
+
 // rewriteEntry finds an entry on a line of its own, as in a requirements file or a YAML list, or else in a list in brackets.
-func rewriteEntry(text *rewrite.Text, e edit) bool {
+func rewriteEntry(text *rewrite.Text, e edit, isEntry func(start, end int) bool) bool {
 	spaced := func(text string) string {
 		return strings.Join(lists.Map(strings.Fields(text), regexp.QuoteMeta), `[ \t]+`)
 	}
@@ -57,16 +81,19 @@ func rewriteEntry(text *rewrite.Text, e edit) bool {
 	}
 	entry += `(` + marker + `["']?)`
 	ownLine := regexp.MustCompile(`(?m)^([ \t]*(?:-[ \t]+)?)` + entry + `(,?)(?:[ \t]+#[^\r\n]*)?[ \t]*\r?$`)
-	inBrackets := regexp.MustCompile(`(?m)^[^#\n]*([\[,][ \t]*)` + entry + `([ \t]*,[ \t]*|[ \t]*\])`)
+	inBrackets := regexp.MustCompile(`([\[,]\s*)` + entry + `([ \t]*,[ \t]*|[ \t]*\])`)
+	const indent, quote, requirement, rest, comma = 1, 2, 3, 4, 5
 	content := text.String()
-	at, isOwnLine := ownLine.FindStringSubmatchIndex(content), true
-	if at == nil {
-		at, isOwnLine = inBrackets.FindStringSubmatchIndex(content), false
+	find := func(pattern *regexp.Regexp) ([]int, bool) {
+		return lists.Find(pattern.FindAllStringSubmatchIndex(content, -1), func(at []int) bool { return isEntry(at[2*requirement], at[2*requirement+1]) })
+	}
+	at, isOwnLine := find(ownLine)
+	if !isOwnLine {
+		at, _ = find(inBrackets)
 	}
 	if at == nil {
 		return false
 	}
-	const indent, quote, requirement, rest, comma = 1, 2, 3, 4, 5
 	start, end := func(group int) int { return at[2*group] }, func(group int) int { return at[2*group+1] }
 	group := func(group int) string { return content[start(group):end(group)] }
 	var err error

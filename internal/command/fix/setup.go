@@ -129,7 +129,7 @@ func Read(ctx context.Context, session *source.Session, input Input, inv *invent
 	if projectFile != "" {
 		s.readProject(projectFile)
 	}
-	if s.Form == Request && s.file != "" {
+	if s.Form == Request && s.file != "" && !s.selection.Platform.IsForeign() {
 		s.installed = readInstalled(s.requestEnvironment())
 	}
 	return s, nil

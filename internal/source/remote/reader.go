@@ -11,6 +11,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/archscan/archscan/internal/lists"
 	"github.com/archscan/archscan/internal/source/cache"
 	"github.com/archscan/archscan/internal/source/clientconf"
 	"github.com/archscan/archscan/internal/source/fetch"
@@ -108,7 +109,7 @@ func Combine(name string, p *plan.Plan, results []Result) *inventory.Inventory {
 				" if it has no GPU code",
 		})
 	}
-	inv.AsSource(inventory.Source{Name: name, Kind: inventory.Plan, Notes: notes})
+	inv.AsSource(inventory.Source{Name: name, Kind: inventory.Plan, Notes: lists.Distinct(notes)})
 	// Packages do not tell who needs them through an extra, nor do those that were not scanned. A verdict can depend on it.
 	dependents := p.DependentsFinder()
 	for i := range inv.Packages {

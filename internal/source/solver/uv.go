@@ -33,7 +33,8 @@ func (s *Solver) runUV(ctx context.Context, t tool, dir string, request wheelReq
 		args = append(args, "--offline")
 	}
 	if !python.IsZero() {
-		args = append(args, "--python-version", strings.TrimSuffix(python.Version.String()+"."+python.Patch, "."))
+		// Without --system, uv would run the Python of a .venv in the working folder, which may be the one that is scanned.
+		args = append(args, "--system", "--python-version", strings.TrimSuffix(python.Version.String()+"."+python.Patch, "."))
 	}
 	if python.FreeThreaded {
 		args = append(args, "--python", python.String()) // uv needs to see such an interpreter.

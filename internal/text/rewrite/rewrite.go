@@ -23,6 +23,7 @@ type Text struct {
 	Path    string
 	Changes []Change
 
+	original []byte
 	content  string
 	encoding encoding.Encoding
 }
@@ -33,7 +34,7 @@ func Read(path string) (*Text, error) {
 	if err != nil {
 		return nil, err
 	}
-	t := &Text{Path: path, encoding: encoding.Nop}
+	t := &Text{Path: path, original: data, encoding: encoding.Nop}
 	for mark, marked := range map[string]encoding.Encoding{
 		"\xef\xbb\xbf": unicode.UTF8BOM,
 		"\xff\xfe":     unicode.UTF16(unicode.LittleEndian, unicode.UseBOM),
@@ -80,8 +81,11 @@ func (t *Text) Replace(start, end int, text string) error {
 	return t.Make(Change{Line: strings.Count(t.content[:start], "\n") + 1, Old: t.content[from:end], New: t.content[from:start] + text})
 }
 
-// Save writes the file in place, so that its links, owner and mode stay.
+// Save writes the file in place, so that its links, owner and mode stay. It refuses one that has changed since it was read.
 func (t *Text) Save() error {
+	if now, err := os.ReadFile(t.Path); err != nil || !bytes.Equal(now, t.original) {
+		return fmt.Errorf("%s has changed since it was read", t.Path)
+	}
 	data, err := t.encoding.NewEncoder().String(t.content)
 	if err != nil {
 		return err

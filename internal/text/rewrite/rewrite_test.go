@@ -83,3 +83,22 @@ func TestTOML(t *testing.T) {
 		}
 	}
 }
+
+func TestSaveSparesALaterEdit(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "requirements.txt")
+	write := func(content string) {
+		if err := os.WriteFile(path, []byte(content), 0o600); err != nil {
+			t.Fatal(err)
+		}
+	}
+	write("net\n")
+	text, err := Read(path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	write("net\nplots\n")
+	err = text.Save()
+	if now, _ := os.ReadFile(path); err == nil || string(now) != "net\nplots\n" {
+		t.Errorf("Save returned %v, and left %q", err, now)
+	}
+}
