@@ -23,6 +23,7 @@ import (
 	"github.com/archscan/archscan/internal/rule"
 	"github.com/archscan/archscan/internal/source"
 	"github.com/archscan/archscan/internal/source/plan"
+	"github.com/archscan/archscan/internal/source/remote"
 	"github.com/archscan/archscan/internal/source/remote/packagetest"
 	"github.com/archscan/archscan/internal/source/solver"
 	"github.com/archscan/archscan/internal/spec"
@@ -127,7 +128,8 @@ func (x *index) find(t *testing.T, online *source.Online, targets []arch.Target)
 // check judges a whole plan, as the command does.
 func (x *index) check(t *testing.T, online *source.Online, targets []arch.Target, attempt trial.Attempt) *gate.Result {
 	request := &plan.PipRequest{Requirements: []plan.Requirement{{Line: "net==" + attempt.Version}}, Constraints: attempt.Pins}
-	inv := online.Reader.Plan(t.Context(), "net", must(x.Resolve(t.Context(), &plan.Plan{Pip: request})))
+	solved := must(x.Resolve(t.Context(), &plan.Plan{Pip: request}))
+	inv := remote.Whole("net", solved, online.Reader.Screen(t.Context(), solved.Artifacts, nil))
 	inv.Finish()
 	return gate.Judge(inv, targets, gate.Policy{})
 }
