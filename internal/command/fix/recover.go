@@ -113,10 +113,11 @@ func (r *remedy) describeEnvironment(a *Applied, hasInstalled bool) string {
 		m.again = true
 		earlier[keyOf(m.Artifact)] = m
 	}
-	undo := back.sync
-	if r.Form != Project {
-		back.Form, undo = Installed, func() []step { return back.forEnvironment() }
+	if r.Form == Project {
+		a.Undo = lists.Map(back.sync(), step.String)
+	} else {
+		back.Form = Installed
+		a.Undo = lists.Map(back.forEnvironment(), step.String)
 	}
-	a.Undo = lists.Map(undo(), step.String)
 	return "The environment is partly changed: it now " + words.Some(differences, 4) + ". To put it back:"
 }

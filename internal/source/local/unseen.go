@@ -43,7 +43,7 @@ func hasKernelSource(project string) (found bool) {
 			found = true
 			return fs.SkipAll
 		}
-		return nil
+		return nil //nolint:nilerr // see the first case
 	})
 	return found
 }

@@ -36,7 +36,7 @@ func squashfs(tree fs.FS, compressor string) []byte {
 	w := squashfsWriter{tree: tree, compressor: compressor, data: make([]byte, superblockSize)}
 	block, offset := tablePlace(w.add(".", fs.ModeDir).at)
 	inodesAt := uint64(len(w.data))
-	image := append(w.data, table(w.inodes)...)
+	image := slices.Concat(w.data, table(w.inodes))
 	listingsAt := uint64(len(image))
 	image = append(image, table(w.listings)...)
 	ownersAt := uint64(len(image))
