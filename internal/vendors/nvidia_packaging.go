@@ -56,7 +56,7 @@ func IsCUDATooNew(major int, targets []arch.Target) bool {
 }
 
 // cudaTag finds the CUDA version in a name: cupy-cuda12x, cudf-cu12, jax-cuda12-plugin, spconv-cu118.
-var cudaTag = lazy.Regexp(`(?i)(?:^|[-_.\[,])(?:cu|cuda)(\d{2,3})x?(?:$|[-_.\],])`)
+var cudaTag = lazy.Regexp(`(?i)(?:^|[-_.\[,])(?:cu|cuda)(\d{2,3})x?(?:$|[-_.\[\],])`)
 
 // mostSiblings bounds the names that an index is asked about.
 const mostSiblings = 8
@@ -72,7 +72,8 @@ func cudaSiblings(name string, targets []arch.Target) (names []string) {
 			continue
 		}
 		// NVIDIA's own wheels had the suffix up to CUDA 12, and dropped it after that.
-		sibling := fmt.Sprintf("%s-cu%d", name, major)
+		bare, _, _ := strings.Cut(name, "[")
+		sibling := fmt.Sprintf("%s-cu%d%s", bare, major, name[len(bare):])
 		if tag != nil {
 			digits := strconv.Itoa(major)
 			if hasMinor := tag[3]-tag[2] > len(digits); hasMinor {

@@ -10,6 +10,7 @@ import (
 
 	"github.com/archscan/archscan/arch"
 	"github.com/archscan/archscan/internal/command/trial"
+	"github.com/archscan/archscan/internal/lists"
 	"github.com/archscan/archscan/internal/source"
 	"github.com/archscan/archscan/internal/source/plan"
 	"github.com/archscan/archscan/internal/source/remote"
@@ -28,7 +29,9 @@ type index struct {
 	hidesDepends bool
 	// interrupts has the user press Ctrl-C as the search begins.
 	interrupts bool
-	solves     int
+	// asked, unless nil, has the lines of a request, of which the packages are then the solution.
+	asked  []string
+	solves int
 }
 
 // libraries has real ones that do and do not run on a V100.
@@ -42,7 +45,8 @@ func newIndex(t *testing.T, kind inventory.PackageKind, lines string) *index {
 		name, isUnlisted := strings.CutPrefix(fields[0], "*")
 		a, files := plan.Artifact{Kind: kind, Name: name, Version: fields[1], Depends: fields[3:]}, packagetest.Files{}
 		if library := libraries[fields[2]]; library != "" {
-			files["lib/lib"+name+".so"] = must(os.ReadFile("../../../testdata/fixtures/" + library))
+			stem, _, _ := strings.Cut(name, "_cu")
+			files["lib/lib"+stem+".so"] = must(os.ReadFile("../../../testdata/fixtures/" + library))
 		}
 		file, data := name+"-"+a.Version+"-py3-none-any.whl", packagetest.Wheel(name, a.Version, a.Depends, files)
 		if kind == inventory.Conda {
@@ -150,7 +154,14 @@ func (x *index) mend(t *testing.T, installed string, limit int) *Result {
 	setup := &Setup{Name: "env", Form: Installed, members: map[string]member{}}
 	for line := range strings.FieldsSeq(installed) {
 		m := member{Artifact: x.all[slices.IndexFunc(x.all, func(a plan.Artifact) bool { return x.matches(line, a) })]}
-		m.learn(online.Reader.Artifacts(t.Context(), []plan.Artifact{m.Artifact})[0])
+		if x.asked != nil {
+			setup.Form, m.Depends = Request, nil // as from uv, which does not say what a package requires
+			m.line, m.requested = lists.Find(x.asked, func(line string) bool { return spec.ParsePip(line).Name == m.Name })
+		}
+		m.learn(online.Reader.Screen(t.Context(), []plan.Artifact{m.Artifact}, nil)[0])
+		if x.asked == nil {
+			m.layout = nil // It is installed.
+		}
 		m.URL = ""
 		setup.add(m)
 	}

@@ -49,7 +49,9 @@ type replacement struct {
 }
 
 func (r replacement) Fit(ctx context.Context, offer trial.Offer, pins []string, loose bool) (trial.Candidate, error) {
-	if asked := r.now.members[r.subject].asked(); !loose && !asked.IsExact() && !asked.Admits(offer.Version) {
+	// A vendor's library is numbered anew for each CUDA, so a bound on it says nothing of its sibling.
+	isRenumbered := keyOf(offer.Artifact) != r.subject && r.isVendors(r.subject)
+	if asked := r.now.members[r.subject].asked(); !loose && !isRenumbered && !asked.IsExact() && !asked.Admits(offer.Version) {
 		return trial.Candidate{}, trial.ErrBlocked
 	}
 	f := r.newFitting(r.asMember(offer), pins, loose)
@@ -101,8 +103,7 @@ func (r replacement) Routes(ctx context.Context) (routes []*trial.Route, err err
 	if r.only != nil {
 		names = slices.Clone(r.only)
 	}
-	// What another package requires by name would come back.
-	if len(r.now.neededBy[r.subject]) > 0 {
+	if r.isRequiredByName(r.subject) {
 		names = slices.DeleteFunc(names, func(name string) bool { return spec.ParsePip(name).Name != m.Name })
 	}
 	for _, name := range names {
@@ -131,6 +132,13 @@ func (r replacement) Routes(ctx context.Context) (routes []*trial.Route, err err
 		}
 	}
 	return routes, nil
+}
+
+// isRequiredByName reports whether a member would come back beside its sibling. What a plan has without being asked for it is
+// required by something, even if its metadata does not show by what.
+func (s *search) isRequiredByName(key string) bool {
+	isSolved := s.setup.Form == Request || s.setup.Form == Project && s.setup.folder == ""
+	return len(s.now.neededBy[key]) > 0 || isSolved && !s.now.members[key].requested
 }
 
 func compareReleases(a, b plan.Artifact) int {

@@ -210,7 +210,20 @@ func (m *member) learn(scanned remote.Result) {
 	}
 	for _, extra := range slices.Sorted(maps.Keys(pkg.Extras)) {
 		for _, name := range pkg.Extras[extra] {
-			m.Depends = append(m.Depends, name+"; extra == '"+extra+"'")
+			m.Depends = append(m.Depends, name+wantedOf(scanned.Layout, name, extra)+"; extra == '"+extra+"'")
 		}
 	}
+}
+
+// wantedOf returns the extras that one of a package's own asks of a dependency, as CuPy's ctk does of cuda-toolkit. Only its pins have them.
+func wantedOf(layout *local.Layout, name, extra string) string {
+	if layout == nil {
+		return ""
+	}
+	for _, pin := range layout.Pins {
+		if r := spec.ParsePip(pin.Requirement); r.Name == name && slices.Contains(r.ForExtras(), extra) {
+			return r.Extras
+		}
+	}
+	return ""
 }

@@ -48,6 +48,8 @@ func TestSiblings(t *testing.T) {
 		{"jax-cuda12-plugin", "rtx5090", "", "jax-cuda13-plugin"},
 		{"jax[cuda13]", "v100", "", "jax[cuda12] jax[cuda11]"},
 		{"nvidia-cublas", "v100", "", "nvidia-cublas-cu12 nvidia-cublas-cu11"},
+		{"cupy-cuda13x[ctk]", "v100", "", "cupy-cuda12x[ctk] cupy-cuda11x[ctk]"},
+		{"nvidia-cublas[all]", "v100", "", "nvidia-cublas-cu12[all] nvidia-cublas-cu11[all]"},
 		{"torch", "v100", "", ""},
 		{"docu12", "v100", "", ""},
 	} {
