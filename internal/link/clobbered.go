@@ -18,6 +18,9 @@ func (r *resolver) clobbered(roots []*root) (faults []*inventory.LinkFault) {
 		if len(o.Owners) < 2 || o.Gone || !slices.ContainsFunc(o.Owners, func(owner *Package) bool { return isOfStack[owner] }) {
 			continue
 		}
+		if strings.EqualFold(path.Ext(o.Path), ".dll") && !o.isOfGPUStack() {
+			continue // on Windows, packages bring their own copies of a runtime into one folder
+		}
 		set := slices.SortedFunc(slices.Values(o.Owners), func(a, b *Package) int { return cmp.Compare(a.Name, b.Name) })
 		at := slices.IndexFunc(owners, func(other []*Package) bool { return slices.Equal(set, other) })
 		if at < 0 {

@@ -3,7 +3,7 @@
 //
 // The work is in layers. tree.go and search.go find files, and process.go and bind.go are the loader. python.go adds
 // imports and preloading, and roots.go chooses what to load. blame.go names the other side of what is lacking,
-// excuse.go weighs it, and faults.go gathers it by cause.
+// excuse.go weighs it, and faults.go gathers it by cause. windows.go stands in for the loader where files are DLLs.
 package link
 
 import (
@@ -107,7 +107,7 @@ type Use struct {
 // Resolve links an environment.
 func Resolve(env Environment) *Result {
 	r := newResolver(env)
-	roots := r.judgeRoots()
+	roots := append(r.judgeRoots(), r.judgeDLLs()...)
 	result := &Result{Faults: r.faults(roots), Binaries: len(r.binaries), resolver: r}
 	result.Libraries = r.libraries(roots)
 	result.Conflicts = r.conflicts(roots, result.Libraries)
@@ -144,7 +144,7 @@ func newResolver(env Environment) *resolver {
 	for _, o := range r.listed {
 		if o.Gone {
 			r.gone[path.Base(o.Path)] = o
-		} else if o.Facts != nil && !o.Stub {
+		} else if o.Facts != nil && !o.Facts.IsDLL() && !o.Stub {
 			r.binaries = append(r.binaries, o)
 		}
 	}

@@ -26,6 +26,11 @@ func IsSharedObject(file string) bool {
 	return strings.HasSuffix(file, ".so") || found && strings.Trim(version, "0123456789.") == ""
 }
 
+// IsDLL reports whether a file is named like a library or a Python extension for Windows.
+func IsDLL(file string) bool {
+	return strings.EqualFold(path.Ext(file), ".dll") || strings.EqualFold(path.Ext(file), ".pyd")
+}
+
 // ImportFolder returns the folder of site-packages that a file is in, or "".
 func ImportFolder(file string) string {
 	_, rest := splitSite(file)

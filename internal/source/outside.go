@@ -8,6 +8,7 @@ import (
 
 	"github.com/archscan/archscan/internal/cpubuild"
 	"github.com/archscan/archscan/internal/link"
+	"github.com/archscan/archscan/internal/lists"
 	"github.com/archscan/archscan/internal/source/local"
 	"github.com/archscan/archscan/internal/source/remote"
 	"github.com/archscan/archscan/internal/vendors"
@@ -40,10 +41,19 @@ func (s *Session) Prefix(ctx context.Context, root string) remote.Prefix {
 		python = local.PythonOf(root, s.options.Getenv)
 	}
 	_, installations := s.files.Python(ctx, python)
-	if len(installations) == 0 || runtime.GOOS == "windows" {
+	if len(installations) == 0 {
 		return remote.Prefix{}
 	}
-	return remote.Prefix{Environment: s.around(installations[0]), Present: installations[0].Layout}
+	in := linkableHere(installations[0])
+	return remote.Prefix{Environment: s.around(in), Present: in.Layout}
+}
+
+// linkableHere keeps only the DLLs on Windows, whose paths mean nothing to Linux's loader.
+func linkableHere(in local.Installation) local.Installation {
+	if runtime.GOOS == "windows" {
+		in.Files = lists.Filter(in.Files, func(file local.Linkable) bool { return link.IsDLL(file.Path) })
+	}
+	return in
 }
 
 func (s *Session) around(in local.Installation) link.Environment {
@@ -59,10 +69,7 @@ func (s *Session) File(ctx context.Context, path string) *inventory.Inventory {
 func (s *Session) link(ctx context.Context, inv *inventory.Inventory, in local.Installation,
 	follow func(*inventory.Inventory, local.Installation, link.Environment) *link.Result,
 ) *link.Result {
-	if runtime.GOOS == "windows" {
-		in = local.Installation{} // its paths mean nothing to Linux's loader
-	}
-	result := follow(inv, in, s.around(in))
+	result := follow(inv, linkableHere(in), s.around(in))
 	known := len(inv.Problems)
 	for _, library := range result.Libraries {
 		// The driver suits its own GPUs, and the scan has already followed the environment's links.

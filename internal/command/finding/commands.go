@@ -45,10 +45,10 @@ func fixCommand(result *gate.Result, source *inventory.Source) string {
 	if isEnvironment(source) && !strings.HasPrefix(source.Name, "-") {
 		input = words.ShellQuote(source.Name)
 	}
-	isInImage := slices.ContainsFunc(result.Inventory.Sources, func(outer inventory.Source) bool {
-		return outer.Kind == inventory.Image && strings.HasPrefix(source.Name, outer.Name+"/")
+	isPacked := slices.ContainsFunc(result.Inventory.Sources, func(outer inventory.Source) bool {
+		return (outer.Kind == inventory.Image || outer.Kind == inventory.Archive) && strings.HasPrefix(source.Name, outer.Name+"/")
 	})
-	if input == "" || isInImage || result.NoGPU || isSurvey(result.Targets) {
+	if input == "" || isPacked || result.NoGPU || isSurvey(result.Targets) {
 		return ""
 	}
 	// This machine's GPUs need no flags, unless the search is for another driver than theirs.

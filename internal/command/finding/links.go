@@ -207,15 +207,18 @@ func evidence(symbols []string) string {
 }
 
 func mismatchError(lack inventory.Lack) string {
-	folder := link.ImportFolder(lack.File)
+	folder, message := link.ImportFolder(lack.File), `"undefined symbol"`
+	if link.IsDLL(lack.File) {
+		message = `"DLL load failed", "WinError 127"`
+	}
 	switch {
 	case len(lack.Versions) > 0:
 		return "\"version `" + lack.Versions[0] + "' not found\""
 	case vendors.FrameworkOf(lack.Library) == vendors.Torch && folder != "" && folder != path.Base(lack.File):
 		// Many of torch's extensions swallow the loader's error, and fail when an operator is looked up.
-		return `"undefined symbol", or "operator ` + folder + `::... does not exist"`
+		return message + `, or "operator ` + folder + `::... does not exist"`
 	}
-	return `"undefined symbol"`
+	return message
 }
 
 // unshadowing is the fix where the environment's own copy would do, and another is found first.
@@ -335,7 +338,7 @@ func linkNotes(result *gate.Result) (notes []string) {
 		}
 	}
 	if len(windows) > 0 {
-		notes = append(notes, "Windows' DLLs are not followed, so whether these load was not checked: "+words.Some(lists.Distinct(windows), 3))
+		notes = append(notes, "Whether Windows finds the DLLs that these need was not checked: "+words.Some(lists.Distinct(windows), 3))
 	}
 	return append(notes, unfollowedNote(result)...)
 }

@@ -5,6 +5,7 @@ import (
 	"io"
 
 	"github.com/archscan/archscan/arch"
+	"github.com/archscan/archscan/internal/format/dynamic"
 	"github.com/archscan/archscan/internal/format/excerpt"
 	"github.com/archscan/archscan/inventory"
 )
@@ -75,6 +76,8 @@ type Options struct {
 	AllKernels bool
 	// Between, if set, is shown the searched bytes that belong to no module, in order.
 	Between func(offset int64, data []byte)
+	// DLL, if set, is given what a Windows DLL exports and imports.
+	DLL func(*dynamic.Facts)
 	// Found, if set, may be shown a sound module as soon as it is read, before its role is known.
 	Found func(Module)
 	// Spare, if set, is offered jobs that read part of a large seekable file, and reports whether it has

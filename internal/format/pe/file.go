@@ -62,8 +62,12 @@ func cpuName(machine uint16) string {
 type headers struct {
 	gpucode.Host
 	imageBase uint64
-	// imports is the address of the import table.
-	imports uint32
+	machine   uint16
+	// word is the size of an address.
+	word int
+	// imports and exports are the addresses of those tables.
+	imports, exports uint32
+	exportsSize      int64
 	// end is the least size of a file that is whole.
 	end int64
 }
@@ -126,9 +130,10 @@ func (h *headers) readCOFF(data []byte, start func(int64) ([]byte, error)) (at, 
 		return 0, 0, errCorruptHeader
 	}
 	coff := data[at:]
-	h.CPU = cpuName(le.Uint16(coff))
+	h.machine = le.Uint16(coff)
+	h.CPU = cpuName(h.machine)
 	if h.CPU == "" {
-		h.CPU = fmt.Sprintf("PE machine %#x", le.Uint16(coff))
+		h.CPU = fmt.Sprintf("PE machine %#x", h.machine)
 	}
 	count, at = int64(le.Uint16(coff[2:])), at+coffHeaderSize
 	optionalSize := int64(le.Uint16(coff[16:]))
@@ -145,19 +150,25 @@ func (h *headers) readCOFF(data []byte, start func(int64) ([]byte, error)) (at, 
 	const pe32, pe32Plus = 0x10b, 0x20b
 	switch optional := data[at:]; {
 	case len(optional) >= 128 && le.Uint16(optional) == pe32Plus:
-		h.imageBase, h.imports = le.Uint64(optional[24:]), le.Uint32(optional[120:])
+		h.imageBase, h.word = le.Uint64(optional[24:]), 8
+		h.readDirectories(optional[112:])
 	case len(optional) >= 112 && le.Uint16(optional) == pe32:
-		h.imageBase, h.imports = uint64(le.Uint32(optional[28:])), le.Uint32(optional[104:])
+		h.imageBase, h.word = uint64(le.Uint32(optional[28:])), 4
+		h.readDirectories(optional[96:])
 	}
 	return at + optionalSize, count, nil
 }
 
-// offsetOf converts an address to a place in the file, or to -1.
-func (h *headers) offsetOf(address uint32) int64 {
+func (h *headers) readDirectories(data []byte) {
+	h.exports, h.exportsSize, h.imports = le.Uint32(data), min(int64(le.Uint32(data[4:])), maxExportsSize), le.Uint32(data[8:])
+}
+
+// placeOf converts an address to a place in the file, or to -1. room is what its section has from there on.
+func (h *headers) placeOf(address uint32) (offset, room int64) {
 	for _, s := range h.Sections {
 		if at := h.imageBase + uint64(address) - s.Address; at < uint64(s.Size) {
-			return s.Offset + int64(at)
+			return s.Offset + int64(at), s.Size - int64(at)
 		}
 	}
-	return -1
+	return -1, 0
 }

@@ -22,15 +22,18 @@ func scan(content io.Reader, options gpucode.Options) (*gpucode.Binary, error) {
 		return nil, err
 	}
 	if file, seekable := content.(*io.SectionReader); seekable {
-		host, err := h.describe(file, file.Size())
+		host, err := h.describe(file, file.Size(), options)
 		if err != nil {
 			return nil, err
 		}
 		return gpucode.SearchFile(file, host, options)
 	}
 	tables := excerpt.New(options.Readers.Landmarks...)
-	if at := h.offsetOf(h.imports); at >= 0 {
+	if at, _ := h.placeOf(h.imports); at >= 0 {
 		tables.Keep(at-importReach, 2*importReach)
+	}
+	if at, room := h.placeOf(h.exports); at >= 0 && options.DLL != nil {
+		tables.Keep(at, min(h.exportsSize, room))
 	}
 	kept := map[string]bool{}
 	for _, s := range h.Sections {
@@ -39,7 +42,7 @@ func scan(content io.Reader, options gpucode.Options) (*gpucode.Binary, error) {
 			tables.Keep(s.Offset, gpucode.SectionHeadSize)
 		}
 	}
-	describe := func(size int64) (*gpucode.Host, error) { return h.describe(tables, size) }
+	describe := func(size int64) (*gpucode.Host, error) { return h.describe(tables, size, options) }
 	return gpucode.SearchStream(io.MultiReader(bytes.NewReader(start), content), tables, describe, options)
 }
 
@@ -69,7 +72,7 @@ func readStart(r io.Reader) (*headers, []byte, error) {
 }
 
 // describe adds what lies beyond the headers.
-func (h *headers) describe(r io.ReaderAt, size int64) (*gpucode.Host, error) {
+func (h *headers) describe(r io.ReaderAt, size int64, options gpucode.Options) (*gpucode.Host, error) {
 	if h.end > size {
 		return nil, fmt.Errorf("truncated or corrupt: the file has %d bytes, but its last section ends at byte %d", size, h.end)
 	}
@@ -79,16 +82,23 @@ func (h *headers) describe(r io.ReaderAt, size int64) (*gpucode.Host, error) {
 		return data[:n]
 	}
 	h.readImports()
+	if options.DLL != nil && h.Type == inventory.Library && h.word > 0 {
+		options.DLL(h.readLinks())
+	}
 	return &h.Host, nil
 }
 
-// importReach is how far from the import table the names of DLLs are looked for.
-const importReach = 1 << 20
+const (
+	// importReach is how far from the import table its names are looked for.
+	importReach    = 1 << 20
+	descriptorSize = 20
+	maxImports     = 1024
+)
 
 // readImports lists the imported DLLs. Damage here hides no GPU code, so it is no error.
 func (h *headers) readImports() {
-	const descriptorSize, maxImports, maxName = 20, 1024, 256
-	at := h.offsetOf(h.imports)
+	const maxName = 256
+	at, _ := h.placeOf(h.imports)
 	if h.Type == inventory.Object || at < 0 {
 		return
 	}
@@ -97,7 +107,7 @@ func (h *headers) readImports() {
 		if address == 0 {
 			return
 		}
-		if nameAt := h.offsetOf(address); nameAt >= 0 && nameAt >= at-importReach && nameAt+maxName <= at+importReach {
+		if nameAt, _ := h.placeOf(address); nameAt >= 0 && nameAt >= at-importReach && nameAt+maxName <= at+importReach {
 			if name, _, complete := bytes.Cut(h.Read(nameAt, maxName), []byte{0}); complete {
 				h.Needed = append(h.Needed, string(name))
 			}

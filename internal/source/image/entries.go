@@ -54,10 +54,20 @@ func (c *collector) addLink(link *node) {
 	switch tookItsName := len(c.found.Entries) > before && c.found.Entries[before].Path == name; {
 	case tookItsName:
 	case c.resolve(link.parent, link.name, false) == nil:
-		c.found.Add(c.dangling(name, link.content.Link))
+		c.found.Add(c.dangling(name, link.lastTarget()))
 	default:
 		c.found.Add(local.Entry{Path: name, Irrelevant: local.OtherName})
 	}
+}
+
+// lastTarget follows a link through those beside it, as from libz.so through libz.so.1.
+func (n *node) lastTarget() string {
+	for range maxLinks {
+		if next := n.parent.children[n.content.Link]; next != nil && next.isLink() {
+			n = next
+		}
+	}
+	return n.content.Link
 }
 
 func (c *collector) add(n *node, name string) {

@@ -75,7 +75,7 @@ func (s *Scanner) readBinary(name string, kind contentKind, content io.Reader, f
 		}}
 		b.options.Take = func(module *gpucode.Module) error { return b.code.of(module.Vendor).add(b.object, module) }
 		b.compiler = watchCompiler(name, &b.options)
-		b.options.Between = symbols.watch(b.options.Between)
+		symbols.watch(&b.options)
 		// NVIDIA's libraries and compilers keep templates and probes as text, and make code only for themselves.
 		b.ignoresText = nvidias || b.compiler != nil
 		b.code = newCollectors(collector{

@@ -1,9 +1,11 @@
 package local
 
 import (
+	"maps"
 	"slices"
 	"strings"
 
+	"github.com/archscan/archscan/internal/link"
 	"github.com/archscan/archscan/internal/text/lazy"
 	"github.com/archscan/archscan/internal/text/words"
 	"github.com/archscan/archscan/inventory"
@@ -42,10 +44,12 @@ func (a *assembly) placeArchive(entry Entry, pkg *owner, carried carriage) {
 		for _, files := range entry.Archive.Plain {
 			a.setAside(NoGPUCode, files)
 		}
+		loadable := len(a.layout.Files)
 		for _, member := range withHardLinks(sortedOnce(entry.Archive.Entries)) {
 			member.Path = entry.Path + "/" + member.Path
 			a.place(member, pkg, carried)
 		}
+		a.layout.Files = a.layout.Files[:loadable] // what is packed up is not loaded
 	}
 }
 
@@ -96,15 +100,41 @@ func (t *Tree) AssembleArchive(name string) *inventory.Inventory {
 // AssemblePackage is AssembleArchive, and also gives the layout of the archive's own files.
 func (t *Tree) AssemblePackage(name string) (*inventory.Inventory, *Layout) {
 	inv, layouts := t.AssembleLayouts(inventory.Source{Name: name, Kind: inventory.Archive})
-	return t.asArchive(name, inv), layouts[name]
+	return t.asArchive(name, inv, layouts), layouts[name]
 }
 
 func (t *Tree) assembleArchive(name string, carried carriage) *inventory.Inventory {
-	inv, _ := t.assemble(inventory.Source{Name: name, Kind: inventory.Archive}, carried)
-	return t.asArchive(name, inv)
+	inv, layouts := t.assemble(inventory.Source{Name: name, Kind: inventory.Archive}, carried)
+	return t.asArchive(name, inv, layouts)
 }
 
-func (t *Tree) asArchive(name string, inv *inventory.Inventory) *inventory.Inventory {
+// linkPacked follows the links of an archive's environments, and of its one folder of installed packages.
+// The machine on which it will be unpacked is not known, so that one's libraries are taken to exist.
+func (t *Tree) linkPacked(name string, inv *inventory.Inventory, layouts map[string]*Layout) {
+	unpacked := Under("/unpacked")
+	follow := func(root string, packages link.Import) {
+		source := name
+		if root != "." {
+			source = labelIn(name, root)
+		}
+		if layouts[source] == nil {
+			return
+		}
+		var all Layout
+		all.Add(layouts[source], "", unpacked)
+		all.Link(inv, source, link.Environment{Folders: []string{unpacked(root)}, ImportPath: []link.Import{packages}, HostIsGranted: true})
+	}
+	environments := environmentsAmong(t.Entries)
+	for _, root := range slices.Sorted(maps.Keys(environments)) {
+		follow(root, link.Import{Folder: unpacked(root), IsPrefix: true})
+	}
+	if sites := layouts[name].used(sitesIn(t)); len(sites) == 1 && environments["."] == "" && !NamedLikePackage(name) {
+		follow(".", link.Import{Folder: unpacked(sites[0])})
+	}
+}
+
+func (t *Tree) asArchive(name string, inv *inventory.Inventory, layouts map[string]*Layout) *inventory.Inventory {
+	t.linkPacked(name, inv, layouts)
 	for i := range inv.Sources {
 		if inv.Sources[i].Name == name {
 			inv.Sources[i].Size = t.Size

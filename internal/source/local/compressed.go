@@ -33,6 +33,7 @@ func (s *Scanner) compressed(ctx context.Context, at setting, name string, forma
 	defer plain.Close()
 	innerName, _ := uncompressedName(name)
 	at.depth++
+	at.links = at.links && archive.Detect(head) != archive.None // a compressed library is not loaded
 	entry := s.examine(ctx, at, innerName, plain)
 	entry.Path = name
 	if entry.Problem != "" {

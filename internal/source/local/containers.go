@@ -85,6 +85,7 @@ func (s *Scanner) unmarked(ctx context.Context, at setting, name string, head []
 	case system != nil:
 		return unreadableArchive(name, system.refusal())
 	case !isBlank(head):
+		at.links = false // what a script carries is not loaded
 		return s.script(ctx, at, name, head, content)
 	case mayBeFileSystem(head) && !promisesArchive(name, head):
 		return Entry{Path: name, Irrelevant: NoGPUCode}

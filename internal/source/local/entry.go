@@ -42,7 +42,7 @@ type Entry struct {
 // Binary is a library, a program, or a file of device code.
 type Binary struct {
 	Needed []string `json:"needed,omitempty"`
-	// Symbols is nil unless it is dynamically linked for Linux, and was read from a folder, a package or an image.
+	// Symbols is nil unless it is dynamically linked, and lies where its links may be followed.
 	Symbols *Symbols `json:"symbols,omitempty"`
 	// ServesBoth, HasBackEnd and LoadsModules are as in gpucode.Signs.
 	ServesBoth   bool `json:"serves_both,omitempty"`
@@ -127,7 +127,7 @@ func (s *Scanner) examine(ctx context.Context, at setting, name string, content 
 	case readAsPaths:
 		return readMetadata(name, pathFile, content)
 	case openAsArchive:
-		at.links = false // what is packed up is not loaded
+		at.links = at.links && !at.packaged && !NamedLikePackage(name) // any other may be a packed environment
 		return s.hashedContainer(ctx, at, name, head, content)
 	case openAsImage:
 		return unreadableArchive(name, packedImage(name, head))

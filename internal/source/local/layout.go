@@ -77,7 +77,8 @@ func (a *assembly) layOut(entry Entry, pkg *owner) {
 		file.Symbols = entry.Binary.Symbols
 		file.HasCode = entry.Binary.File != nil && len(entry.Binary.File.AllGroups()) > 0
 	}
-	if file.Symbols == nil && (entry.Problem == "" || !strings.Contains(path.Base(entry.Path), ".so")) {
+	isLibrary := strings.Contains(path.Base(entry.Path), ".so") || link.IsDLL(entry.Path) && !entry.isGone
+	if file.Symbols == nil && (entry.Problem == "" || !isLibrary) {
 		return
 	}
 	if target, isLink := a.tree.Links[entry.Path]; isLink && !standsForFile(entry.Path, target) {

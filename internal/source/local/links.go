@@ -13,6 +13,7 @@ import (
 	"syscall"
 
 	"github.com/archscan/archscan/internal/text/hinted"
+	"github.com/archscan/archscan/internal/text/lazy"
 	"github.com/archscan/archscan/internal/vendors"
 )
 
@@ -89,13 +90,21 @@ func (w *walker) dangling(link place, err error) Entry {
 	return entry
 }
 
-// DanglingInImage settles a link of an image that leads nowhere. Only Python's packages are held to
-// account, since a system has such links on purpose, and a volume may supply the target.
+// distributionsFolder matches where a system keeps its own files.
+var distributionsFolder = lazy.Regexp(`^(?:usr|etc|var|lib\w*)/`)
+
+// DanglingInImage settles a link of an image that leads nowhere. Outside Python's packages, a note is all that is
+// said where the system may have it on purpose, or where a mount may supply the target's folder.
 func DanglingInImage(name, target string) Entry {
-	if _, inSite := inSiteFolder(name); !inSite || !isLoaded(name) {
+	if !isLoaded(name) {
 		return Entry{Path: name, Irrelevant: leadsNowhere}
 	}
-	entry := danglingEntry(place{name: name, path: name}, target)
+	_, inSite := inSiteFolder(name)
+	isSystems := distributionsFolder().MatchString(name)
+	entry := danglingEntry(place{name: name, path: name, packaged: isSystems}, target)
+	if entry.Problem != "" && !inSite && (isSystems || path.Dir(target) != ".") {
+		return Entry{Path: name, Irrelevant: leadsOutside}
+	}
 	entry.DanglesInside = !path.IsAbs(target)
 	return entry
 }

@@ -169,7 +169,7 @@ func (s *Scanner) input(ctx context.Context, name string, head []byte, content i
 	case kind == otherContent && !IsScript(head) && !mayHavePayload(name, head) && !namedLikeCodeArchive(name):
 		return Failed(name, unrecognised(head))
 	case kind == otherContent, kind == archiveContent:
-		entry := s.container(ctx, setting{}, path, head[:min(len(head), HeadSize)], content)
+		entry := s.container(ctx, setting{links: !NamedLikePackage(path)}, path, head[:min(len(head), HeadSize)], content)
 		if kind == otherContent && entry.Irrelevant != "" {
 			return Failed(name, unrecognised(head))
 		}

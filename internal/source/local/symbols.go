@@ -6,6 +6,8 @@ import (
 
 	"github.com/archscan/archscan/internal/format/dynamic"
 	"github.com/archscan/archscan/internal/format/elf"
+	"github.com/archscan/archscan/internal/format/gpucode"
+	"github.com/archscan/archscan/internal/format/pe"
 )
 
 // Symbols is what the dynamic loader takes from a library or a program.
@@ -21,39 +23,48 @@ type symbolReader struct {
 	// file is nil for a stream.
 	file   *io.SectionReader
 	stream dynamic.Stream
+	// dll comes from the reader of Windows' files.
+	isWindows bool
+	dll       *dynamic.Facts
 }
 
 func newSymbolReader(at setting, kind contentKind, content io.Reader) *symbolReader {
-	if !at.links || kind.format == nil || kind.format.OS != elf.Format.OS {
+	if !at.links || kind.format == nil || kind.format.OS != elf.Format.OS && kind.format.OS != pe.Format.OS {
 		return nil
 	}
 	file, _ := content.(*io.SectionReader)
-	return &symbolReader{file: file}
+	return &symbolReader{file: file, isWindows: kind.format.OS == pe.Format.OS}
 }
 
-// watch adds the reader to those who see the bytes between a stream's modules. others may be nil.
-func (r *symbolReader) watch(others func(int64, []byte)) func(int64, []byte) {
-	if r == nil || r.file != nil {
-		return others
-	}
-	return func(offset int64, data []byte) {
-		r.stream.Observe(offset, data)
-		if others != nil {
-			others(offset, data)
+// watch has a scan show the reader a DLL's tables, or the bytes between a stream's modules.
+func (r *symbolReader) watch(options *gpucode.Options) {
+	switch others := options.Between; {
+	case r == nil:
+	case r.isWindows:
+		options.DLL = func(facts *dynamic.Facts) { r.dll = facts }
+	case r.file == nil:
+		options.Between = func(offset int64, data []byte) {
+			r.stream.Observe(offset, data)
+			if others != nil {
+				others(offset, data)
+			}
 		}
 	}
 }
 
 // finish returns nil for a file that the loader has no part in.
 func (r *symbolReader) finish(size int64, isStub bool) *Symbols {
-	if r == nil {
+	if r == nil || r.isWindows && r.dll == nil {
 		return nil
 	}
 	var facts *dynamic.Facts
 	var err error
-	if r.file != nil {
+	switch {
+	case r.isWindows:
+		facts = r.dll
+	case r.file != nil:
 		facts, err = dynamic.Read(r.file, size)
-	} else {
+	default:
 		facts, err = r.stream.Facts(size)
 	}
 	switch {

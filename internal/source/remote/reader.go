@@ -51,6 +51,8 @@ type Result struct {
 	Counts inventory.Counts `json:"counts,omitzero"`
 	// Layout is what the link check needs. It is nil unless the artifact was read as a package.
 	Layout *local.Layout `json:"layout,omitempty"`
+	// Linking is set for a packed environment, which is linked by itself.
+	Linking *inventory.Linking `json:"linking,omitempty"`
 	// Partial marks the evidence on which Screen gave up. It proves nothing, and is no inventory of the artifact.
 	Partial bool `json:"partial,omitempty"`
 	// image stands for all the rest if the file is a container image, which has sources of its own.
@@ -71,6 +73,7 @@ func (result Result) Inventory(address string) *inventory.Inventory {
 	if len(result.Packages) > 0 {
 		inv.AsSource(inventory.Source{
 			Name: fetch.Redact(address), Kind: result.Kind, Size: result.Shipped, Notes: result.Notes, Counts: result.Counts,
+			Linking: result.Linking,
 		})
 	}
 	return inv
@@ -290,7 +293,13 @@ func resultOf(inv *inventory.Inventory, layout *local.Layout) Result {
 	if len(inv.Packages) > 0 {
 		result.Layout = layout
 	}
-	if len(inv.Packages) > 1 {
+	var faults []inventory.LinkFault
+	for _, source := range inv.Sources {
+		if faults = append(faults, source.Faults()...); source.Linking != nil {
+			result.Linking = &inventory.Linking{Faults: faults}
+		}
+	}
+	if len(inv.Packages) > 1 && len(faults) == 0 { // a fault may name a package without GPU code
 		result.Packages = slices.DeleteFunc(inv.Packages, func(pkg inventory.Package) bool {
 			return pkg.Kind == inventory.Unowned && len(pkg.Files) == 0
 		})
