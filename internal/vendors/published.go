@@ -85,10 +85,14 @@ func servingImage(architectures []int, gpu arch.Target) (int, bool) {
 type OwnList struct {
 	Variable      string
 	Architectures []int
+	// FirstCUDA is the oldest toolkit that its current source takes.
+	FirstCUDA arch.Version
 }
 
 // cudaOwnLists is by the package's name. Each is an extension of PyTorch, and its setup.py is the source.
-var cudaOwnLists = map[string]OwnList{"flash-attn": {"FLASH_ATTN_CUDA_ARCHS", []int{80, 90, 100, 110, 120}}}
+var cudaOwnLists = map[string]OwnList{
+	"flash-attn": {"FLASH_ATTN_CUDA_ARCHS", []int{80, 90, 100, 110, 120}, arch.Version{Major: 11, Minor: 7}},
+}
 
 // For returns the items of the list that serve some GPUs, and the GPUs that none serves.
 func (l OwnList) For(gpus []arch.Target) (items []string, unserved []arch.Target) {

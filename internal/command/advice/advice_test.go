@@ -118,6 +118,7 @@ func TestFromSource(t *testing.T) {
 		gpus, want string
 	}{
 		{Build{Name: "flash_attn"}, "rtx3090,l4,h100@535", "FLASH_ATTN_CUDA_ARCHS='80;90', using CUDA 11.8 to 12.x, of the same major version as torch's"},
+		{Build{Name: "flash-attn"}, "a100@535", "using CUDA 11.7 to 12.x"},
 		{Build{Name: "flash-attn"}, "t4,a100", "would not help: its source has no kernels for sm_75"},
 		{Build{UsesTorch: true}, "gtx1080", "TORCH_CUDA_ARCH_LIST=6.1, using CUDA 8.0 to 12.x"},
 		{Build{UsesTorch: true}, "mi250", "PYTORCH_ROCM_ARCH=gfx90a"},

@@ -11,9 +11,12 @@ import (
 
 // Toolkits names the releases whose builds can run on all of some GPUs, with their drivers: "CUDA 8.0 to 12.x", or
 // "CUDA 12.8 or later". It is "" where there is none, or the tables do not say.
-func Toolkits(gpus []arch.Target) string {
-	switch first, last := firstToolkit(gpus), lastToolkit(gpus); {
-	case first.IsZero(), last != 0 && last < first.Major:
+func Toolkits(gpus []arch.Target) string { return toolkitsFrom(arch.Version{}, gpus) }
+
+// toolkitsFrom leaves out the releases before the oldest that a project takes.
+func toolkitsFrom(oldest arch.Version, gpus []arch.Target) string {
+	switch first, last := firstToolkit(gpus).Max(oldest), lastToolkit(gpus); {
+	case firstToolkit(gpus).IsZero(), last != 0 && last < first.Major:
 		return ""
 	case last == 0:
 		return fmt.Sprintf("CUDA %s or later", first)

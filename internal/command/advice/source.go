@@ -49,7 +49,7 @@ func (b Build) FromSource(gpus []arch.Target) (r Recipe) {
 		r.Variable, r.Value = vendor.BuildSetting(Images(gpus), false)
 		r.Proviso = " if it uses CMake"
 	}
-	r.Toolkits = Toolkits(gpus)
+	r.Toolkits = toolkitsFrom(own.FirstCUDA, gpus)
 	// PyTorch refuses to build an extension with another major version than its own.
 	if r.Toolkits != "" && usesTorch && !vendors.Torch.Has(b.Name) {
 		r.Toolkits += ", of the same major version as torch's"

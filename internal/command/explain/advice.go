@@ -30,6 +30,8 @@ func (r *Result) advice() (blocks []*render.Block) {
 		switch {
 		case a.lacksCode():
 			a.adviseOnCode()
+		case r.Log.has(OldDriver):
+			a.adviseOnOldDriver()
 		case r.Log.has(NoGPU):
 			a.adviseOnUnseenGPU()
 		}
@@ -135,6 +137,9 @@ func (a adviser) adviseBuild() {
 	if isTorch(build.Name) {
 		build.Name = pkg.Name
 	}
+	if a.Log.facts.last("rust") != "" && !a.Log.usesPython() {
+		build.Generator = "cargo"
+	}
 	// One build from source should serve every GPU of the report.
 	all := append(a.neighbours(), a.gpu)
 	own, index := pkg.Rebuild, build.Index(gpu)
@@ -166,7 +171,18 @@ func (a adviser) adviseBuild() {
 		if !vendors.IsFramework(pkg.Name) && !isVendors(a.suspect.Name) && pkg.Program == "" {
 			a.way(build.FromSource(all).String())
 		}
+		if a.suspect.Name == "" && a.gpu.Vendor() == arch.NVIDIA {
+			a.adviseOnUnknownProject()
+		}
 	}
+}
+
+// adviseOnUnknownProject says what holds for a project of which nothing is known, however it is built.
+func (a adviser) adviseOnUnknownProject() {
+	if a.isDropped() {
+		a.way("use a newer GPU, if the project does not support one this old")
+	}
+	a.Add("Note", fmt.Sprintf("in a build from source, nvcc's flag for this GPU is -gencode arch=compute_%d,code=sm_%[1]d", a.gpu.Capability.Number()))
 }
 
 // adviseOnLibrary names the last release of the library that an error is from, where the report does not give the installed one.
@@ -178,6 +194,16 @@ func (a adviser) adviseOnLibrary() {
 			return
 		}
 	}
+}
+
+// adviseOnOldDriver names the driver for the latest CUDA in the report, since any that it names may be the program's.
+func (a adviser) adviseOnOldDriver() {
+	latest := a.Log.toolkitOf(a.Log.torch())
+	for _, named := range a.Log.facts.all("any_cuda") {
+		version, _ := arch.ParseVersion(named) // the pattern takes nothing else
+		latest = latest.Max(version)
+	}
+	a.way(advice.Driver(a.gpu, latest, a.system()))
 }
 
 // adviseOnUnseenGPU looks for what keeps a program from seeing a GPU: PyTorch's build, and then the driver.

@@ -3,6 +3,7 @@ package explain
 import (
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/archscan/archscan/arch"
@@ -45,7 +46,7 @@ func (a adviser) adviseOnProcessor() {
 	case len(a.beside()) > 0:
 		a.way(a.hiding(others))
 	case len(others) == 0 && len(present) == 0 && !slices.ContainsFunc(a.Log.devices, device.isCertain):
-		a.Add("Note", "if the CPU has its own graphics, the error may be from those: hide them with "+advice.HideVariable(arch.AMD, a.system()))
+		a.Add("Note", "if the CPU has its own graphics, the error may be from those: hide them with "+a.keeping([]arch.Target{a.gpu}))
 	}
 	a.Add("Note", program.Settings)
 }
@@ -78,20 +79,30 @@ func (a adviser) adviseOnSetOverride(present []arch.GFX) {
 	}
 }
 
-// hiding gives the value too, where the program has numbered the GPUs.
 func (a adviser) hiding(others []arch.Target) string {
 	text := advice.Hide(a.gpu, words.List(lists.Map(others, arch.Target.ShortName), "and"), a.system())
+	if text == "" {
+		return ""
+	}
+	return text + ": " + a.keeping(others)
+}
+
+// keeping is the setting that hides all but some GPUs. Its value is certain where the program has numbered them.
+func (a adviser) keeping(kept []arch.Target) string {
 	var numbers []string
 	for _, d := range a.Log.devices {
-		if d.index != "" && slices.ContainsFunc(others, sameArchitecture(d.Target)) {
+		if d.index != "" && slices.ContainsFunc(kept, sameArchitecture(d.Target)) {
 			numbers = lists.AppendNew(numbers, d.index)
 		}
 	}
-	switch {
-	case text == "":
-		return ""
-	case len(numbers) == 0:
-		return text + ". It takes the numbers of the GPUs to keep, from 0, in ROCm's order"
+	for i, name := range strings.Split(a.Log.facts.last("names"), ",") {
+		if gpu, err := arch.LookupAMD(strings.Trim(name, " '")); err == nil && slices.ContainsFunc(kept, sameArchitecture(gpu)) {
+			numbers = lists.AppendNew(numbers, strconv.Itoa(i))
+		}
 	}
-	return text + ": " + advice.HideVariable(arch.AMD, a.system()) + "=" + strings.Join(numbers, ",")
+	variable := advice.HideVariable(arch.AMD, a.system())
+	if len(numbers) == 0 {
+		return variable + "=1 if the GPU to keep is the second that ROCm lists, or =0 if it is the first"
+	}
+	return variable + "=" + strings.Join(numbers, ",")
 }

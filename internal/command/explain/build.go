@@ -6,6 +6,7 @@ import (
 
 	"github.com/archscan/archscan/arch"
 	"github.com/archscan/archscan/internal/lists"
+	"github.com/archscan/archscan/internal/spec"
 	"github.com/archscan/archscan/internal/text/lazy"
 	"github.com/archscan/archscan/internal/vendors"
 )
@@ -14,15 +15,19 @@ import (
 
 var (
 	builtForRange = lazy.Regexp(`version of PyTorch is\s+\((\d+\.\d)\) - \((\d+\.\d)\)`)
-	// One release of TensorFlow prints two processors with nothing between them.
-	builtProcessor = lazy.Regexp(`gfx\d{2,3}[0-9a-e]`)
+	// Two processors with nothing between them are a name that no GPU has.
+	builtProcessor = lazy.Regexp(`\bgfx\d{2,3}[0-9a-f]\b`)
 	cudaInName     = lazy.Regexp(`(?:[+-]cu|cuda)(\d{2,3})`)
 )
 
 const outsideTorchRange = "the GPU is outside the capabilities that PyTorch supports"
 
 func (l *Log) builtProcessors() []arch.GFX {
-	names := builtProcessor().FindAllString(strings.Join(l.facts.all("built"), " "), -1)
+	built := l.facts.all("built")
+	for _, family := range l.facts.all("family") {
+		built = append(built, knownFacts().Families[spec.NormalName(family)])
+	}
+	names := builtProcessor().FindAllString(strings.Join(built, " "), -1)
 	processors := lists.Map(lists.Distinct(names), func(name string) arch.GFX { return arch.GFX(name) })
 	slices.SortFunc(processors, arch.GFX.Compare)
 	return processors

@@ -26,7 +26,9 @@ type factRows struct {
 		Processors []arch.GFX
 		Note       string
 	}
-	Fact []factRow
+	NumberedAsCUDA []string `toml:"numbered_as_cuda"`
+	Families       map[string]string
+	Fact           []factRow
 }
 
 const gfxWord = `gfx\d{2,3}[0-9a-f](?:-strict)?\b(?::(?:sramecc|xnack)[+-])*`

@@ -71,12 +71,22 @@ func (l *Log) readGPUs(text string) {
 	case len(printed) > 0:
 		l.Machine.Targets = present
 	default:
-		l.Machine.Targets, l.areMerelyNamed = lists.Map(named, l.withOverride), true
+		l.Machine.Targets, l.areMerelyNamed = lists.Map(l.withGraphics(named), l.withOverride), true
 	}
 	if len(listed) == 0 && len(l.Machine.Targets) > 0 {
 		l.Machine.Problems = nil
 	}
 	l.addDriver(text, vendor)
+}
+
+// withGraphics adds a CPU's own graphics that the author names by their processor, beside one of AMD's cards.
+func (l *Log) withGraphics(named []arch.Target) []arch.Target {
+	for _, processor := range l.facts.all("graphics") {
+		if target, isGPU := printedGPU(strings.ToLower(processor), ""); isGPU && isIntegrated(target) && allAMD(named) {
+			named = append(named, target)
+		}
+	}
+	return distinctGPUs(named)
 }
 
 func (l *Log) addDriver(text string, vendor arch.Vendor) {

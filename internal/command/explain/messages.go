@@ -38,10 +38,11 @@ type Kind string
 
 // The kinds, which messages.toml describes.
 const (
-	NoCode   Kind = "no-code"
-	NoGPU    Kind = "no-gpu"
-	Loader   Kind = "loader"
-	Harmless Kind = "harmless"
+	NoCode    Kind = "no-code"
+	NoGPU     Kind = "no-gpu"
+	Loader    Kind = "loader"
+	Harmless  Kind = "harmless"
+	OldDriver Kind = "old-driver"
 )
 
 const nvidia = "nvidia"

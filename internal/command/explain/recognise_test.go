@@ -45,6 +45,17 @@ func TestRecognise(t *testing.T) {
 		{"HIP error: invalid argument", "invalid argument", No},
 		{"CUDA error: out of memory", "CUDA out of memory", No},
 		{"cuMemAlloc: CUDA_ERROR_INVALID_VALUE", "invalid argument", No},
+		{"Could not run 'torchvision::roi_align' with arguments from the 'CUDA' backend.", "torchvision has no operator", No},
+		{"RuntimeError: Not compiled with GPU support", "an extension of PyTorch was built without", No},
+		{"CUDA error: unknown error", "CUDA unknown error", No},
+		{"Could not create cudnn handle: CUDNN_STATUS_INTERNAL_ERROR", "cuDNN or cuBLAS could not start", Possibly},
+		{"Loaded runtime CuDNN library: 8.5.0 but source was compiled with: 8.6.0.\nDNN library initialization failed.", "cuDNN version", No},
+		{"The detected CUDA version (12.1) mismatches the version that was used to compile\nPyTorch (11.8).", "the CUDA toolkit is not", No},
+		{`could not select device driver "" with capabilities: [[gpu]]`, "Docker could not", No},
+		{"No operator found for `memory_efficient_attention_forward`", "xFormers has no attention", Possibly},
+		{"No operator found for `memory_efficient_attention_forward`\nxFormers wasn't build with CUDA support", "xFormers can't load", No},
+		{"type fp8e4nv not supported in this architecture.", "Triton lacks", Yes},
+		{"Unable to load cuSPARSE. Is it installed?", "JAX could not", No},
 		{"misaligned address", "misaligned address", No},
 		{torchRange("GB10", "12.1", "(8.0) - (12.0)"), "the GPU is outside", No},
 		{torchRange("GTX 1080", "6.1", "(7.0) - (12.0)"), "the GPU is outside", Yes},
@@ -66,6 +77,8 @@ func TestOtherTextIsNoError(t *testing.T) {
 		"Using nvml for monitoring\nValueError: bfloat16 is not supported",
 		"CUDA error 2090, line 209",
 		"Using device cuda\nOSError: [Errno 22] Invalid argument",
+		"database initialization error: unknown error",
+		"Could not run 'aten::add' with arguments from the 'CPU' backend.",
 		"mount: operation not permitted",
 		"ImportError: libcurl.so.4: cannot open shared object file",
 		"Successfully opened dynamic library libcublas.so.10\nSegmentation fault",
@@ -84,7 +97,7 @@ func TestEachMessageIsSoundAndKnownByItsOwnText(t *testing.T) {
 		}
 		isSound := slices.Contains([]Blame{Yes, Possibly, No}, row.Architectures) &&
 			slices.Contains([]Tool{"", Check, Doctor}, row.Tool) &&
-			slices.Contains([]Kind{"", NoCode, NoGPU, Loader, Harmless}, row.Kind) && (row.Library == "" || lookupPackage(row.Library) != nil) &&
+			slices.Contains([]Kind{"", NoCode, NoGPU, Loader, Harmless, OldDriver}, row.Kind) && (row.Library == "" || lookupPackage(row.Library) != nil) &&
 			row.Meaning != "" && row.Fix != "" && (row.Package == "" || lookupPackage(row.Package) != nil)
 		if !isSound {
 			t.Errorf("%+v lacks a field, or has a wrong one", row.Diagnosis)

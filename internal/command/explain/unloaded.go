@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/archscan/archscan/arch"
 	"github.com/archscan/archscan/internal/lists"
 	"github.com/archscan/archscan/internal/text/words"
 	"github.com/archscan/archscan/internal/vendors"
@@ -112,6 +113,15 @@ func (l *Log) subject() (Lead, bool) {
 func (l *Log) lack() string {
 	if !l.has(Loader) {
 		return ""
+	}
+	// Each is zero if the report does not give it.
+	needed, _ := arch.ParseVersion(strings.TrimPrefix(l.unloaded.symbol, "GLIBC_"))
+	present, _ := arch.ParseVersion(l.facts.last("glibc"))
+	switch library := vendors.LibraryNamed(l.unloaded.library); {
+	case !present.IsZero() && present.Less(needed):
+		return "glibc " + needed.String() + "; the report's machine has " + present.String()
+	case slices.Contains(knownFacts().NumberedAsCUDA, library.Name) && library.Major() != "":
+		return l.unloaded.library + ", so it is a build for CUDA " + library.Major()
 	}
 	return cmp.Or(l.unloaded.library, words.KernelWithParameters(l.unloaded.symbol))
 }
