@@ -84,7 +84,7 @@ func TestPackagesThatOnceMisledTheRule(t *testing.T) {
 	expect(t, 2, check("mxnet-cu90-windows", "--gpu", "v100"), "packed")
 	expect(t, 0, check("triton", "--gpu", "gtx1080"), "at run time", "Its compiler knows this GPU")
 	expect(t, 0, check("pynari", "--gpu", "rtx4070", "--driver", "550.40.82"), "PARTIAL", "ISA 8.5")
-	expect(t, 1, check("catboost-1.2.10", "--gpu", "k80", "--driver", "525"), "even with the last driver")
+	expect(t, 1, check("catboost-1.2.10", "--gpu", "k80", "--driver", "525"), "no driver alone will do")
 	expect(t, 1, check("torchao-0.13.0", "--gpu", "t4"), "File      torchao/_C.abi3.so", "TORCH_CUDA_ARCH_LIST")
 	expect(t, 1, check("bitsandbytes", "--gpu", "k80"), "make one from source")
 	expect(t, 0, check("xgboost-1.7.6", "--gpu", "h100"), "ncclKernel")
@@ -141,10 +141,10 @@ func TestFieldCases(t *testing.T) {
 	expect(t, 1, check("jax-aarch64", "--gpu", "orin", "--driver", "12.6"), "no kernel image", "aarch64")
 }
 
-// Its torchao starts at 8.0.
+// Its torchao starts at 8.0, and its xformers at 6.0.
 func TestAnOlderPyTorchRaisesNoAlarmOnOlderGPUs(t *testing.T) {
 	environment := fetched(t, "torch-extensions")
-	expect(t, 0, []string{"check", environment, "--gpu", "5.2,6.0,6.1,7.0,7.5", "--ignore", "torchao", "--fail-on", "partial"})
+	expect(t, 0, []string{"check", environment, "--gpu", "6.0,6.1,7.0,7.5", "--ignore", "torchao", "--fail-on", "partial"})
 }
 
 func TestStockEnvironmentsRaiseNoAlarm(t *testing.T) {
