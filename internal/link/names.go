@@ -75,17 +75,20 @@ var packagedAs = map[string][]string{
 
 // requirementFor returns the dependency of a package that is meant to bring a library, or "".
 func requirementFor(pkg *Package, name string) string {
-	stem, _, _ := strings.Cut(strings.ToLower(LibraryNamed(name).Name), "_")
-	words := append([]string{stem, "lib" + stem}, packagedAs[stem]...)
 	f := vendors.FrameworkOf(name)
 	for _, required := range pkg.Requires {
-		normal := spec.NormalName(required)
-		hasWord := func(word string) bool { return strings.Contains("-"+normal+"-", "-"+word+"-") }
-		if f != nil && f.Has(required) || stem != "" && slices.ContainsFunc(words, hasWord) {
+		if f != nil && f.Has(required) || IsNamedAfter(required, name) {
 			return required
 		}
 	}
 	return ""
+}
+
+// IsNamedAfter reports whether a package's name says that it brings a vendor's library, in whichever version.
+func IsNamedAfter(pkg, library string) bool {
+	stem, _, _ := strings.Cut(strings.ToLower(LibraryNamed(library).Name), "_")
+	hasWord := func(word string) bool { return strings.Contains("-"+spec.NormalName(pkg)+"-", "-"+word+"-") }
+	return stem != "" && slices.ContainsFunc(append([]string{stem, "lib" + stem}, packagedAs[stem]...), hasWord)
 }
 
 // symbolFamily returns the outer namespace of a C++ symbol, or the first word of another: c10, nccl, MPI.

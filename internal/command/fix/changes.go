@@ -40,7 +40,7 @@ func changesBetween(before, after *state) []Change {
 		if to.replaces != "" || present && extras != from.asked().Extras {
 			change.Replacement, replaced[keyOf(from.Artifact)] = to.Name+extras, true
 		}
-		change.Follows = !to.named && !to.again
+		change.Follows = !to.named && !to.again && key != condaPython // Another Python is never a detail.
 		if change.Follows {
 			following = append(following, change)
 		} else {

@@ -85,6 +85,17 @@ func (r *Result) apartFromCPUBuilds() string {
 	return fmt.Sprintf(", apart from %s, which %s no GPU code", command.NameCPUBuilds(staying), words.Pick(len(staying), "has", "have"))
 }
 
+// untriedNotes says what the search left out, for the packages that got no replacement.
+func (r *Result) untriedNotes() (notes []string) {
+	unreplaced := lists.Map(r.Unreplaced, func(b gate.CPUBuild) string { return trial.Key(b.Kind, b.Name) })
+	for _, key := range lists.Distinct(append(unreplaced, lists.Map(r.Unmended, faultKey)...)) {
+		if note := r.untried[key]; note != "" {
+			notes = append(notes, note)
+		}
+	}
+	return notes
+}
+
 func (r *Result) cpuNotes() (notes []string) {
 	if len(r.Unreplaced) > 0 {
 		notes = append(notes, "A GPU build may come from another index or channel, or have another name: see --index-url and --channel. "+

@@ -134,7 +134,7 @@ func (c commander) editsOf(entries []plan.Declared) (edits []edit) {
 		if len(own) == 0 {
 			above := c.before.above(old)
 			for dependent := range c.after.above(key) {
-				above[dependent] = true
+				above[dependent], above[trial.Key(m.Kind, c.after.members[dependent].replaces)] = true, true
 			}
 			for _, d := range widest(entriesFor(above)) {
 				added = append(added, edit{at: d, to: m, isAdded: true})

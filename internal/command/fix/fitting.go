@@ -90,6 +90,16 @@ func (f *fitting) stays(key string) bool {
 	return key != f.subject && (f.now.members[key].fixed || f.unlisted[key])
 }
 
+func (f *fitting) isHeldPython(key string) bool {
+	return key == condaPython && !f.setup.Python.IsZero()
+}
+
+// leavesPythonOpen reports whether conda's Python is only the solver's choice, with no wheel that was chosen for it.
+func (s *Setup) leavesPythonOpen() bool {
+	hasWheels := slices.ContainsFunc(slices.Collect(maps.Values(s.members)), func(m member) bool { return m.Kind == inventory.Pip })
+	return s.Form == Request && s.selection.Python.IsZero() && !s.members[condaPython].requested && !hasWheels
+}
+
 func (f *fitting) addRootsAbove(keys ...string) (added bool) {
 	for key := range f.now.above(keys...) {
 		underStaying := slices.ContainsFunc(f.now.neededBy[key], f.stays)
@@ -106,7 +116,7 @@ func (f *fitting) request() *plan.Plan {
 	asked, limits := []string{f.candidate.pin()}, slices.Clone(f.pins)
 	for _, key := range f.roots.sorted() {
 		switch m := f.now.members[key]; {
-		case f.stays(key), key == condaPython:
+		case f.stays(key), f.isHeldPython(key):
 		case f.free[key]:
 			asked = append(asked, m.Name+m.asked().Extras)
 		case f.setup.Form == Request && m.line != "":
@@ -157,7 +167,7 @@ func (f *fitting) pipRequest(asked, limits []string) *plan.PipRequest {
 func (f *fitting) moved(solution *plan.Plan) (keys []string) {
 	for _, a := range solution.Artifacts {
 		key := keyOf(a)
-		if m, present := f.now.members[key]; present && key != f.subject && key != condaPython && !f.stays(key) && !m.isSame(a) {
+		if m, present := f.now.members[key]; present && key != f.subject && !f.isHeldPython(key) && !f.stays(key) && !m.isSame(a) {
 			keys = append(keys, key)
 		}
 	}
@@ -213,7 +223,7 @@ func (f *fitting) overlay(solution *plan.Plan, keep set) map[string]member {
 			candidate := f.candidate
 			candidate.Artifact = a
 			members[key] = candidate
-		case !present || !keep[key] && !f.stays(key) && key != condaPython && !before.isSame(a):
+		case !present || !keep[key] && !f.stays(key) && !f.isHeldPython(key) && !before.isSame(a):
 			before.Artifact, before.files, before.incomplete, before.layout = a, nil, false, nil
 			members[key] = before
 		}

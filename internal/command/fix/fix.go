@@ -61,6 +61,8 @@ type Result struct {
 	Unserved []int `json:"-"`
 
 	remedy remedy
+	// untried is as in the search.
+	untried map[string]string
 }
 
 // Unbuilt is a package that has to be built from source.
@@ -146,7 +148,7 @@ func (r *Result) Mend(ctx context.Context, trier *trial.Trier, setup *Setup, onl
 		return
 	}
 	before := newState(setup.members)
-	s := &search{Trier: trier, setup: setup, now: before, failing: set{}, unlisted: set{}, lookedUp: set{}}
+	s := &search{Trier: trier, setup: setup, now: before, failing: set{}, unlisted: set{}, lookedUp: set{}, untried: map[string]string{}}
 	isStray := func(on trial.VerdictOn) bool {
 		if broken := on.Breakage(); broken != nil {
 			return !setup.canLink || broken.Source.Name != setup.Name
@@ -166,7 +168,7 @@ func (r *Result) Mend(ctx context.Context, trier *trial.Trier, setup *Setup, onl
 	if err == nil {
 		err = s.mendLinks(ctx)
 	}
-	r.Tried, r.Downloaded = s.Tried, r.Downloaded+s.Downloaded()
+	r.Tried, r.untried, r.Downloaded = s.Tried, s.untried, r.Downloaded+s.Downloaded()
 	faults, warnings, doubts := assess(rules, s.judgeNow())
 	r.Unmended = append(r.Unmended, faults...)
 	if len(r.Unmended) > 0 {

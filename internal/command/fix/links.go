@@ -2,7 +2,6 @@ package fix
 
 import (
 	"context"
-	"maps"
 	"slices"
 	"strings"
 
@@ -53,6 +52,9 @@ func (s *search) excuses(target *inventory.LinkFault, only ...string) func(*inve
 
 // mendLinks takes one fault at a time, since mending one may mend others, or show those that it hid.
 func (s *search) mendLinks(ctx context.Context) error {
+	if err := s.keepLibraries(ctx); err != nil {
+		return err
+	}
 	for tried := (set{}); ; {
 		fault := s.nextLinkFault(tried)
 		if fault == nil {
@@ -201,10 +203,7 @@ func (s *search) addRequired(ctx context.Context, fault *inventory.LinkFault) (f
 				continue
 			}
 			r := replacement{search: s, subject: key, excused: s.excuses(fault)}
-			// It stands in with no version, so that the search has something to replace.
-			members := maps.Clone(s.now.members)
-			members[key] = member{Artifact: plan.Artifact{Kind: kind, Name: lack.Requirement}}
-			s.now = newState(members)
+			s.now = start.withStandIn(plan.Artifact{Kind: kind, Name: lack.Requirement})
 			if found, err = s.take(ctx, r, s.now.rangeFor(key, s.now.neededBy[key])); !found {
 				s.now = start
 			}

@@ -93,7 +93,9 @@ func (f *fitting) settle(ctx context.Context, later *state, solution *plan.Plan)
 			if err != nil {
 				return nil, err
 			}
-			m.named = !implied
+			if m.named = !implied; m.named && m.Kind == inventory.Pip {
+				f.pins = append(slices.Clone(f.pins), m.Name+"=="+m.Version) // That may settle the next.
+			}
 		}
 		if m.named && f.setup.Form == Request {
 			m.requested, m.line = true, m.pin()

@@ -35,6 +35,9 @@ type ranged struct {
 
 func (r ranged) Routes(ctx context.Context) ([]*trial.Route, error) {
 	m := r.now.members[r.subject]
+	if r.only != nil {
+		m.Name = r.only[0]
+	}
 	if m.Kind == inventory.Conda {
 		route, err := r.versions(ctx, m, strings.TrimSpace(m.Name+" "+r.within))
 		return []*trial.Route{&route}, err

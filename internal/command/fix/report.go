@@ -234,7 +234,7 @@ func (r *Result) addEdits(p *render.Passages) {
 
 func (r *Result) notes() []string {
 	notes := trial.Targets(r.Targets).DescribeVerdicts(slices.Concat(r.Doubts, r.Warnings))
-	notes = append(notes, r.cpuNotes()...)
+	notes = slices.Concat(notes, r.untriedNotes(), r.cpuNotes())
 	if len(r.Install) > 0 && r.Form == Listing {
 		notes = append(notes, "The commands are for the environment that "+r.Name+" describes. "+
 			"Run them there, and save it again.")

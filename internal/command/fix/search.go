@@ -1,11 +1,14 @@
 package fix
 
 import (
+	"cmp"
 	"context"
+	"fmt"
 	"slices"
 
 	"github.com/archscan/archscan/arch"
 	"github.com/archscan/archscan/internal/command/trial"
+	"github.com/archscan/archscan/internal/lists"
 	"github.com/archscan/archscan/internal/source/plan"
 	"github.com/archscan/archscan/internal/source/solver"
 	"github.com/archscan/archscan/internal/spec"
@@ -22,6 +25,8 @@ type search struct {
 	failing set
 	// unlisted has the members whose version the index or the channels lack, of those that were looked up.
 	unlisted, lookedUp set
+	// untried has a note for each member of which versions were left out.
+	untried map[string]string
 }
 
 // mend returns the state in which one of some members is replaced by a version that runs, or nil.
@@ -64,6 +69,10 @@ func (r replacement) Fit(ctx context.Context, offer trial.Offer, pins []string, 
 		return trial.Candidate{}, solver.Unsatisfiable("it would change more packages than it mends")
 	}
 	candidate := f.candidateIn(later, solution)
+	isKnown := candidate.Excused
+	candidate.Excused = func(fault *inventory.LinkFault, b inventory.Broken) bool {
+		return isKnown(fault, b) || r.excused == nil && r.awaitsSiblings(fault, f.candidate)
+	}
 	candidate.Accept = func(trial.Attempt) error {
 		settled, err := f.settle(ctx, later, solution)
 		if err == nil {
@@ -164,10 +173,25 @@ func (s *search) isAhead(m member) bool {
 
 // isFit leaves out the candidates that need no trial.
 func (s *search) isFit(m member, a plan.Artifact) bool {
-	python := trial.PythonOf(a)
-	otherPython := python != 0 && !s.setup.Python.IsZero() && python != s.setup.Python.Version.Minor
 	unfinished := spec.IsPreRelease(a.Version) && !spec.IsPreRelease(m.Version)
-	return !otherPython && !unfinished && !trial.IsCPUBuild(a) && plainLabel().MatchString(a.Label())
+	return !s.isForOtherPython(a) && !unfinished && !trial.IsCPUBuild(a) && plainLabel().MatchString(a.Label())
+}
+
+func (s *search) isForOtherPython(a plan.Artifact) bool {
+	python := trial.PythonOf(a)
+	return python != 0 && !s.setup.Python.IsZero() && python != s.setup.Python.Version.Minor
+}
+
+// noteOtherPythons remembers the newest version that goes untried only because Python stays.
+func (s *search) noteOtherPythons(m member, builds []trial.Offer) {
+	fit := lists.Set(lists.Filter(builds, func(o trial.Offer) bool { return s.isFit(m, o.Artifact) }), func(o trial.Offer) string { return o.Version })
+	isBarred := func(o trial.Offer) bool {
+		return !fit[o.Version] && s.isForOtherPython(o.Artifact) && !trial.IsCPUBuild(o.Artifact)
+	}
+	if build, found := lists.Find(builds, isBarred); found {
+		s.untried[keyOf(m.Artifact)] = fmt.Sprintf("Builds for another Python than %s were not tried, such as %s. "+
+			"To see if one runs, use archscan find --conda %s.", s.setup.Python, build.Label(), build.Name)
+	}
 }
 
 // mostNewer bounds the newer wheels that are listed, since each takes a run of the solver.
@@ -177,10 +201,12 @@ const mostNewer = 50
 // The name may have extras.
 func (s *search) versions(ctx context.Context, m member, name string) (route trial.Route, err error) {
 	if m.Kind == inventory.Conda {
-		builds, err := s.Builds(ctx, s.setup.channels, name, s.setup.Python.Version)
+		preferred, _ := arch.ParseVersion(s.now.members[condaPython].Version)
+		builds, err := s.Builds(ctx, s.setup.channels, name, cmp.Or(s.setup.Python.Version, preferred))
 		if solver.IsUnsatisfiable(err) {
 			err = nil
 		}
+		s.noteOtherPythons(m, builds)
 		return trial.Route{Queue: slices.DeleteFunc(builds, func(o trial.Offer) bool { return !s.isFit(m, o.Artifact) })}, err
 	}
 	wanted := spec.ParsePip(name)

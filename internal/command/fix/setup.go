@@ -119,7 +119,7 @@ func Read(ctx context.Context, session *source.Session, input Input, inv *invent
 			s.add(member{Artifact: plan.Artifact{Kind: build.Kind, Name: build.Name, Version: build.Version, Build: build.Build}})
 		}
 	}
-	if python, has := s.members[condaPython]; has {
+	if python, has := s.members[condaPython]; has && !s.leavesPythonOpen() {
 		s.Python.Version, _ = arch.ParseVersion(python.Version)
 	}
 	projectFile := s.file

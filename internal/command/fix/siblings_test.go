@@ -49,3 +49,17 @@ func TestSiblingsInARequest(t *testing.T) {
 		})
 	}
 }
+
+func TestWhatOnePinSettlesIsNotNamed(t *testing.T) {
+	x := newIndex(t, inventory.Pip, `
+		grid_cu13 1 bad
+		grid_cu12 1 good blas fft
+		blas 2 good fft==2
+		blas 1 good fft==1
+		fft 2 good
+		fft 1 good`)
+	x.asked, x.hidesDepends = []string{"grid_cu13"}, true
+	if r := x.mend(t, "grid_cu13", 25); len(r.Install) != 1 || !strings.HasSuffix(r.Install[0], " install blas==2 grid_cu12==1") {
+		t.Errorf("got %q", r.Install)
+	}
+}

@@ -110,6 +110,13 @@ func newState(members map[string]member) *state {
 	return s
 }
 
+// withStandIn adds a package with no version, so that a search has something to replace.
+func (s *state) withStandIn(a plan.Artifact) *state {
+	members := maps.Clone(s.members)
+	members[keyOf(a)] = member{Artifact: a}
+	return newState(members)
+}
+
 func (s *state) keys() []string { return slices.Sorted(maps.Keys(s.members)) }
 
 // needed lists the packages that a member requires.

@@ -93,7 +93,7 @@ func describeLink(b *rule.Breakage) string {
 	case fault.Reason == inventory.Clobbered:
 		return "it shares files with " + otherOwners(b, "and")
 	case fault.Reason == inventory.MissingLibrary:
-		return "there is no " + fault.Lacks[0].Library
+		return "there is no " + words.List(lists.Distinct(lists.Map(fault.Lacks, func(l inventory.Lack) string { return l.Library })), "or")
 	case fault.Provider == nil:
 		return strings.ReplaceAll(fault.Reason, "-", " ")
 	}
