@@ -145,11 +145,13 @@ func fakeSolver() {
 		" CUDA=", os.Getenv("CONDA_OVERRIDE_CUDA"), " ARCH=", os.Getenv("CONDA_OVERRIDE_CUDA_ARCH")))
 	specs = slices.DeleteFunc(specs, func(spec string) bool { return strings.HasPrefix(spec, "-") })
 	index = slices.DeleteFunc(index, func(pkg listedPackage) bool { return pkg.Kind != kind })
+	for i, spec := range specs {
+		if _, withoutChannel, named := strings.Cut(spec, "::"); named {
+			specs[i] = withoutChannel
+		}
+	}
 	if args[0] == "search" {
 		specs[0] = strings.ReplaceAll(strings.Replace(specs[0], " ==", "==", 1), " ", "=")
-		if _, withoutChannel, named := strings.Cut(specs[0], "::"); named {
-			specs[0] = withoutChannel
-		}
 		found := slices.DeleteFunc(index, func(pkg listedPackage) bool { return !slices.ContainsFunc(specs, pkg.matches) })
 		fakeReply(map[string]any{"result": map[string]any{"pkgs": fakeRecords(found)}})
 		return

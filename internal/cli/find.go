@@ -1,11 +1,11 @@
 package cli
 
 import (
-	"context"
 	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"github.com/archscan/archscan"
 	"github.com/archscan/archscan/internal/command/find"
@@ -36,7 +36,7 @@ Exit codes: 0 found, 1 no version runs, 2 no certain answer.`,
 		Example: `  archscan find torch --gpu gtx1050
   archscan find --conda conda-forge::libcurand --gpu v100 --driver 535
   archscan find --pip 'torch<2.9' --fail-on partial   # for this machine's GPUs`,
-		RunE: func(command *cobra.Command, args []string) error { return c.run(command.Context(), process, args) },
+		RunE: func(command *cobra.Command, args []string) error { return c.run(command, process, args) },
 	}
 	addScanFlags(command, &c.scan, "search")
 	c.search.add(command)
@@ -44,7 +44,8 @@ Exit codes: 0 found, 1 no version runs, 2 no certain answer.`,
 	return command
 }
 
-func (c *findCommand) run(ctx context.Context, process *Process, args []string) (err error) {
+func (c *findCommand) run(command *cobra.Command, process *Process, args []string) (err error) {
+	ctx := command.Context()
 	specs := slices.Concat(args, c.scan.Pip, c.scan.Conda)
 	if len(specs) != 1 {
 		return hinted.New("find needs one package", "name it, as in `archscan find torch` or `archscan find --conda pytorch`")
@@ -52,7 +53,7 @@ func (c *findCommand) run(ctx context.Context, process *Process, args []string) 
 	if err := source.CheckSpecs(specs); err != nil {
 		return err
 	}
-	query := find.Query{Kind: inventory.Pip, Spec: specs[0]}
+	query := find.Query{Kind: inventory.Pip, Spec: specs[0], IsBare: len(args) > 0, Flags: searchArguments(command.Flags())}
 	namesChannel := len(c.scan.Channels) > 0 || strings.Contains(query.Spec, "::")
 	if len(c.scan.Conda) > 0 || len(args) > 0 && namesChannel {
 		query.Kind = inventory.Conda
@@ -75,4 +76,26 @@ func (c *findCommand) run(ctx context.Context, process *Process, args []string) 
 		return err
 	}
 	return c.output.finish(process, result.Document())
+}
+
+// searchArguments spells the flags that were given, apart from those that name the package or the output.
+func searchArguments(flags *pflag.FlagSet) (args []string) {
+	flags.Visit(func(flag *pflag.Flag) {
+		values := []string{flag.Value.String()}
+		if list, isList := flag.Value.(pflag.SliceValue); isList {
+			values = list.GetSlice()
+		}
+		for _, value := range values {
+			switch {
+			case slices.Contains([]string{"pip", "conda", "format", "output"}, flag.Name):
+			case flag.NoOptDefVal == "":
+				args = append(args, "--"+flag.Name, value)
+			case value == flag.NoOptDefVal:
+				args = append(args, "--"+flag.Name)
+			default:
+				args = append(args, "--"+flag.Name+"="+value)
+			}
+		}
+	})
+	return args
 }

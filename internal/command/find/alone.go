@@ -24,6 +24,7 @@ import (
 type alone struct {
 	*trial.Trier
 	online *source.Online
+	query  Query
 	result *Result
 }
 
@@ -83,14 +84,23 @@ func (w wheel) checkHasWheel(ctx context.Context) error {
 		return nil
 	}
 	if i := slices.IndexFunc(p.Skipped, func(s plan.Skipped) bool { return spec.SameName(s.Name, w.requirement.Name) }); i >= 0 {
-		problem := inventory.Problem{Package: w.requirement.Name, NoWheel: p.Skipped[i].NoWheel}
-		err = fmt.Errorf("%s: %s", w.requirement.Line, p.Skipped[i].Reason)
-		if recipes := advice.WithoutWheel(problem, &inventory.Inventory{}, w.Targets); recipes != nil {
-			return hinted.Wrap(err, strings.Join(words.Strings(recipes), "; "))
-		}
-		return err
+		return w.withoutWheel(p.Skipped[i])
 	}
 	return fmt.Errorf("%s would install nothing here", w.requirement.Line)
+}
+
+// withoutWheel names the ways that are left for a package that the solver set aside.
+func (w wheel) withoutWheel(skipped plan.Skipped) error {
+	name, inConda := w.requirement.Name, "`"+w.query.again(inventory.Conda, w.requirement.Name)+"`"
+	if skipped.NoWheel && trial.IsNamedAsClosed(name) {
+		return hinted.New(name+": no wheel of this name was found", "it is the name of a vendor's library; for its conda package, run "+inConda)
+	}
+	var ways []string
+	if skipped.NoWheel && w.query.IsBare {
+		ways = append(ways, "if it is a conda package, run "+inConda)
+	}
+	recipes := advice.WithoutWheel(inventory.Problem{Package: name, NoWheel: skipped.NoWheel}, &inventory.Inventory{}, w.Targets)
+	return hinted.Wrap(fmt.Errorf("%s: %s", w.requirement.Line, skipped.Reason), strings.Join(append(ways, words.Strings(recipes)...), "; "))
 }
 
 func (w wheel) Fit(ctx context.Context, offer trial.Offer, pins []string, _ bool) (_ trial.Candidate, err error) {

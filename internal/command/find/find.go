@@ -24,6 +24,27 @@ type Query struct {
 	Kind inventory.PackageKind
 	// Spec is a name, perhaps with a channel, extras or a range of versions.
 	Spec string
+	// IsBare is true if nothing said which kind of package is meant.
+	IsBare bool
+	// Flags are those of the command line that a search for another package would take too.
+	Flags []string
+}
+
+// again is the command for the same search of another package.
+func (q Query) again(kind inventory.PackageKind, line string) string {
+	command := []string{"archscan", "find"}
+	if kind == inventory.Conda || !q.IsBare {
+		command = append(command, "--"+string(kind))
+	}
+	return trial.CommandLine(command, []string{line}, q.Flags)
+}
+
+// inChannel gives a name the channel of the spec, if that has one.
+func (q Query) inChannel(name string) string {
+	if channel := spec.ParseConda(q.Spec).Channel; q.Kind == inventory.Conda && channel != "" {
+		return channel + "::" + name
+	}
+	return name
 }
 
 // Result is the course and the end of a search.
@@ -36,8 +57,10 @@ type Result struct {
 	Found   *trial.Attempt  `json:"found"`
 	Install string          `json:"install,omitempty"`
 	Tried   []trial.Attempt `json:"tried"`
-	// Siblings are the same project's packages for other versions of CUDA. They are looked up if nothing was found.
+	// Siblings are the same project's packages for other versions of CUDA. They are looked up if nothing runs whole.
 	Siblings []string `json:"siblings,omitempty"`
+	// Next is the command that searches the first of them.
+	Next string `json:"next,omitempty"`
 	// Stopped says why the search ended before the oldest version, without finding one.
 	Stopped string `json:"stopped,omitempty"`
 	// Complete is false if a version that might have been the answer could not be assessed, or a limit was reached.
@@ -72,7 +95,7 @@ func Run(ctx context.Context, query Query, online *source.Online) (*Result, erro
 
 func run(ctx context.Context, query Query, trier *trial.Trier, online *source.Online) (_ *Result, err error) {
 	result := &Result{Schema: inventory.Schema, Targets: query.Targets, Kind: query.Kind, policy: query.Policy}
-	a := alone{trier, online, result}
+	a := alone{trier, online, query, result}
 	var subject trial.Subject
 	if query.Kind == inventory.Conda {
 		result.Name, subject = spec.CondaName(query.Spec), condaPackage{a, query.Spec}
@@ -86,8 +109,11 @@ func run(ctx context.Context, query Query, trier *trial.Trier, online *source.On
 	if !found || err != nil {
 		result.Stopped = a.WhyStopped(err)
 	}
-	if !found && len(a.Tried) > 0 {
+	if (!found || result.Found.Partial) && len(a.Tried) > 0 {
 		result.Siblings = slices.DeleteFunc(a.Siblings(result.Name), func(name string) bool { return !a.exists(ctx, name) })
+	}
+	if len(result.Siblings) > 0 {
+		result.Next = query.again(query.Kind, query.inChannel(result.Siblings[0]))
 	}
 	for _, attempt := range a.Tried {
 		attempt.Name = ""

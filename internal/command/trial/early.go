@@ -2,6 +2,7 @@ package trial
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/archscan/archscan/internal/gate"
 	"github.com/archscan/archscan/internal/grade"
@@ -43,6 +44,11 @@ func (j *judging) earlyEvidence(a plan.Artifact, soFar remote.Result) []VerdictO
 func isClosed(file inventory.File) bool {
 	library := vendors.LibraryNamed(file.Path)
 	return library.Name != "" && vendors.Of(library.Vendor).Packaging.IsClosed
+}
+
+// IsNamedAsClosed reports whether a package has the name of such a library, as libcurand and cudnn do.
+func IsNamedAsClosed(name string) bool {
+	return isClosed(inventory.File{Path: "lib" + strings.TrimPrefix(name, "lib") + ".so"})
 }
 
 // AreClosed reports whether a package's files are all such libraries.

@@ -180,6 +180,10 @@ func (w *walk) try(ctx context.Context, offer Offer, loose bool) error {
 	var pins []string
 	for range mostRetries + 1 {
 		candidate, err := w.Fit(ctx, offer, pins, loose)
+		if solver.HasCrashed(err) && ctx.Err() == nil {
+			w.record(offer, Attempt{Outcome: NotAssessed, Pins: pins, Message: remote.OneLine(err.Error())})
+			return nil
+		}
 		if solver.IsUnsatisfiable(err) && pins == nil {
 			w.record(offer, w.unsolvable(err))
 			return nil

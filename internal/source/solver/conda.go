@@ -96,6 +96,7 @@ func (s *Solver) condaFailure(t tool, out output, err error) *Error {
 	failure := s.failure(t, message)
 	failure.Unsatisfiable = usertext.ContainsAny(message,
 		"Could not solve", "Unsatisfiable", "PackagesNotFound", "ResolvePackageNotFound", "nothing provides")
+	failure.noteCrash(t, out)
 	return failure
 }
 

@@ -142,6 +142,7 @@ func (s *Solver) pipFailure(t tool, out output) error {
 	failure.Unsatisfiable = !offTheNet && usertext.ContainsAny(out.stderr,
 		"No matching distribution", "ResolutionImpossible", "No solution found", "requires a different Python",
 		"source distributions is disabled")
+	failure.noteCrash(t, out)
 	if strings.Contains(out.stderr, "no such option") {
 		return hinted.Wrap(failure, "a dry run needs pip 22.2 or newer; upgrade it, or install uv")
 	}

@@ -3,6 +3,7 @@ package solver
 import (
 	"bytes"
 	"context"
+	"errors"
 	"os"
 	"os/exec"
 	"regexp"
@@ -70,6 +71,18 @@ func (s *Solver) failure(t tool, message string) *Error {
 		}
 	}
 	return &Error{Message: t.name + " says: " + strings.Join(plan.Abridge(kept.String()), "\n"), whole: kept.String()}
+}
+
+// noteCrash marks a failure that is no answer, if the tool died.
+func (e *Error) noteCrash(t tool, out output) {
+	exit, ended := errors.AsType[*exec.ExitError](out.err)
+	if !ended || e.Unsatisfiable {
+		return
+	}
+	// A signal gives no code, a wrapping shell adds 128 to its number, and Windows has codes of 32 bits.
+	if code := exit.ExitCode(); code < 0 || code > 128 && code != 255 {
+		e.crashed, e.Message = true, t.name+" crashed ("+exit.Error()+")"
+	}
 }
 
 // message is the best account that a failed run gave.

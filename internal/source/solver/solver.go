@@ -82,6 +82,8 @@ type Error struct {
 	// Unsatisfiable means that the tool worked, and found that no packages fit.
 	Unsatisfiable bool
 
+	// crashed means that the tool died, which says nothing of the packages or of the next request.
+	crashed bool
 	// whole is the message before it was abridged.
 	whole string
 }
@@ -97,6 +99,12 @@ func Unsatisfiable(message string) error { return &Error{Message: message, Unsat
 func IsUnsatisfiable(err error) bool {
 	failure, ok := errors.AsType[*Error](err)
 	return ok && failure.Unsatisfiable
+}
+
+// HasCrashed reports whether err says that the tool died on this request.
+func HasCrashed(err error) bool {
+	failure, ok := errors.AsType[*Error](err)
+	return ok && failure.crashed
 }
 
 // Resolve returns the plan with its requests replaced by their answers.
