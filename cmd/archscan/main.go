@@ -6,10 +6,10 @@ import (
 	"os"
 	"os/signal"
 	"sync"
-	"syscall"
 	"time"
 
 	"github.com/archscan/archscan/internal/cli"
+	"github.com/archscan/archscan/internal/command/fix"
 	"github.com/archscan/archscan/internal/host/gpu"
 )
 
@@ -17,7 +17,7 @@ func main() {
 	if gpu.ServeProbe() {
 		return
 	}
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	ctx, stop := signal.NotifyContext(context.Background(), append(fix.Terminations(), os.Interrupt)...)
 	// Ctrl-C stops cleanly. A read from a terminal or a dead mount cannot be cancelled, so that is not waited for long.
 	var changing sync.Mutex
 	context.AfterFunc(ctx, func() {

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
 	"os/exec"
 	"os/signal"
 	"path/filepath"
@@ -21,6 +22,7 @@ import (
 	"github.com/archscan/archscan/internal/render"
 	"github.com/archscan/archscan/internal/source/fetch"
 	"github.com/archscan/archscan/internal/text/hinted"
+	"github.com/archscan/archscan/internal/text/rewrite"
 	"github.com/archscan/archscan/internal/text/usertext"
 	"github.com/archscan/archscan/internal/text/words"
 	"github.com/archscan/archscan/inventory"
@@ -37,6 +39,8 @@ type Applied struct {
 	// Restored has the files that were put back, and Undo the commands that put back the environment.
 	Restored []string `json:"restored,omitempty"`
 	Undo     []string `json:"undo,omitempty"`
+	// Left has the commands that were not run, since no environment was known to run them in.
+	Left []string `json:"left,omitempty"`
 	// Faults is what the check still finds.
 	Faults []string `json:"faults,omitempty"`
 
@@ -50,6 +54,10 @@ func (a *Applied) Details() (p render.Passages) {
 	}
 	if len(a.Undo) > 0 {
 		p.Commands(chained(a.Undo)...)
+	}
+	if len(a.Left) > 0 {
+		p.Paragraph("Nothing was installed, since no environment of the file is active. To finish, activate it and run:")
+		p.Commands(chained(a.Left)...)
 	}
 	if len(a.Output) > 0 {
 		p.Paragraph("The command's last words were:")
@@ -82,7 +90,7 @@ type Runner struct {
 	Rules trial.Rules
 }
 
-// toRun leaves out the installs of a request that has no environment of its own active.
+// toRun leaves out the installs of a request that has no environment.
 func (r *remedy) toRun() []step {
 	if r.Form == Request && r.installed == nil {
 		return nil
@@ -92,7 +100,8 @@ func (r *remedy) toRun() []step {
 
 // Question says what Apply would do, or why it cannot.
 func (r *Result) Question() (string, error) {
-	if r.remedy.obstacle != nil {
+	// A venv can be mended without the file beside it.
+	if r.remedy.obstacle != nil && r.remedy.Form != Installed {
 		return "", hinted.Wrap(fmt.Errorf("%w, so nothing was changed", r.remedy.obstacle), "make the edits by hand, and then run the commands")
 	}
 	for _, s := range r.remedy.toRun() {
@@ -103,7 +112,7 @@ func (r *Result) Question() (string, error) {
 	switch env := r.remedy.installed; {
 	case r.remedy.Form == Request && env == nil:
 		return "Make these edits? No environment of this file is active, so nothing will be installed.", nil
-	case r.remedy.Form == Request:
+	case len(r.remedy.rewritten) > 0:
 		return "This changes " + env.folder + ". Make these edits, and run these commands?", nil
 	case env != nil:
 		return "This changes " + env.folder + ". Run these commands?", nil
@@ -145,14 +154,28 @@ func (r *Result) Apply(ctx context.Context, runner Runner) {
 	}
 	runner.Status("")
 	m.checkAgain(r.Applied, runner)
+	if len(m.toRun()) == 0 {
+		r.Applied.Left = r.Install
+	}
+	if m.obstacle != nil {
+		r.Applied.Summary = fmt.Sprintf("Make the edits by hand, or the next install will undo the change: %v. %s", m.obstacle, r.Applied.Summary)
+	}
+}
+
+// Terminations returns the signals other than Ctrl-C that end a run. A hang-up is one, except under nohup.
+func Terminations() []os.Signal {
+	if signal.Ignored(syscall.SIGHUP) {
+		return []os.Signal{syscall.SIGTERM}
+	}
+	return []os.Signal{syscall.SIGTERM, syscall.SIGHUP}
 }
 
 func (s step) run(ctx context.Context, shown io.Writer) (output string, err error) {
 	if ctx.Err() != nil {
 		return "", ctx.Err()
 	}
-	// Ctrl-C reaches the tool by itself. A second signal would cut its rollback short, so only SIGTERM is passed on.
-	terminated, stop := signal.NotifyContext(context.WithoutCancel(ctx), syscall.SIGTERM)
+	// Ctrl-C reaches the tool by itself. A second signal would cut its rollback short, so it is sent one only after the others.
+	terminated, stop := signal.NotifyContext(context.WithoutCancel(ctx), Terminations()...)
 	defer stop()
 	var kept bytes.Buffer
 	cmd := exec.CommandContext(terminated, s.words[0], s.words[1:]...)
@@ -181,7 +204,7 @@ func (r *remedy) checkAgain(a *Applied, runner Runner) {
 	case r.Form == Project && !r.selection.Platform.IsForeign():
 		inputs = lists.Filter([]string{r.projectEnvironment()}, func(folder string) bool { return folder != "" && exists(folder) })
 	}
-	if r.file != "" {
+	if r.file != "" && r.Form != Installed {
 		inputs = append(inputs, r.file)
 	}
 	checked := words.List(inputs, "and")
@@ -197,8 +220,8 @@ func (r *remedy) checkAgain(a *Applied, runner Runner) {
 	a.Passes = a.ExitCode == 0
 	if a.Passes {
 		a.Summary = fmt.Sprintf("Done. %s now %s the check for %s.", checked, words.Pick(len(inputs), "passes", "pass"), targets.All())
-		if len(r.toRun()) == 0 {
-			a.Summary += " Nothing was installed, since no environment of it is active."
+		if edited := lists.Map(r.rewritten, func(text *rewrite.Text) string { return text.Path }); len(edited) > 0 && r.Form == Installed {
+			a.Summary += fmt.Sprintf(" %s %s edited to keep it so.", words.List(edited, "and"), words.Pick(len(edited), "is", "are"))
 		}
 		return
 	}

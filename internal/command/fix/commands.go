@@ -2,6 +2,7 @@ package fix
 
 import (
 	"cmp"
+	"fmt"
 	"path/filepath"
 	"runtime"
 	"slices"
@@ -74,10 +75,14 @@ func (r *Result) prescribe(setup *Setup, online *source.Online, before, after *s
 		if r.remedy.steps, r.remedy.obstacle = c.forProject(edits); r.remedy.obstacle != nil {
 			r.Edits = lists.Map(edits, edit.forReport)
 		}
+		if missing := c.pixiIndexEdits(); len(missing) > 0 {
+			r.Edits = append(r.Edits, missing...)
+			r.remedy.obstacle = cmp.Or(r.remedy.obstacle, fmt.Errorf("%s does not name the index that the change comes from", c.manifest.File))
+		}
 	} else {
 		r.remedy.steps = c.forEnvironment()
 	}
-	if c.Form == Request && c.file != "" {
+	if (c.Form == Request || c.Form == Installed) && c.file != "" {
 		edits := c.requestEdits()
 		r.remedy.rewritten, r.remedy.obstacle = c.rewriteRequest(edits)
 		r.Overridden, r.Edits = overridden(edits), lists.Map(edits, edit.forReport)
@@ -114,14 +119,17 @@ func (c commander) forEnvironment() []step {
 // specs returns what to install. Nothing of a request need be installed yet, so there that is all of it.
 func (c commander) specs(kind inventory.PackageKind) (specs []string) {
 	keyOfLine := func(line string) string { return trial.Key(inventory.Pip, spec.ParsePip(line).Name) }
-	constrained := lists.Set(c.pip.Constraints, keyOfLine)
 	for _, key := range c.after.keys() {
 		switch m := c.after.members[key]; {
 		case m.Kind != kind:
-		case m.named, c.Form == Request && constrained[key]:
+		case m.named:
 			specs = append(specs, m.pin())
-		case c.Form == Request && m.line != "":
-			specs = append(specs, m.line)
+		case c.Form == Request:
+			bounds := lists.Filter(c.pip.Constraints, func(line string) bool { return keyOfLine(line) == key })
+			if saysMore := m.line != "" && (len(bounds) == 0 || !spec.SameName(m.line, m.Name)); saysMore {
+				specs = append(specs, m.line)
+			}
+			specs = lists.AppendNew(specs, bounds...)
 		}
 	}
 	return specs

@@ -8,6 +8,7 @@ import (
 
 	"github.com/archscan/archscan/internal/command/trial"
 	"github.com/archscan/archscan/internal/lists"
+	"github.com/archscan/archscan/internal/source/fetch"
 	"github.com/archscan/archscan/internal/source/plan"
 	"github.com/archscan/archscan/internal/spec"
 	"github.com/archscan/archscan/internal/text/words"
@@ -15,7 +16,11 @@ import (
 )
 
 // Edit replaces a package's line in a file. Old is empty for a line to add, and New for one to remove.
-type Edit struct{ File, Old, New string }
+type Edit struct {
+	File string `json:"file"`
+	Old  string `json:"old"`
+	New  string `json:"new"`
+}
 
 // edit changes what the user asks for.
 type edit struct {
@@ -83,7 +88,7 @@ func (e edit) bound() string {
 func (e edit) forReport() Edit {
 	shown := Edit{File: e.at.File}
 	if !e.isAdded {
-		shown.Old = withMarker(e.bound(), e.at.Marker)
+		shown.Old = fetch.RedactText(withMarker(e.bound(), e.at.Marker))
 	}
 	if !e.isRemoval() {
 		shown.New = e.line()
@@ -124,7 +129,10 @@ func (c commander) editsOf(entries []plan.Declared) (edits []edit) {
 			old = key // If the sibling is asked for already, the entry of the one that it replaces just goes.
 		}
 		own := entriesFor(set{old: true})
-		if !m.named || m.again && c.before.members[key].isSame(m.Artifact) {
+		stays := c.before.members[key].isSame(m.Artifact)
+		// A list of all that is installed also pins what follows the change.
+		isBarred := !stays && slices.ContainsFunc(own, func(d plan.Declared) bool { return excludes(d, m) })
+		if !m.named && !isBarred || m.again && stays {
 			continue
 		}
 		replaced[old] = true
@@ -190,14 +198,21 @@ func (c commander) projectEdits() []edit {
 // requestEdits says what to change in the file of a request, so that the next install does not undo the fix.
 func (c commander) requestEdits() []edit {
 	var entries []plan.Declared
+	var lines []string
+	add := func(kind spec.Kind, line string) {
+		entries, lines = append(entries, plan.Declared{Requirement: spec.Parse(kind, line), File: c.file}), append(lines, line)
+	}
+	for _, line := range c.linesBeside {
+		add(spec.Pip, line)
+	}
 	for _, key := range c.before.keys() {
 		if m := c.before.members[key]; m.line != "" {
-			entries = append(entries, plan.Declared{Requirement: spec.Parse(spec.Kind(m.Kind), m.line), File: c.file})
+			add(spec.Kind(m.Kind), m.line)
 		}
 	}
 	edits := c.editsOf(entries)
 	for i, e := range edits {
-		edits[i].written = c.before.members[declaredKey(e.at)].line
+		edits[i].written = lines[slices.IndexFunc(entries, func(d plan.Declared) bool { return d.Requirement == e.at.Requirement })]
 	}
 	return edits
 }

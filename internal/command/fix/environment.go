@@ -165,17 +165,16 @@ func (s *Setup) sharingFilesWith(kind inventory.PackageKind, names []string) []s
 	})
 }
 
-// requestEnvironment returns the environment that a request's file names, or else the active one.
+// requestEnvironment returns the environment that a request's file names, or else the active one, or else the venv beside it.
 func (s *Setup) requestEnvironment() string {
 	if match := environmentName().FindStringSubmatch(usertext.ReadOptional(s.file)); match != nil {
 		folder, _ := source.NamedEnvironment(match[1], s.getenv) // It may not have been made yet.
 		return folder
 	}
-	active := source.ActiveEnvironment(s.getenv)
 	if slices.ContainsFunc(slices.Collect(maps.Values(s.members)), func(m member) bool { return m.Kind == inventory.Conda }) {
-		active = s.getenv("CONDA_PREFIX")
+		return s.chosenEnvironment(s.getenv("CONDA_PREFIX"))
 	}
-	return s.chosenEnvironment(active)
+	return cmp.Or(s.chosenEnvironment(source.ActiveEnvironment(s.getenv)), venvBeside(s.file))
 }
 
 // chosenEnvironment returns an active environment, unless it is conda's base, which most shells start with.

@@ -43,7 +43,7 @@ type Result struct {
 
 	Form Form `json:"-"`
 	// Edits are left to the user, unless the change is applied.
-	Edits []Edit `json:"-"`
+	Edits []Edit `json:"edits,omitempty"`
 	// Faults is what fails today, Unmended what nothing was found for, and Doubts the verdicts that are unknown.
 	Faults, Unmended, Doubts []trial.VerdictOn `json:"-"`
 	// Warnings are the findings below the threshold that remain afterwards.

@@ -2,6 +2,7 @@ package fix
 
 import (
 	"cmp"
+	"fmt"
 	"maps"
 	"path/filepath"
 	"slices"
@@ -12,6 +13,7 @@ import (
 	"github.com/archscan/archscan/internal/source/fetch"
 	"github.com/archscan/archscan/internal/source/plan"
 	"github.com/archscan/archscan/internal/spec"
+	"github.com/archscan/archscan/internal/text/usertext"
 	"github.com/archscan/archscan/inventory"
 )
 
@@ -222,6 +224,29 @@ func (c commander) poetrySync(project string) []step {
 		steps = withVariables(steps, []string{"VIRTUAL_ENV=" + c.installed.folder})
 	}
 	return append(steps, c.forStrays(strays)...)
+}
+
+// pixiIndexEdits leaves it to the user to add the indexes that flags name, since pixi has no command for that.
+func (c commander) pixiIndexEdits() (edits []Edit) {
+	if c.manifest.Tool != "pixi" || len(c.specs(inventory.Pip)) == 0 {
+		return nil
+	}
+	table := "[pypi-options]"
+	if filepath.Base(c.manifest.File) == "pyproject.toml" {
+		table = "[tool.pixi.pypi-options]"
+	}
+	usual, further := c.namedIndexes()
+	text := usertext.ReadOptional(c.manifest.File)
+	add := func(address, setting string) {
+		if !strings.Contains(text, strings.TrimSuffix(address, "/")) {
+			edits = append(edits, Edit{File: c.manifest.File, New: fmt.Sprintf(setting, address) + " under " + table})
+		}
+	}
+	add(usual, "index-url = %q")
+	for _, address := range further {
+		add(address, "%q to extra-index-urls")
+	}
+	return edits
 }
 
 // pixiEdits uses pixi's own commands, except where they would drop an entry's settings or write to another table.

@@ -14,7 +14,6 @@ import (
 	"github.com/archscan/archscan/internal/grade"
 	"github.com/archscan/archscan/internal/lists"
 	"github.com/archscan/archscan/internal/render"
-	"github.com/archscan/archscan/internal/source/fetch"
 	"github.com/archscan/archscan/internal/text/words"
 	"github.com/archscan/archscan/internal/vendors"
 	"github.com/archscan/archscan/inventory"
@@ -225,9 +224,9 @@ func (r *Result) addEdits(p *render.Passages) {
 		case edit.Old == "":
 			p.Line(2, "add "+edit.New)
 		case edit.New == "":
-			p.Line(2, "remove "+fetch.RedactText(edit.Old))
+			p.Line(2, "remove "+edit.Old)
 		default:
-			p.Line(2, "replace "+fetch.RedactText(edit.Old)+" with "+edit.New)
+			p.Line(2, "replace "+edit.Old+" with "+edit.New)
 		}
 	}
 }
@@ -306,9 +305,9 @@ func newRebuild(name string, recipe advice.Recipe) rebuild {
 // beyondRebuild has the faults that another list of architectures would not mend.
 var beyondRebuild = []grade.Reason{grade.WrongVendor, grade.WrongCPU, grade.GFXOverride, grade.NoDevicePackage, grade.NoSideFiles}
 
-// rebuilds names every target, so that the new build loses none.
+// rebuilds names every target, so that the new build loses none. A search that was cut short has not shown that one is needed.
 func (r *Result) rebuilds() (rebuilds []rebuild) {
-	if len(r.Unserved) > 0 {
+	if len(r.Unserved) > 0 || !r.Complete {
 		return nil
 	}
 	for _, vendor := range vendors.Among(r.Targets) {

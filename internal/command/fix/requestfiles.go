@@ -45,7 +45,10 @@ func (c commander) rewriteRequest(edits []edit) (texts []*rewrite.Text, err erro
 			err = fmt.Errorf("%s in %s is written in a way that archscan cannot edit", fetch.RedactText(e.written), c.file)
 		}
 	}
-	return lists.Filter(texts, func(text *rewrite.Text) bool { return len(text.Changes) > 0 }), err
+	if err != nil {
+		return nil, err
+	}
+	return lists.Filter(texts, func(text *rewrite.Text) bool { return len(text.Changes) > 0 }), nil
 }
 
 // isEntry reports whether some bytes of a file are a requirement. The same word may be a channel, an extra or a keyword,

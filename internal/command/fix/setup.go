@@ -14,6 +14,7 @@ import (
 
 	"github.com/archscan/archscan/arch"
 	"github.com/archscan/archscan/internal/command/trial"
+	"github.com/archscan/archscan/internal/lists"
 	"github.com/archscan/archscan/internal/source"
 	"github.com/archscan/archscan/internal/source/local"
 	"github.com/archscan/archscan/internal/source/plan"
@@ -70,6 +71,8 @@ type Setup struct {
 	canLink bool
 	// folder is that of the environment, and file that of a plan. Either may be "".
 	folder, file string
+	// linesBeside has the requirements and constraints of the file beside a venv, which is then its file.
+	linesBeside []string
 	// installed is the environment that the commands change, or nil. For an environment, it is the setup itself.
 	installed *Setup
 	// records has the path of each installed package's list of its files.
@@ -129,8 +132,13 @@ func Read(ctx context.Context, session *source.Session, input Input, inv *invent
 	if projectFile != "" {
 		s.readProject(projectFile)
 	}
+	if s.Form == Installed {
+		s.readFileBeside()
+	}
 	if s.Form == Request && s.file != "" && !s.selection.Platform.IsForeign() {
-		s.installed = readInstalled(s.requestEnvironment())
+		if s.installed = readInstalled(s.requestEnvironment()); s.installed != nil {
+			s.Python = cmp.Or(s.Python, s.installed.Python)
+		}
 	}
 	return s, nil
 }
@@ -293,8 +301,11 @@ func (s *Setup) readRequests(asked *plan.Plan) {
 		}
 	}
 	if asked.Conda != nil && len(asked.Conda.Specs) > 0 {
-		s.channels = asked.Conda.Channels
+		s.channels = slices.Clone(asked.Conda.Channels)
 		for _, line := range asked.Conda.Specs {
+			if channel := spec.ParseConda(line).Channel; channel != "" {
+				s.channels = lists.AppendNew(s.channels, channel) // A pin has no channel of its own.
+			}
 			lines[trial.Key(inventory.Conda, spec.CondaName(line))] = line
 		}
 	}
