@@ -28,7 +28,7 @@ func venvBeside(file string) string {
 
 // readFileBeside notes what the file beside a venv asks for. It is not solved, since the venv says what came of it.
 func (s *Setup) readFileBeside() {
-	folder := filepath.Dir(s.Name)
+	folder := filepath.Join(s.Name, "..") // The name may end in a slash, or be ".".
 	plans := source.ProjectIn(folder).Plans
 	if len(plans) != 1 {
 		return

@@ -83,8 +83,8 @@ func (r *Result) prescribe(setup *Setup, online *source.Online, before, after *s
 		r.remedy.steps = c.forEnvironment()
 	}
 	if (c.Form == Request || c.Form == Installed) && c.file != "" {
-		edits := c.requestEdits()
-		r.remedy.rewritten, r.remedy.obstacle = c.rewriteRequest(edits)
+		var edits []edit
+		r.remedy.rewritten, edits, r.remedy.obstacle = c.rewriteRequest(c.requestEdits())
 		r.Overridden, r.Edits = overridden(edits), lists.Map(edits, edit.forReport)
 	}
 	r.Install = lists.Map(r.remedy.steps, step.String)

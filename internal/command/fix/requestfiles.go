@@ -15,8 +15,8 @@ import (
 )
 
 // rewriteRequest makes the edits in copies of the request's files, which no tool has a command to change.
-// It notes in each edit the file that holds its line.
-func (c commander) rewriteRequest(edits []edit) (texts []*rewrite.Text, err error) {
+// placed has each edit once for every file that holds its line, as a file of constraints may too.
+func (c commander) rewriteRequest(edits []edit) (texts []*rewrite.Text, placed []edit, err error) {
 	paths := []string{c.file}
 	// The request has been parsed before. This only learns what it includes.
 	_, _ = plan.Parse(plan.Source{Path: c.file, Text: usertext.ReadOptional(c.file), Include: func(path string) (string, error) {
@@ -28,27 +28,30 @@ func (c commander) rewriteRequest(edits []edit) (texts []*rewrite.Text, err erro
 	for _, path := range paths {
 		text, err := rewrite.Read(path)
 		if err != nil {
-			return nil, err
+			return nil, edits, err
 		}
 		texts = append(texts, text)
 	}
 	// What is added comes last among the edits, and finds its neighbour only before that is replaced.
-	for i, e := range slices.Backward(edits) {
-		found := false
+	for _, e := range slices.Backward(edits) {
+		var found []edit
 		for _, text := range texts {
 			isEntry := func(start, end int) bool { return c.isEntry(texts, text, start, end, e.at.Kind) }
 			if rewriteEntry(text, e, isEntry) {
-				edits[i].at.File, found = text.Path, true
+				e.at.File = text.Path
+				found = append(found, e)
 			}
 		}
-		if !found {
+		if len(found) == 0 {
+			found = []edit{e}
 			err = fmt.Errorf("%s in %s is written in a way that archscan cannot edit", fetch.RedactText(e.written), c.file)
 		}
+		placed = append(found, placed...)
 	}
 	if err != nil {
-		return nil, err
+		return nil, placed, err
 	}
-	return lists.Filter(texts, func(text *rewrite.Text) bool { return len(text.Changes) > 0 }), nil
+	return lists.Filter(texts, func(text *rewrite.Text) bool { return len(text.Changes) > 0 }), placed, nil
 }
 
 // isEntry reports whether some bytes of a file are a requirement. The same word may be a channel, an extra or a keyword,
