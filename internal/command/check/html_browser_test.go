@@ -65,24 +65,23 @@ func TestPageByKeyboard(t *testing.T) {
 }
 
 func TestPageCopiesACommandByKeyboard(t *testing.T) {
-	const command = "archscan find --pip %s --gpu 6.0,7.0,8.0"
 	c := smallPage(t)
-	expectPasted := func(name string) {
+	expectPasted := func(command string) {
 		t.Helper()
 		c.press("Escape")
 		c.evaluate(`filter.focus()`)
 		c.edit("paste")
-		c.expect(`filter.value`, fmt.Sprintf(command, name))
+		c.expect(`filter.value`, command)
 		c.evaluate(`filter.value = ""; filter.dispatchEvent(new Event("input", {bubbles: true})); troubled.focus()`)
 	}
 	c.evaluate(`troubled.focus()`)
 	c.press("Tab", "Enter", "Tab", "Tab", "Tab", "Enter")
 	c.settle()
 	c.expect(`document.activeElement.textContent`, "Copied")
-	expectPasted("broken")
+	expectPasted("archscan find --pip broken --gpu 6.0,7.0,8.0")
 	c.press("Tab", "ArrowDown", "Enter", "Tab", "Tab")
 	c.edit("copy")
-	expectPasted("half")
+	expectPasted("archscan find --pip half --gpu 6.0,7.0,8.0 --fail-on partial")
 	c.expectQuiet()
 }
 
