@@ -44,6 +44,8 @@ func (s *Setup) readFileBeside() {
 	}
 	lines := lists.Map(asked.Pip.Requirements, func(r plan.Requirement) string { return r.Line })
 	s.file = file
+	// The venv records no index, and the next install from the file must get the build that was judged.
+	s.pip.Options, s.pip.Indexes = asked.Pip.Options, asked.Pip.Indexes
 	s.linesBeside = lists.Filter(lists.AppendNew(lines, asked.Pip.Constraints...), func(line string) bool {
 		return s.selection.MayHold(spec.ParsePip(line).Marker)
 	})
