@@ -111,3 +111,14 @@ func GroupBy[K comparable, V any](items []V, key func(V) K) iter.Seq2[K, []V] {
 	}
 	return groups.All()
 }
+
+// FalseFirst compares two truth values, for sorting.
+func FalseFirst(a, b bool) int {
+	switch {
+	case a == b:
+		return 0
+	case a:
+		return 1
+	}
+	return -1
+}

@@ -37,24 +37,14 @@ func (h *hearing) choose(options []option) int {
 	var best []option
 	for _, rivals := range lists.GroupBy(options, func(o option) string { return o.Framework + " " + o.CPU }) {
 		best = append(best, slices.MinFunc(rivals, func(a, b option) int {
-			return cmp.Or(cmp.Compare(rank(b), rank(a)), falseFirst(isUnusable(a), isUnusable(b)), cmp.Compare(a.status, b.status),
+			return cmp.Or(cmp.Compare(rank(b), rank(a)), lists.FalseFirst(isUnusable(a), isUnusable(b)), cmp.Compare(a.status, b.status),
 				cmp.Compare(reach(b), reach(a)), cmp.Compare(b.running, a.running))
 		}))
 	}
 	return slices.Index(options, slices.MinFunc(best, func(a, b option) int {
-		return cmp.Or(falseFirst(isForRarerCPU(a), isForRarerCPU(b)), cmp.Compare(rank(b), rank(a)),
-			falseFirst(isUnusable(a), isUnusable(b)), cmp.Compare(b.status, a.status))
+		return cmp.Or(lists.FalseFirst(isForRarerCPU(a), isForRarerCPU(b)), cmp.Compare(rank(b), rank(a)),
+			lists.FalseFirst(isUnusable(a), isUnusable(b)), cmp.Compare(b.status, a.status))
 	}))
-}
-
-func falseFirst(a, b bool) int {
-	switch {
-	case a == b:
-		return 0
-	case a:
-		return 1
-	}
-	return -1
 }
 
 // buildFolder returns the nearest folder above a file that is named for a version of the platform, or "".

@@ -7,6 +7,7 @@ import (
 
 	"github.com/archscan/archscan/internal/format/archive"
 	"github.com/archscan/archscan/internal/format/diskimage"
+	"github.com/archscan/archscan/internal/lists"
 	"github.com/archscan/archscan/internal/text/hinted"
 )
 
@@ -35,7 +36,9 @@ func (w *walker) setImageAside(image candidate) {
 
 // addImages makes each disk image of a folder a source of its own, under its own name before that of a link.
 func (s *survey) addImages(folder string, images []candidate) {
-	slices.SortFunc(images, func(a, b candidate) int { return cmp.Or(compareBools(a.isLink, b.isLink), cmp.Compare(a.name, b.name)) })
+	slices.SortFunc(images, func(a, b candidate) int {
+		return cmp.Or(lists.FalseFirst(a.isLink, b.isLink), cmp.Compare(a.name, b.name))
+	})
 	seen := map[identity]bool{}
 	for _, image := range images {
 		if id := identityOf(image); !seen[id] {

@@ -12,6 +12,8 @@ import (
 	"slices"
 	"sync"
 	"sync/atomic"
+
+	"github.com/archscan/archscan/internal/lists"
 )
 
 // tree returns what became of every file under a folder. It skips the folders in visited, and adds its own.
@@ -45,7 +47,7 @@ type readFile struct {
 // no core is left to finish one alone.
 func (w *walker) readAll() {
 	slices.SortFunc(w.found, func(a, b candidate) int {
-		return cmp.Or(cmp.Compare(b.stamp.size, a.stamp.size), compareBools(a.isLink, b.isLink), cmp.Compare(a.name, b.name))
+		return cmp.Or(cmp.Compare(b.stamp.size, a.stamp.size), lists.FalseFirst(a.isLink, b.isLink), cmp.Compare(a.name, b.name))
 	})
 	files := make([]readFile, len(w.found))
 	var pending sync.WaitGroup
@@ -71,16 +73,6 @@ func (w *walker) readAll() {
 		}
 	}
 	w.found = nil
-}
-
-func compareBools(a, b bool) int {
-	switch {
-	case a == b:
-		return 0
-	case a:
-		return 1
-	}
-	return -1
 }
 
 func (f *readFile) entry() Entry {
