@@ -42,13 +42,13 @@ func (s *Session) treeOf(program string, linked []string, standsAlone bool) *pro
 		if s.opensLibraries(program) {
 			places = append(places, "_internal") // PyInstaller's
 		}
-	case isFolder(filepath.Join(t.prefix, ".git")): // a checkout also has old builds, environments and test data
+	case local.IsDir(filepath.Join(t.prefix, ".git")): // a checkout also has old builds, environments and test data
 		places = libraryFolders
 	default:
 		t.isOwn, places = true, []string{"."}
 	}
 	for _, place := range places {
-		if place = filepath.Join(t.prefix, place); isFolder(place) {
+		if place = filepath.Join(t.prefix, place); local.IsDir(place) {
 			t.folders = lists.AppendNew(t.folders, resolved(place))
 		}
 	}
@@ -113,11 +113,6 @@ func (t *programTree) wouldNotLoad(file inventory.File, name string, others map[
 	isNamesake := func(library string) bool { return filepath.Base(library) == filepath.Base(name) }
 	return !slices.Contains(t.linked, name) && !slices.Contains(t.named, name) &&
 		(others[name] || file.Type == inventory.Library && slices.ContainsFunc(t.linked, isNamesake))
-}
-
-func isFolder(name string) bool {
-	info, err := os.Stat(name)
-	return err == nil && info.IsDir()
 }
 
 func isBelow(name, folder string) bool {

@@ -83,17 +83,7 @@ func Explained(result *gate.Result, found []gate.Finding) []Finding {
 // before the NVIDIA libraries that they pulled in, and one that speaks for others before the rest.
 func Sort(findings []Finding) {
 	slices.SortStableFunc(findings, func(a, b Finding) int {
-		return cmp.Or(falseFirst(a.Waived != "", b.Waived != ""), cmp.Compare(b.Status, a.Status), falseFirst(a.vendor, b.vendor),
+		return cmp.Or(lists.FalseFirst(a.Waived != "", b.Waived != ""), cmp.Compare(b.Status, a.Status), lists.FalseFirst(a.vendor, b.vendor),
 			b.likewise-a.likewise)
 	})
-}
-
-func falseFirst(a, b bool) int {
-	switch {
-	case a == b:
-		return 0
-	case b:
-		return -1
-	}
-	return 1
 }

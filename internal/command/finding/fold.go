@@ -70,7 +70,7 @@ func fold(findings []Finding, targets []arch.Target) {
 		leads := lists.Filter(scope, func(f *Finding) bool { return f.Status == grade.Fail })
 		slices.SortStableFunc(leads, func(a, b *Finding) int {
 			// Of a framework and its extension, which each bring the same libraries, it is the framework that others need.
-			return cmp.Or(falseFirst(a.vendor, b.vendor), len(kin[b])-len(kin[a]), len(b.Targets)-len(a.Targets), len(b.neededBy)-len(a.neededBy))
+			return cmp.Or(lists.FalseFirst(a.vendor, b.vendor), len(kin[b])-len(kin[a]), len(b.Targets)-len(a.Targets), len(b.neededBy)-len(a.neededBy))
 		})
 		platform := lists.Filter(scope, func(f *Finding) bool { return f.vendor || vendors.IsPlatformPackage(f.Package) })
 		for _, lead := range leads {

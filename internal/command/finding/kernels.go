@@ -125,7 +125,7 @@ func topicsOf(sets []*rule.KernelSet, common map[string]bool) []*topic {
 		}
 	}
 	return slices.SortedFunc(maps.Values(byName), func(a, b *topic) int {
-		return cmp.Or(falseFirst(!a.isTelling, !b.isTelling), b.instances-a.instances, cmp.Compare(a.name, b.name))
+		return cmp.Or(lists.FalseFirst(!a.isTelling, !b.isTelling), b.instances-a.instances, cmp.Compare(a.name, b.name))
 	})
 }
 

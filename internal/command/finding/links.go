@@ -73,8 +73,8 @@ func (s *linkStory) chooseSubjects(found gate.LinkFinding) {
 	isIndirect := func(pkg gate.Unloadable) bool { return len(lacks[pkg.Ref()]) == 0 }
 	ranked := slices.Clone(found.Packages)
 	slices.SortStableFunc(ranked, func(a, b gate.Unloadable) int {
-		return cmp.Or(cmp.Compare(b.Status, a.Status), falseFirst(isVendors(a), isVendors(b)),
-			falseFirst(isIndirect(a), isIndirect(b)), cmp.Compare(len(b.LinkedBy), len(a.LinkedBy)))
+		return cmp.Or(cmp.Compare(b.Status, a.Status), lists.FalseFirst(isVendors(a), isVendors(b)),
+			lists.FalseFirst(isIndirect(a), isIndirect(b)), cmp.Compare(len(b.LinkedBy), len(a.LinkedBy)))
 	})
 	first := ranked[0]
 	s.isDirect = !isIndirect(first)

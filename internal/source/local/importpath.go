@@ -53,7 +53,7 @@ func (s *survey) enter(place Import, resolved string) (leave func()) {
 func (s *survey) importPath(own laidOut) (path []link.Import) {
 	items := slices.Clone(s.path)
 	isListed := slices.ContainsFunc(items, func(item pathItem) bool { return item.Folder == own.folders[0] })
-	if !isListed || readVenvSettings(own.folders[0]) != nil || isDir(filepath.Join(own.folders[0], "conda-meta")) {
+	if !isListed || readVenvSettings(own.folders[0]) != nil || IsDir(filepath.Join(own.folders[0], "conda-meta")) {
 		items = slices.Insert(items, 0, pathItem{link.Import{Folder: own.folders[0], IsPrefix: true}, ownTurn})
 	}
 	slices.SortStableFunc(items, func(a, b pathItem) int { return cmp.Compare(a.turn, b.turn) })

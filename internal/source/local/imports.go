@@ -84,7 +84,7 @@ func (s *survey) imported(place Import) {
 	}
 	sources, packages := len(s.inv.Sources), len(s.inv.Packages)
 	switch {
-	case !isDir(resolved):
+	case !IsDir(resolved):
 		s.visited[resolved] = true
 		if isZipFile(resolved) {
 			s.inv.Add(s.Path(s.ctx, place.Path))

@@ -46,12 +46,12 @@ func FindPython(executable string, getenv func(string) string) (Python, error) {
 		return Python{}, err
 	}
 	for _, prefix := range prefixesOf(executable) {
-		if realPrefix, _ := realPath(prefix); isWithin(resolved, realPrefix) && isDir(filepath.Join(prefix, "conda-meta")) {
+		if realPrefix, _ := realPath(prefix); isWithin(resolved, realPrefix) && IsDir(filepath.Join(prefix, "conda-meta")) {
 			return PythonOf(prefix, getenv), nil
 		}
 	}
 	for _, prefix := range prefixesOf(resolved) {
-		if isDir(filepath.Join(prefix, "conda-meta")) {
+		if IsDir(filepath.Join(prefix, "conda-meta")) {
 			return PythonOf(prefix, getenv), nil
 		}
 		if python, ok := installedPython(prefix, resolved, getenv); ok {
@@ -89,7 +89,7 @@ func installedPython(prefix, executable string, getenv func(string) string) (pyt
 		versions = match[1:]
 	}
 	sites := siteFolders(prefix, versions)
-	if len(sites) == 0 && (len(versions) == 0 || !isDir(filepath.Join(prefix, "lib", "python"+versions[0]))) {
+	if len(sites) == 0 && (len(versions) == 0 || !IsDir(filepath.Join(prefix, "lib", "python"+versions[0]))) {
 		return Python{}, false
 	}
 	for _, site := range sites {

@@ -51,7 +51,7 @@ func hasKernelSource(project string) (found bool) {
 // noteOnOtherEnvironments names those in a conda installation's envs, which its walk leaves out.
 func noteOnOtherEnvironments(root string) []string {
 	marks, _ := fs.Glob(os.DirFS(root), "envs/*/conda-meta") // the pattern is sound
-	if !isDir(filepath.Join(root, "conda-meta")) {
+	if !IsDir(filepath.Join(root, "conda-meta")) {
 		return nil
 	}
 	return noteOf("Only the base environment was checked. For %s, name each or give --all-envs.", lists.Map(marks, path.Dir))

@@ -20,7 +20,7 @@ func baseEnvironments(venv string) []string {
 	if filepath.Base(prefix) == "bin" {
 		prefix = filepath.Dir(prefix)
 	}
-	if isDir(filepath.Join(prefix, "conda-meta")) {
+	if IsDir(filepath.Join(prefix, "conda-meta")) {
 		return []string{prefix}
 	}
 	return siteFolders(prefix, versionsIn(venv, settings))
@@ -64,7 +64,8 @@ func readVenvSettings(folder string) map[string]string {
 	return settings
 }
 
-func isDir(path string) bool {
+// IsDir follows links.
+func IsDir(path string) bool {
 	info, err := os.Stat(path)
 	return err == nil && info.IsDir()
 }
